@@ -1,0 +1,1 @@
+"""Splats and their maths. Needs numpy only."""

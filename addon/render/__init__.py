@@ -1,0 +1,1 @@
+"""GPU resources and passes. Needs `gpu`, never `bpy`."""

@@ -1,0 +1,93 @@
+"""A slow float64 renderer that states the picture rules. It shares no code with the extension's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass
+class Placed:
+    splats: object
+    matrix: object  # object to world
+    antialiased: bool = False
+
+
+def _sh_basis(x, y, z):
+    xx, yy, zz = x * x, y * y, z * z
+    terms = [
+        (1, np.ones_like(x)),
+        *((3, term) for term in (-y, z, -x)),
+        *((15, x * y), (15, -y * z), (5 / 4, 3 * zz - 1), (15, -x * z), (15 / 4, xx - yy)),
+        *((35 / 8, -y * (3 * xx - yy)), (105, x * y * z), (21 / 8, -y * (5 * zz - 1)), (7 / 4, z * (5 * zz - 3))),
+        *((21 / 8, -x * (5 * zz - 1)), (105 / 4, z * (xx - yy)), (35 / 8, -x * (xx - 3 * yy))),
+    ]
+    return np.stack([np.sqrt(norm / (4 * np.pi)) * term for norm, term in terms], axis=1)
+
+
+def covariances(splats):
+    quaternion = splats.rotation.astype(float)
+    quaternion /= np.linalg.norm(quaternion, axis=1, keepdims=True)
+    w, v = quaternion[:, None, :1], quaternion[:, None, 1:]
+    twice = 2 * np.cross(v, np.eye(3))
+    axes = (np.eye(3) + w * twice + np.cross(v, twice)) * splats.scale[:, :, None]
+    return axes.transpose(0, 2, 1) @ axes
+
+
+def _project(placed, view, projection, size):
+    splats = placed.splats
+    to_view = view @ np.array(placed.matrix, float)
+    centre = splats.position.astype(float) @ to_view[:3, :3].T + to_view[:3, 3]
+    clip = centre @ projection[:, :3].T + projection[:, 3]
+    inside = np.abs(clip[:, 2]) <= clip[:, 3]
+    splats, centre, clip = splats[inside], centre[inside], clip[inside]
+    ndc = clip[:, :2] / clip[:, 3:]
+
+    jacobian = projection[:2, :3] - np.clip(ndc, -1.3, 1.3)[:, :, None] * projection[3, :3]
+    jacobian = (jacobian / clip[:, 3, None, None] * size[:, None] / 2) @ to_view[:3, :3]
+    sharp = jacobian @ covariances(splats) @ jacobian.transpose(0, 2, 1)
+    covariance = sharp + 0.3 * np.eye(2)
+    opacity = splats.opacity.astype(float)
+    if placed.antialiased:
+        opacity *= np.sqrt(np.maximum(np.linalg.det(sharp), 0) / np.linalg.det(covariance))
+
+    sight = centre if projection[3, 2] else np.broadcast_to([0.0, 0, -1], centre.shape)
+    sight = sight @ np.linalg.inv(to_view[:3, :3]).T
+    sight /= np.linalg.norm(sight, axis=1, keepdims=True)
+    sh = splats.sh[:, :16]
+    colour = np.maximum(0.5 + np.einsum("nk,nkc->nc", _sh_basis(*sight.T)[:, : sh.shape[1]], sh), 0)
+    return -centre[:, 2], (ndc + 1) * size / 2, covariance, opacity, colour
+
+
+def render(objects, view, projection, size, depth=None):
+    """Premultiplied (height, width, 4), top row first, of a list of `Placed`."""
+    view, projection, size = np.array(view, float), np.array(projection, float), np.array(size)
+    picture = np.zeros((size[1], size[0], 4))
+    if not objects:
+        return picture
+    parts = [_project(placed, view, projection, size) for placed in objects]
+    distance, centre, covariance, opacity, colour = map(np.concatenate, zip(*parts, strict=True))
+    reach = np.sqrt(2 * np.log(np.maximum(255 * opacity, 1))[:, None] * covariance[:, [0, 1], [0, 1]])
+    low = np.clip(np.ceil(centre - reach - 0.5), 0, size).astype(int)
+    high = np.clip(np.floor(centre + reach + 0.5), 0, size).astype(int)
+    conic = np.linalg.inv(covariance)
+    colour = np.column_stack([colour, np.ones(len(colour))])
+
+    order = np.argsort(distance, kind="stable")
+    for i in order[(high > low).all(axis=1)[order]]:
+        (left, bottom), (right, top) = low[i], high[i]
+        x = np.arange(left, right) + 0.5 - centre[i, 0]
+        y = np.arange(bottom, top)[:, None] + 0.5 - centre[i, 1]
+        power = conic[i, 0, 0] * x * x + 2 * conic[i, 0, 1] * x * y + conic[i, 1, 1] * y * y
+        alpha = np.minimum(0.99, opacity[i] * np.exp(-0.5 * power))
+        alpha[alpha < 1 / 255] = 0
+        if depth is not None:
+            alpha[distance[i] >= depth[::-1][bottom:top, left:right]] = 0
+        patch = picture[bottom:top, left:right]
+        patch += (alpha * (1 - patch[..., 3]))[..., None] * colour[i]
+    return picture[::-1]
+
+
+def psnr(picture, expected, where=...):
+    """Over RGB clipped to 0..1, at all pixels or those of a mask."""
+    error = (np.clip(picture[..., :3], 0, 1) - np.clip(expected[..., :3], 0, 1))[where]
+    return -10 * np.log10(max(np.mean(error**2), 1e-12))

@@ -1,0 +1,1 @@
+"""Development tools, run through ./dev."""
