@@ -1,0 +1,89 @@
+"""The PLY that 3D Gaussian Splatting and its descendants write."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from ..core.capture import Capture, Vector
+from ..core.splats import Splats
+from .activation import activate_opacity, activate_scale, looks_activated, normalise_rotation
+from .errors import SplatFileError
+from .limits import check_count
+from .ply_header import Header, read_header
+from .ply_layout import POSITION, Layout
+from .ply_rows import check_length, scalar_types, visit_rows
+from .survey import offset_note, survey_offset
+from .unusable import check_any, drop_unusable, dropped_note, usable_rows
+from .work import Progress, in_parallel, stage
+
+FLAT_THICKNESS = 1e-7  # the third scale of a 2DGS splat: too thin to see, yet with a finite logarithm
+
+
+def recognises(opening: bytes) -> bool:
+    return re.match(rb"ply[ \t]*\r?\n", opening) is not None
+
+
+def read(path: Path, progress: Progress) -> Capture:
+    header = read_header(path)
+    if "vertex" not in header.elements:
+        raise SplatFileError("it holds no splats")
+    vertex = header.elements["vertex"]
+    layout = Layout(scalar_types(vertex))
+    check_length(path, header)
+    check_count(vertex.count)
+
+    splats = Splats.zeros(vertex.count, layout.degree)
+    usable = np.empty(vertex.count, bool)
+
+    def store(rows: slice, values: np.ndarray) -> None:
+        part = splats[rows]
+        layout.copy(values, part)
+        normalise_rotation(part.rotation)
+        usable[rows] = usable_rows(part)
+
+    visit_rows(path, header, "vertex", store, stage(progress, 0, 0.8))
+    check_any(usable)
+    notes = layout.notes
+
+    offset = survey_offset(splats.position, usable)
+    if any(offset):
+        _reread_positions(path, header, offset, splats.position, stage(progress, 0.8, 0.95))
+        usable &= np.isfinite(splats.position).all(axis=1)
+        notes.append(offset_note(offset))
+
+    # A property named as linear says nothing about the scales.
+    stored_scale = splats.scale[:, : len(layout.scale)]
+    activated = not layout.is_opacity_linear and looks_activated(stored_scale, splats.opacity, usable)
+    _activate(splats, layout, activated)
+    if activated:
+        notes.append("scales and opacities already activated")
+    if header.antialiased:
+        notes.append("trained with antialiasing")
+
+    kept = drop_unusable(splats, usable)
+    if len(kept) < len(splats):
+        notes.append(dropped_note(len(splats) - len(kept)))
+    return Capture(kept, header.up, header.antialiased, offset, notes)
+
+
+def _reread_positions(
+    path: Path, header: Header, offset: Vector, position: np.ndarray, progress: Progress
+) -> None:
+    """A second pass over a survey spares every other file a float64 copy of its positions."""
+
+    def store(rows: slice, values: np.ndarray) -> None:
+        for axis, name in enumerate(POSITION):
+            position[rows, axis] = values[name].astype(np.float64) - offset[axis]
+
+    visit_rows(path, header, "vertex", store, progress)
+
+
+def _activate(splats: Splats, layout: Layout, already_activated: bool) -> None:
+    def task(rows: slice) -> None:
+        activate_scale(splats.scale[rows], is_log=not already_activated)
+        activate_opacity(splats.opacity[rows], is_logit=not (already_activated or layout.is_opacity_linear))
+        if layout.is_flat:
+            splats.scale[rows, 2] = FLAT_THICKNESS
+
+    in_parallel(task, len(splats))
