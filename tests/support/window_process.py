@@ -1,0 +1,59 @@
+"""Starts a private X server, and Debian's Blender on it."""
+
+import os
+import subprocess
+from contextlib import contextmanager
+from multiprocessing import Pipe
+
+from support.data import ROOT
+
+# Debian's /usr and /etc cover the host's in a private namespace, which ends with Blender.
+# Unlike in a chroot, every other path stays what it is outside.
+ENTER_DEBIAN = 'mount --bind "$0/etc" /etc && mount --bind "$0/usr" /usr && exec /usr/bin/blender "$@"'
+
+
+@contextmanager
+def x_server(size):
+    """Yields the display's name."""
+    command = ["Xvfb", "-displayfd", "1", "-terminate", "-screen", "0", "{}x{}x24".format(*size)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        try:
+            yield f":{int(process.stdout.readline())}"
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def blender(display, size, folder, console):
+    """Yields the connection to its `window_server`."""
+    ours, theirs = Pipe()
+    serve = (
+        f"import sys; sys.path += {[str(ROOT), str(ROOT / 'tests')]}; "
+        f"from support.window_server import Server; Server({theirs.fileno()})"
+    )
+    command = [
+        *("unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])),
+        *("sh", "-c", ENTER_DEBIAN, os.environ["SPLAT_LAYOUT_BLENDER_ROOT"]),
+        *("--factory-startup", "-noaudio", "--window-geometry", "0", "0", *map(str, size)),
+        *("--python-expr", serve),
+    ]
+    environment = {
+        "PATH": "/usr/bin",
+        "LANG": "C.UTF-8",
+        "DISPLAY": display,
+        "HOME": str(folder),
+        "TMPDIR": str(folder),
+        "BLENDER_USER_RESOURCES": str(folder),
+        # Kept between runs, because EEVEE's shaders are slow to compile.
+        "MESA_SHADER_CACHE_DIR": str(ROOT / "out" / ".shader_cache"),
+    }
+    (ROOT / "out").mkdir(exist_ok=True)
+    with console.open("wb") as output, theirs:
+        process = subprocess.Popen(
+            command, env=environment, stdout=output, stderr=output, pass_fds=[theirs.fileno()]
+        )
+    with process, ours:
+        try:
+            yield ours
+        finally:
+            process.kill()
