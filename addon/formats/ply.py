@@ -9,10 +9,10 @@ from ..core.capture import Capture, Vector
 from ..core.splats import Splats
 from .activation import activate_opacity, activate_scale, looks_activated, normalise_rotation
 from .errors import SplatFileError
-from .limits import check_count
-from .ply_header import Header, read_header
+from .limits import allocate
+from .ply_header import Header, read_header, scalar_types
 from .ply_layout import POSITION, Layout
-from .ply_rows import check_length, scalar_types, visit_rows
+from .ply_rows import check_length, visit_rows
 from .survey import offset_note, survey_offset
 from .unusable import check_any, drop_unusable, dropped_note, usable_rows
 from .work import Progress, in_parallel, stage
@@ -31,9 +31,8 @@ def read(path: Path, progress: Progress) -> Capture:
     vertex = header.elements["vertex"]
     layout = Layout(scalar_types(vertex))
     check_length(path, header)
-    check_count(vertex.count)
 
-    splats = Splats.zeros(vertex.count, layout.degree)
+    splats = allocate(vertex.count, layout.degree)
     usable = np.empty(vertex.count, bool)
 
     def store(rows: slice, values: np.ndarray) -> None:

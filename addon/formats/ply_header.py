@@ -3,10 +3,12 @@
 import io
 import re
 from dataclasses import dataclass
+from itertools import takewhile
 from math import hypot, isfinite
 from pathlib import Path
 
-from plyfile import PlyData, PlyElement, PlyParseError
+import numpy as np
+from plyfile import PlyData, PlyElement, PlyListProperty, PlyParseError
 
 from ..core.capture import Capture, Vector
 from .errors import TRUNCATED, SplatFileError
@@ -24,6 +26,9 @@ class Header:
     byte_order: str
     comments: list[str]  # in lower case
     size: int  # in bytes
+
+    def before(self, name: str) -> list[PlyElement]:
+        return list(takewhile(lambda element: element.name != name, self.elements.values()))
 
     @property
     def up(self) -> Vector:
@@ -44,9 +49,11 @@ def read_header(path: Path) -> Header:
     end = re.search(rb"\n[ \t]*end_header[ \t]*\r?\n", opening)
     if not end:
         raise SplatFileError(TRUNCATED if len(opening) < MAX_HEADER_BYTES else "its header has no end")
-    # plyfile takes only ASCII, one kind of line end, and obj_info only ahead of the elements.
+    # plyfile takes only ASCII, one kind of line end, no blank line, and obj_info only ahead of the elements.
     lines = [line.strip() for line in opening[: end.end()].decode("ascii", "backslashreplace").split("\n")]
-    structure = "\n".join(line for line in lines if not line.startswith(("comment", "obj_info")))
+    structure = "".join(
+        line + "\n" for line in lines if line and not line.startswith(("comment", "obj_info"))
+    )
     try:
         # Its public `read` goes on to the rows, and allocates whatever the counts claim.
         parsed = PlyData._parse_header(io.StringIO(structure))
@@ -57,6 +64,18 @@ def read_header(path: Path) -> Header:
     comments = [line.removeprefix("comment").strip().lower() for line in lines if line.startswith("comment")]
     elements = {element.name: element for element in parsed}
     return Header(elements, parsed.text, parsed.byte_order, comments, end.end())
+
+
+def is_list(prop: object) -> bool:
+    return isinstance(prop, PlyListProperty)
+
+
+def has_lists(element: PlyElement) -> bool:
+    return any(map(is_list, element.properties))
+
+
+def scalar_types(element: PlyElement, byte_order: str = "=") -> np.dtype:
+    return np.dtype([(prop.name, prop.dtype(byte_order)) for prop in element.properties if not is_list(prop)])
 
 
 def _direction(text: str) -> Vector | None:

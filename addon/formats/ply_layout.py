@@ -1,5 +1,6 @@
 """Which properties of a PLY hold which part of a splat, and the copy from one to the other."""
 
+from collections.abc import Mapping
 from math import isqrt
 
 import numpy as np
@@ -57,9 +58,10 @@ class Layout:
         return [note for note, applies in recognised.items() if applies]
 
     def copy(self, values: np.ndarray, splats: Splats) -> None:
-        """Scale, rotation and opacity arrive as they are stored."""
+        """Fills all of `splats`. Scale, rotation and opacity arrive as they are stored."""
         _copy_columns(values, POSITION, splats.position)
         _copy_columns(values, self.scale, splats.scale)
+        splats.scale[:, len(self.scale) :] = 0
         _copy_columns(values, self.rotation, splats.rotation)
         splats.opacity[:] = values[self.opacity]
         _copy_columns(values, self.colour, splats.sh[:, 0])
@@ -79,7 +81,7 @@ def _require(names: set[str], *groups: tuple[str, ...]) -> None:
 
 
 def _copy_columns(values: np.ndarray, names: tuple[str, ...], target: np.ndarray) -> None:
-    fields = values.dtype.fields or {}
+    fields: Mapping[str, tuple] = values.dtype.fields or {}
     kind, start = fields[names[0]][:2]
     if all(fields[name] == (kind, start + index * kind.itemsize) for index, name in enumerate(names)):
         # Neighbours of one type, as in nearly every file, take a single call.

@@ -13,7 +13,7 @@ SAMPLE_SIZE = 4096
 
 def survey_offset(position: np.ndarray, usable: np.ndarray) -> Vector:
     """A round point in the bulk of a far-away capture, or zero. Medians ignore stray and sky splats."""
-    step = max(1, np.count_nonzero(usable) // SAMPLE_SIZE)
+    step = max(1, int(np.count_nonzero(usable)) // SAMPLE_SIZE)
     sample = position[::step][usable[::step]]
     sample = (sample if len(sample) else position[usable]).astype(np.float64)
     centre = np.median(sample, axis=0)
