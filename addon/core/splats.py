@@ -54,9 +54,7 @@ class Splats:
         return len(self.position)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Splats":
-        return Splats(
-            self.position[rows], self.scale[rows], self.rotation[rows], self.opacity[rows], self.sh[rows]
-        )
+        return Splats(self.position[rows], self.scale[rows], self.rotation[rows], self.opacity[rows], self.sh[rows])
 
     def __setitem__(self, rows: slice, other: "Splats") -> None:
         self.position[rows] = other.position

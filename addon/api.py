@@ -1,0 +1,52 @@
+"""The public functions. docs/api.md describes them."""
+
+import bpy
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .core.splats import Splats
+from .render.inputs import Camera, Occluders
+from .render.renderer import SORTS
+from .scene import datablock, drawing
+
+__all__ = ["Splats", "render", "splats"]
+
+
+def _matrix(name: str, value: ArrayLike) -> np.ndarray:
+    matrix = np.array(value, np.float64)
+    if matrix.shape != (4, 4) or not np.isfinite(matrix).all():
+        raise ValueError(f"{name} must be a 4x4 matrix of finite numbers")
+    return matrix
+
+
+def splats(obj: bpy.types.Object) -> Splats:
+    """A copy of the object's splats, in object space and before modifiers."""
+    if not datablock.is_splat_object(obj):
+        raise ValueError(f"{obj.name} is not a splat object")
+    if obj.data.is_editmode:
+        obj.update_from_editmode()
+    return datablock.read(obj.data)
+
+
+def render(
+    view: ArrayLike,
+    projection: ArrayLike,
+    size: tuple[int, int],
+    *,
+    depth: ArrayLike | None = None,
+    sort: str = "AUTO",
+    moving: bool = False,
+) -> np.ndarray:
+    """The current view layer's splats as float32 (height, width, 4), premultiplied, top row first."""
+    width, height = map(int, size)
+    if not 0 < min(width, height) <= max(width, height) <= 16384:
+        raise ValueError("size must be from 1 to 16384 pixels a side")
+    if sort not in SORTS:
+        raise ValueError(f"sort must be one of {', '.join(SORTS)}")
+    occluders = None
+    if depth is not None:
+        if np.shape(depth) != (height, width):
+            raise ValueError(f"depth must have the shape ({height}, {width})")
+        occluders = Occluders(np.asarray(depth, np.float32)[::-1], from_depth_buffer=False)
+    camera = Camera(_matrix("view", view), _matrix("projection", projection), (width, height))
+    return drawing.draw_view_layer(camera, occluders, sort).read()

@@ -1,0 +1,29 @@
+"""Adds the extension to Blender, and takes all of it out again."""
+
+import bpy
+
+from .scene import handlers, properties, viewport
+from .ui import data_panel, import_operator, preferences
+
+_UI = [preferences, import_operator, data_panel]
+_CLASSES = [cls for module in _UI for cls in module.CLASSES]
+_MENUS = [entry for module in _UI for entry in getattr(module, "MENUS", {}).items()]
+_PARTS = [properties, handlers, viewport]
+
+
+def register() -> None:
+    for cls in _CLASSES:
+        bpy.utils.register_class(cls)
+    for menu, draw in _MENUS:
+        getattr(bpy.types, menu).append(draw)
+    for part in _PARTS:
+        part.register()
+
+
+def unregister() -> None:
+    for part in reversed(_PARTS):
+        part.unregister()
+    for menu, draw in _MENUS:
+        getattr(bpy.types, menu).remove(draw)
+    for cls in reversed(_CLASSES):
+        bpy.utils.unregister_class(cls)

@@ -1,0 +1,62 @@
+"""What a frame is drawn from."""
+
+import itertools
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.splats import Splats
+from . import packing, stats
+from .textures import padded_length, table_of
+
+DISPLAYS = ("SPLATS", "POINTS", "RINGS")
+
+# One placed copy of a data block. `display` indexes DISPLAYS.
+COPY = np.dtype([("matrix", "f8", (4, 4)), ("display", "f4"), ("size", "f4"), ("opacity", "f4"), ("bands", "f4")])
+
+_serials = itertools.count()
+
+
+class Upload:
+    """One data block's splats on the GPU."""
+
+    def __init__(self, splats: Splats) -> None:
+        self.serial = next(_serials)
+        self.count = len(splats)
+        self.tables = [table_of(rows) for rows in packing.pack(splats, padded_length(len(splats)))]
+        self.degree = len(self.tables) - 2
+        stats.counts["upload"] += 1
+
+
+@dataclass(eq=False)
+class Group:
+    """Every copy of one data block."""
+
+    upload: Upload
+    copies: np.ndarray  # of COPY
+    antialiased: bool
+
+    @property
+    def total(self) -> int:
+        return self.upload.count * len(self.copies)
+
+    def signature(self) -> tuple:
+        return self.upload.serial, self.copies.tobytes(), self.antialiased
+
+
+@dataclass(eq=False)
+class Camera:
+    view: np.ndarray
+    projection: np.ndarray
+    size: tuple[int, int]
+
+    def signature(self) -> tuple:
+        return self.view.tobytes(), self.projection.tobytes(), self.size
+
+
+@dataclass(eq=False)
+class Occluders:
+    """The depth of opaque geometry at each pixel."""
+
+    values: np.ndarray  # float32 (height, width), bottom row first
+    from_depth_buffer: bool  # 0..1 as a depth buffer holds it, or else distance along the view axis

@@ -1,0 +1,81 @@
+"""Packs splats into 32 to 80 bytes each, as shaders/lib/stored_splat.glsl reads them.
+
+place   x, y, z as float32; opacity as unorm16; red as float16
+shape   rotation and log2 of the scale as 3 snorm16 each; green and blue as float16
+sh 1-3  one for each band: the coefficients as snorm8, relative to the splat's largest
+"""
+
+import numpy as np
+
+from ..core import sh
+from ..core.splats import Splats, blocks
+
+MAX_DRAWN_DEGREE = 3
+LOG_SCALE_LIMIT = 32.0
+
+_LARGEST_HALF = 60000.0
+
+
+def packed_bytes(count: int, degree: int) -> int:
+    return count * 16 * (2 + min(degree, MAX_DRAWN_DEGREE))
+
+
+def _sh_bytes(degree: int) -> np.ndarray:
+    """For each byte of the SH tables, its row in a (coefficient, channel) list whose first two hold the range."""
+    rows = np.arange(48).reshape(4, 4, 3).transpose(0, 2, 1).ravel()  # a word holds 4 coefficients of a channel
+    if degree == 2:
+        rows[24:27] = 24, 25, 26  # the ninth coefficient's channels share one word
+    return np.where(rows < 3 * (degree + 1) ** 2, rows, 2)[: 16 * degree]
+
+
+def _pack_geometry(splats: Splats, place: np.ndarray, shape: np.ndarray) -> None:
+    colour = np.clip(splats.sh[:, 0] * np.float32(sh.DC) + np.float32(0.5), -_LARGEST_HALF, _LARGEST_HALF)
+    colour = colour.astype(np.float16).view(np.int16)
+    w, *vector = splats.rotation.T.copy()
+    length = np.sqrt(w * w + sum(part * part for part in vector))
+    stereographic = 32767 / np.copysign(np.maximum(length + np.abs(w), np.float32(1e-20)), w)
+    log_scale = np.log2(np.clip(np.abs(splats.scale), 2**-LOG_SCALE_LIMIT, 2**LOG_SCALE_LIMIT))
+    log_scale = np.rint(log_scale * np.float32(32767 / LOG_SCALE_LIMIT))
+
+    place.view(np.float32)[:, :3] = splats.position
+    place.view(np.uint16)[:, 6] = np.clip(splats.opacity, 0, 1) * 65535 + 0.5
+    place.view(np.int16)[:, 7] = colour[:, 0]
+    halves = shape.view(np.int16)
+    for axis in range(3):
+        halves[:, axis] = np.rint(vector[axis] * stereographic)
+        halves[:, 3 + axis] = log_scale[:, axis]
+    halves[:, 6], halves[:, 7] = colour[:, 1], colour[:, 2]
+
+
+def _pack_sh(splats: Splats, tables: np.ndarray) -> None:
+    degree = len(tables)
+    rest = splats.sh[:, 1 : (degree + 1) ** 2].transpose(1, 0, 2)
+    red, green, blue = np.abs(rest).max(axis=0).T
+    largest = np.clip(np.maximum(np.maximum(red, green), blue) * np.float32(1.001), 1e-4, _LARGEST_HALF)
+    largest = largest.astype(np.float16)
+    steps = np.empty((len(rest) + 1, len(splats), 3), np.int8)
+    steps[1:] = np.rint(rest * np.repeat(127 / largest.astype(np.float32), 3).reshape(-1, 3))
+    steps[0, :, :2] = largest.view(np.int8).reshape(-1, 2)
+    steps[0, :, 2] = 0
+    for byte, row in enumerate(_sh_bytes(degree)):
+        tables[byte // 16].view(np.int8)[:, byte % 16] = steps[row // 3, :, row % 3]
+
+
+def _hide_broken(splats: Splats, place: np.ndarray) -> None:
+    """An edit or a modifier can produce NaN, which packs into arbitrary bits."""
+    parts = splats.scale, splats.rotation, splats.opacity[:, None], splats.sh.sum(axis=1)
+    if not all(np.isfinite(part.sum()) for part in parts):
+        place[~np.isfinite(np.hstack(parts)).all(axis=1)] = 0
+
+
+def pack(splats: Splats, length: int) -> np.ndarray:
+    """(tables, length, 4) words, where `length` is at least the number of splats."""
+    degree = min(splats.degree, MAX_DRAWN_DEGREE)
+    tables = np.zeros((2 + degree, length, 4), np.uint32)
+    with np.errstate(all="ignore"):
+        for rows in blocks(len(splats), 8192):
+            _pack_geometry(splats[rows], tables[0, rows], tables[1, rows])
+            if degree:
+                _pack_sh(splats[rows], tables[2:, rows])
+            _hide_broken(splats[rows], tables[0, rows])
+    return tables

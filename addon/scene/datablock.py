@@ -1,0 +1,89 @@
+"""The splat data block: a mesh of loose vertices with point attributes. See docs/data-block.md."""
+
+from collections.abc import Iterator
+from math import isqrt
+
+import bpy
+import numpy as np
+
+from ..core.splats import MAX_DEGREE, Splats
+
+FORMAT_VERSION = 1
+DC = "radiance:dc"
+
+_FIELDS = {"FLOAT_VECTOR": "vector", "QUATERNION": "value", "FLOAT": "value"}
+_TYPE_NAMES = {"FLOAT_VECTOR": "Vector", "QUATERNION": "Quaternion", "FLOAT": "Float"}
+_SH_NAMES = [DC, *(f"radiance:sh_{index}" for index in range((MAX_DEGREE + 1) ** 2 - 1))]
+
+
+class SplatDataError(ValueError):
+    """Its text is a clause about the data block, such as "its attribute 'scale' is missing"."""
+
+
+def holds_splats(data: bpy.types.ID | None) -> bool:
+    """Modifiers can drop the marker from a mesh, but keep its attributes."""
+    return isinstance(data, bpy.types.Mesh) and (data.splat_layout.version > 0 or DC in data.attributes)
+
+
+def is_splat_object(obj: bpy.types.Object | None) -> bool:
+    return obj is not None and holds_splats(obj.data)
+
+
+def degree_of(mesh: bpy.types.Mesh) -> int:
+    last = max((index for index, name in enumerate(_SH_NAMES) if name in mesh.attributes), default=0)
+    return isqrt(last)
+
+
+def columns(splats: Splats) -> Iterator[tuple[str, str, np.ndarray]]:
+    """Each attribute's name, type and values."""
+    yield "position", "FLOAT_VECTOR", splats.position
+    yield "scale", "FLOAT_VECTOR", splats.scale
+    yield "rotation", "QUATERNION", splats.rotation
+    yield "opacity", "FLOAT", splats.opacity
+    for index in range(splats.sh.shape[1]):
+        yield _SH_NAMES[index], "FLOAT_VECTOR", splats.sh[:, index]
+
+
+def stored_bytes(count: int, degree: int) -> int:
+    return count * sum(values.nbytes for _, _, values in columns(Splats.zeros(1, degree)))
+
+
+def check(mesh: bpy.types.Mesh) -> None:
+    if mesh.splat_layout.version > FORMAT_VERSION:
+        raise SplatDataError("it was saved by a newer Splat Layout; update the extension")
+    for name, kind, _ in columns(Splats.zeros(0, degree_of(mesh))):
+        attribute = mesh.attributes.get(name)
+        if attribute is None and name != "position":  # Edit Mode does not list the positions
+            raise SplatDataError(f"its attribute '{name}' is missing")
+        if attribute and (attribute.data_type, attribute.domain) != (kind, "POINT"):
+            raise SplatDataError(f"its attribute '{name}' must be a {_TYPE_NAMES[kind]} on the Point domain")
+
+
+def read(mesh: bpy.types.Mesh) -> Splats:
+    if not mesh.vertices:
+        return Splats.zeros(0, degree_of(mesh))
+    check(mesh)
+    splats = Splats.zeros(len(mesh.vertices), degree_of(mesh))
+    for name, kind, values in columns(splats):
+        mesh.attributes[name].data.foreach_get(_FIELDS[kind], values.reshape(-1))
+    return splats
+
+
+def write(mesh: bpy.types.Mesh, splats: Splats) -> None:
+    if len(mesh.vertices) != len(splats):
+        mesh.clear_geometry()
+        mesh.vertices.add(len(splats))
+    for name, kind, values in columns(splats):
+        attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
+        attribute.data.foreach_set(_FIELDS[kind], np.ascontiguousarray(values, np.float32).reshape(-1))
+    mesh.splat_layout.version = FORMAT_VERSION
+    mesh.update()
+
+
+def new_object(name: str, splats: Splats) -> bpy.types.Object:
+    """Not yet linked to a collection."""
+    mesh = bpy.data.meshes.new(name)
+    write(mesh, splats)
+    obj = bpy.data.objects.new(name, mesh)
+    obj.display_type = "BOUNDS"  # or Blender would draw every vertex
+    return obj

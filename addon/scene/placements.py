@@ -1,0 +1,65 @@
+"""Finds the splats in an evaluated scene: objects, and instances of every kind."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ..core.splats import Splats
+from . import changes, datablock
+
+
+class GeometryKey(NamedTuple):
+    """Equal keys mean equal splats."""
+
+    source: int  # the session_uid of the mesh, or of the object where its modifiers make the splats
+    revision: int
+    address: int  # tells apart the meshes that one object's modifiers make
+
+    def is_current(self) -> bool:
+        return self.revision == changes.geometry_revision(self.source)
+
+
+@dataclass
+class Placement:
+    """One copy of some splats. `evaluated` is valid only until the next one is found."""
+
+    evaluated: bpy.types.Object
+    owner: bpy.types.Object  # what the user selects and hides: the original object, or its instancer
+    matrix: np.ndarray
+    key: GeometryKey
+
+    def read(self) -> Splats:
+        return read_evaluated(self.evaluated)
+
+
+def read_evaluated(obj: bpy.types.Object) -> Splats:
+    if not obj.data.is_editmode:
+        return datablock.read(obj.data)
+    try:  # in Edit Mode the attributes are empty until converted
+        return datablock.read(obj.to_mesh())
+    finally:
+        obj.to_mesh_clear()
+
+
+def _key(evaluated: bpy.types.Object, maker: bpy.types.Object) -> GeometryKey:
+    original = maker.original
+    if original.type == "MESH" and not any(modifier.show_viewport for modifier in maker.modifiers):
+        mesh = original.data
+        if not mesh.shape_keys:
+            return GeometryKey(mesh.session_uid, changes.geometry_revision(mesh.session_uid), 0)
+    source = original.session_uid
+    return GeometryKey(source, changes.geometry_revision(source), evaluated.data.as_pointer())
+
+
+def placements(depsgraph: bpy.types.Depsgraph) -> Iterator[Placement]:
+    if not any(map(datablock.holds_splats, bpy.data.meshes)):
+        return  # spares scenes without splats a Python loop over all their instances
+    for instance in depsgraph.object_instances:
+        evaluated = instance.object
+        if instance.show_self and datablock.holds_splats(evaluated.data):
+            maker = instance.instance_object if instance.is_instance else evaluated
+            owner = instance.parent if instance.is_instance else evaluated
+            yield Placement(evaluated, owner.original, np.array(instance.matrix_world), _key(evaluated, maker))

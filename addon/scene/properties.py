@@ -1,0 +1,56 @@
+"""What a .blend stores beside the attributes. docs/data-block.md describes it."""
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
+
+from ..render.packing import MAX_DRAWN_DEGREE
+
+
+class SplatData(bpy.types.PropertyGroup):
+    """Facts about the capture, on its mesh."""
+
+    version: IntProperty(name="Format Version", description="0 on an ordinary mesh", options={"HIDDEN"})
+    antialiased: BoolProperty(
+        name="Trained with Antialiasing",
+        description="Fade splats smaller than a pixel, as Mip-Splatting does in training",
+        options=set(),
+    )
+
+
+class SplatDisplay(bpy.types.PropertyGroup):
+    """On the object: changing a property of a mesh makes Blender treat all its geometry as new."""
+
+    display: EnumProperty(
+        name="Display As",
+        description="How each splat is drawn",
+        items=[
+            ("SPLATS", "Splats", "The capture as it was trained"),
+            ("POINTS", "Points", "Each splat's centre, in its colour"),
+            ("RINGS", "Rings", "The outline of each splat's ellipse"),
+        ],
+    )
+    size: FloatProperty(name="Splat Size", description="Scales each splat", default=1, min=0, soft_max=2, max=100)
+    opacity: FloatProperty(
+        name="Opacity", description="Scales each splat's opacity", default=1, min=0, max=1, subtype="FACTOR"
+    )
+    bands: IntProperty(
+        name="SH Bands",
+        description="How many bands of view-dependent colour are shown",
+        default=MAX_DRAWN_DEGREE,
+        min=0,
+        max=MAX_DRAWN_DEGREE,
+    )
+
+
+def register() -> None:
+    bpy.utils.register_class(SplatData)
+    bpy.utils.register_class(SplatDisplay)
+    bpy.types.Mesh.splat_layout = PointerProperty(type=SplatData)
+    bpy.types.Object.splat_layout = PointerProperty(type=SplatDisplay)
+
+
+def unregister() -> None:
+    del bpy.types.Object.splat_layout
+    del bpy.types.Mesh.splat_layout
+    bpy.utils.unregister_class(SplatDisplay)
+    bpy.utils.unregister_class(SplatData)

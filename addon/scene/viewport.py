@@ -1,0 +1,113 @@
+"""The draw handlers of the 3D viewport."""
+
+import traceback
+from dataclasses import dataclass, field
+
+import blf
+import bpy
+import gpu
+import numpy as np
+
+from ..render.inputs import Camera, Occluders
+from ..render.renderer import Picture
+from ..render.textures import as_array
+from .drawing import renderer
+from .gather import gathered
+
+EXTENSION = __package__.removesuffix(".addon.scene")
+
+
+@dataclass
+class RegionState:
+    picture: Picture | None = None
+    messages: list[str] = field(default_factory=list)
+
+
+_regions: dict[int, RegionState] = {}
+_printed: set[str] = set()
+_handlers: list[object] = []
+
+
+def _see_through(shading: bpy.types.View3DShading) -> float:
+    """How strongly splats cover what is behind them, where a mesh's own faces would not hide it."""
+    if shading.type == "WIREFRAME":
+        return 0.5
+    return min(shading.xray_alpha, 0.75) if shading.type == "SOLID" and shading.show_xray else 1.0
+
+
+def _scene_depth(size: tuple[int, int]) -> Occluders | None:
+    depth = as_array(gpu.state.active_framebuffer_get().read_depth(0, 0, *size))
+    return Occluders(depth.reshape(size[::-1]), from_depth_buffer=True) if depth.min() < 1 else None
+
+
+def _draw_splats(context: bpy.types.Context, state: RegionState) -> None:
+    scene = gathered(context.evaluated_depsgraph_get())
+    state.messages += [f"Cannot show {name}: {cause}." for name, cause in scene.problems.items()]
+    groups = scene.visible(context.view_layer, context.space_data)
+    if not groups:
+        state.picture = None
+        return
+    view = context.region_data
+    camera = Camera(np.array(view.view_matrix), np.array(view.window_matrix), gpu.state.viewport_get()[2:])
+    sort = context.preferences.addons[EXTENSION].preferences.sort
+    state.picture = renderer.render(groups, camera, _scene_depth(camera.size), sort, state.picture)
+    state.picture.composite(_see_through(context.space_data.shading))
+
+
+def _draw() -> None:
+    _forget_closed_regions()
+    state = _regions.setdefault(bpy.context.region.as_pointer(), RegionState())
+    state.messages.clear()
+    try:
+        _draw_splats(bpy.context, state)
+    except Exception as error:  # Blender would print it again on every redraw
+        state.messages.append(f"Cannot draw splats: {error}.")
+        place = traceback.format_tb(error.__traceback__)[-1]
+        if place not in _printed:
+            _printed.add(place)
+            print(f"Splat Layout cannot draw: {error!r}\n{place}")
+
+
+def _write_messages() -> None:
+    region, scale = bpy.context.region, bpy.context.preferences.system.ui_scale
+    state = _regions.get(region.as_pointer())
+    for line, message in enumerate(state.messages[:5] if state else []):
+        blf.size(0, 12 * scale)
+        blf.color(0, 1.0, 0.75, 0.2, 1.0)
+        blf.enable(0, blf.SHADOW)
+        blf.shadow(0, 3, 0.0, 0.0, 0.0, 1.0)
+        blf.position(0, max((region.width - blf.dimensions(0, message)[0]) / 2, 0), (48 + 18 * line) * scale, 0)
+        blf.draw(0, message)
+        blf.disable(0, blf.SHADOW)
+
+
+def _viewports() -> list[bpy.types.Area]:
+    windows = bpy.context.window_manager.windows
+    return [area for window in windows for area in window.screen.areas if area.type == "VIEW_3D"]
+
+
+def _forget_closed_regions() -> None:
+    shown = {region.as_pointer() for area in _viewports() for region in area.regions}
+    for address in _regions.keys() - shown:
+        del _regions[address]
+
+
+def redraw() -> None:
+    for area in _viewports():
+        area.tag_redraw()
+
+
+def release() -> None:
+    _regions.clear()
+
+
+def register() -> None:
+    for draw, stage in ((_draw, "POST_VIEW"), (_write_messages, "POST_PIXEL")):
+        _handlers.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage))
+    redraw()
+
+
+def unregister() -> None:
+    while _handlers:
+        bpy.types.SpaceView3D.draw_handler_remove(_handlers.pop(), "WINDOW")
+    redraw()

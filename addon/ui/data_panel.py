@@ -1,0 +1,50 @@
+"""The panel in a splat object's Data tab."""
+
+import bpy
+
+from ..render.packing import packed_bytes
+from ..scene import datablock
+
+
+def _megabytes(count: int) -> str:
+    return f"{count / 1e6:,.1f} MB"
+
+
+class SplatDataPanel(bpy.types.Panel):
+    bl_idname = "DATA_PT_splats"
+    bl_label = "Gaussian Splats"
+    bl_space_type = "PROPERTIES"
+    bl_region_type = "WINDOW"
+    bl_context = "data"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return datablock.is_splat_object(context.object)
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, mesh, shown = self.layout, context.object.data, context.object.splat_layout
+        layout.use_property_split = True
+        try:
+            datablock.check(mesh)
+        except datablock.SplatDataError as error:
+            layout.label(text=f"Cannot be shown: {error}.", icon="ERROR")
+            return
+        count, degree = len(mesh.vertices), datablock.degree_of(mesh)
+        facts = layout.column(align=True)
+        for name, value in {
+            "Splats": f"{count:,}",
+            "SH Degree": str(degree),
+            "Memory": _megabytes(datablock.stored_bytes(count, degree)),
+            "GPU Memory": _megabytes(packed_bytes(count, degree)),
+        }.items():
+            row = facts.split(factor=0.4)
+            label = row.row()
+            label.alignment = "RIGHT"
+            label.label(text=name)
+            row.label(text=value)
+        for name in ("display", "size", "opacity", "bands"):
+            layout.prop(shown, name)
+        layout.prop(mesh.splat_layout, "antialiased")
+
+
+CLASSES = [SplatDataPanel]

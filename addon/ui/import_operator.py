@@ -1,0 +1,94 @@
+"""File > Import > Gaussian Splats, and dropping files on the viewport."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.props import CollectionProperty, EnumProperty, StringProperty
+from bpy_extras.io_utils import poll_file_object_drop
+
+from .. import formats
+from ..core.transforms import box_corners, bulk_box, moved
+from ..scene import framing, importing
+
+_AXES = {sign + name: np.eye(3)[axis] * int(f"{sign}1") for axis, name in enumerate("XYZ") for sign in ("", "-")}
+
+
+class ImportSplats(bpy.types.Operator):
+    """Import Gaussian splat captures"""
+
+    bl_idname = "import_scene.splats"
+    bl_label = "Import Gaussian Splats"
+    bl_options = {"REGISTER", "UNDO"}
+
+    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})
+    directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE", "HIDDEN"})
+    files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"SKIP_SAVE", "HIDDEN"})
+    filter_glob: StringProperty(default=";".join(f"*{end}" for end in formats.EXTENSIONS), options={"HIDDEN"})
+    up_axis: EnumProperty(
+        name="Up Axis",
+        description="The file's axis that points up",
+        items=[
+            ("AUTO", "From File", "What the file states, or else what is usual for its format"),
+            *((name, name, f"The file's {name} axis points up") for name in _AXES),
+        ],
+        options={"SKIP_SAVE"},
+    )
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        if self.filepath or self.files:  # dropped
+            return self.execute(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def _paths(self) -> list[Path]:
+        chosen = Path(bpy.path.abspath(self.filepath))
+        folder = Path(bpy.path.abspath(self.directory)) if self.directory else chosen.parent
+        return [folder / file.name for file in self.files if file.name] or [chosen]
+
+    def _import(self, context: bpy.types.Context, path: Path, index: int) -> tuple[bpy.types.Object, np.ndarray]:
+        capture = formats.read(path, lambda done: context.window_manager.progress_update(index + done))
+        if self.up_axis != "AUTO":
+            capture.up = tuple(_AXES[self.up_axis])
+        obj = importing.add_capture(context, path.stem, capture)
+        summary = "; ".join([f"{len(capture.splats):,} splats", *capture.notes])
+        self.report({"INFO"}, f"Imported {path.name}: {summary}.")
+        return obj, moved(box_corners(bulk_box(capture.splats.position)), np.array(obj.matrix_world))
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        paths = self._paths()
+        imported = []
+        context.window_manager.progress_begin(0, len(paths))
+        try:
+            for index, path in enumerate(paths):
+                try:
+                    imported.append(self._import(context, path, index))
+                except formats.SplatFileError as error:
+                    self.report({"ERROR"}, f"Cannot import {path.name}: {error}.")
+        finally:
+            context.window_manager.progress_end()
+        if not imported:
+            return {"CANCELLED"}
+        objects, corners = zip(*imported, strict=True)
+        importing.select_only(context, objects)
+        framing.frame(context, objects, np.concatenate(corners))
+        return {"FINISHED"}
+
+
+class DropSplats(bpy.types.FileHandler):
+    bl_idname = "IO_FH_splats"
+    bl_label = "Gaussian Splats"
+    bl_import_operator = ImportSplats.bl_idname
+    bl_file_extensions = ";".join(formats.EXTENSIONS)
+
+    @classmethod
+    def poll_drop(cls, context: bpy.types.Context) -> bool:
+        return poll_file_object_drop(context)
+
+
+def _menu(self: bpy.types.Menu, _context: bpy.types.Context) -> None:
+    self.layout.operator(ImportSplats.bl_idname, text="Gaussian Splats")
+
+
+CLASSES = [ImportSplats, DropSplats]
+MENUS = {"TOPBAR_MT_file_import": _menu}

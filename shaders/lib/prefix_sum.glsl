@@ -1,0 +1,14 @@
+WORKGROUP uint partial_sums[DIGITS];
+
+/* The sum of `value` over the work group's earlier threads. Every thread must call it. */
+uint sum_before(uint thread, uint value)
+{
+  uint sum = value;
+  for (uint gap = 1u; gap < uint(DIGITS); gap *= 2u) {
+    partial_sums[thread] = sum;
+    barrier();
+    sum += thread >= gap ? partial_sums[thread - gap] : 0u;
+    barrier();
+  }
+  return sum - value;
+}

@@ -1,0 +1,14 @@
+/* The conventions that splats are trained with. */
+
+/* Variance in square pixels added to every splat, so that none falls between pixels. */
+#define DILATION 0.3
+/* Farther off screen than this, in NDC, the Jacobian would smear a splat across the picture. */
+#define JACOBIAN_LIMIT 1.3
+#define MIN_ALPHA (1.0 / 255.0)
+#define MAX_ALPHA 0.99
+
+/* How many standard deviations from its centre a splat fades to MIN_ALPHA. */
+float reach_of(float opacity)
+{
+  return sqrt(2.0 * max(log(opacity / MIN_ALPHA), 0.0));
+}

@@ -1,0 +1,22 @@
+/* Radix sort, step 1: counts each digit in each block. Culled keys are left out. */
+
+#include "lib/table.glsl"
+#include "lib/radix.glsl"
+
+WORKGROUP uint found[DIGITS];
+
+void main()
+{
+  uint thread = gl_LocalInvocationID.x, block = gl_WorkGroupID.x;
+  found[thread] = 0u;
+  barrier();
+  for (uint turn = 0u; turn < uint(ROUNDS); turn++) {
+    uint index = (block * uint(ROUNDS) + turn) * uint(DIGITS) + thread;
+    float key = index < uint(count) ? texelFetch(keys, cell(index), 0).x : CULLED;
+    if (key < CULLED) {
+      atomicAdd(found[digit_of(key, shift)], 1u);
+    }
+  }
+  barrier();
+  imageStore(tallies, cell(thread * gl_NumWorkGroups.x + block), uvec4(found[thread]));
+}

@@ -1,0 +1,15 @@
+import pytest
+
+from support import reference, views
+from support.blender import Matrix, api, assert_same_picture, import_file
+
+
+@pytest.mark.parametrize("sort", ["GPU", "NUMPY"])
+@pytest.mark.parametrize("name", views.NAMES)
+def test_reference_view(name, sort):
+    view = views.View(name)
+    for path, matrix in view.objects:
+        import_file(path).matrix_world = Matrix(matrix)
+    picture = api.render(*view.camera, depth=view.depth, sort=sort)
+    print(f"{name} {sort}: {reference.psnr(picture, view.picture):.1f} dB")
+    assert_same_picture(picture, view.picture)
