@@ -13,16 +13,16 @@ WORKGROUP uint next_place[DIGITS];
 
 void main()
 {
-  uint thread = gl_LocalInvocationID.x, block = gl_WorkGroupID.x;
-  uint own_word = thread / 32u, own_bit = 1u << (thread % 32u);
+  uint lane = gl_LocalInvocationID.x, block = gl_WorkGroupID.x;
+  uint own_word = lane / 32u, own_bit = 1u << (lane % 32u);
   for (uint word = 0u; word < MASK_WORDS; word++) {
-    masks[word * uint(DIGITS) + thread] = 0u;
+    masks[word * uint(DIGITS) + lane] = 0u;
   }
-  uint lower_digits = sum_before(thread, texelFetch(totals, cell(thread), 0).x);
-  next_place[thread] = lower_digits + texelFetch(tallies, cell(thread * gl_NumWorkGroups.x + block), 0).x;
+  uint lower_digits = sum_before(lane, texelFetch(totals, cell(lane), 0).x);
+  next_place[lane] = lower_digits + texelFetch(tallies, cell(lane * gl_NumWorkGroups.x + block), 0).x;
 
   for (uint turn = 0u; turn < uint(ROUNDS); turn++) {
-    uint index = (block * uint(ROUNDS) + turn) * uint(DIGITS) + thread;
+    uint index = (block * uint(ROUNDS) + turn) * uint(DIGITS) + lane;
     float key = index < uint(count) ? texelFetch(keys, cell(index), 0).x : CULLED;
     uint digit = digit_of(key, shift);
     if (key < CULLED) {
@@ -43,8 +43,8 @@ void main()
     barrier();
 
     for (uint word = 0u; word < MASK_WORDS; word++) {
-      next_place[thread] += uint(bitCount(masks[word * uint(DIGITS) + thread]));
-      masks[word * uint(DIGITS) + thread] = 0u;
+      next_place[lane] += uint(bitCount(masks[word * uint(DIGITS) + lane]));
+      masks[word * uint(DIGITS) + lane] = 0u;
     }
     barrier();
   }

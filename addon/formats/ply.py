@@ -66,9 +66,7 @@ def read(path: Path, progress: Progress) -> Capture:
     return Capture(kept, header.up, header.antialiased, offset, notes)
 
 
-def _reread_positions(
-    path: Path, header: Header, offset: Vector, position: np.ndarray, progress: Progress
-) -> None:
+def _reread_positions(path: Path, header: Header, offset: Vector, position: np.ndarray, progress: Progress) -> None:
     """A second pass over a survey spares every other file a float64 copy of its positions."""
 
     def store(rows: slice, values: np.ndarray) -> None:

@@ -45,9 +45,7 @@ def read_fixed(stream: io.BufferedReader, types: np.dtype, count: int, size: int
         yield values
 
 
-def read_ragged(
-    stream: io.BufferedReader, element: PlyElement, byte_order: str, size: int
-) -> Iterator[np.ndarray]:
+def read_ragged(stream: io.BufferedReader, element: PlyElement, byte_order: str, size: int) -> Iterator[np.ndarray]:
     """Blocks of the scalar properties of rows that have lists too."""
     types, rows = scalar_types(element, byte_order), _rows_without_lists(stream, element, byte_order)
     while block := b"".join(islice(rows, size)):

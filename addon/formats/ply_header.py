@@ -51,9 +51,7 @@ def read_header(path: Path) -> Header:
         raise SplatFileError(TRUNCATED if len(opening) < MAX_HEADER_BYTES else "its header has no end")
     # plyfile takes only ASCII, one kind of line end, no blank line, and obj_info only ahead of the elements.
     lines = [line.strip() for line in opening[: end.end()].decode("ascii", "backslashreplace").split("\n")]
-    structure = "".join(
-        line + "\n" for line in lines if line and not line.startswith(("comment", "obj_info"))
-    )
+    structure = "".join(line + "\n" for line in lines if line and not line.startswith(("comment", "obj_info")))
     try:
         # Its public `read` goes on to the rows, and allocates whatever the counts claim.
         parsed = PlyData._parse_header(io.StringIO(structure))

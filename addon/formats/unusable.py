@@ -40,6 +40,4 @@ def drop_unusable(splats: Splats, usable: np.ndarray) -> Splats:
 
 
 def dropped_note(count: int) -> str:
-    return (
-        f"dropped {count:,} {'splat' if count == 1 else 'splats'} with an invalid number or a zero rotation"
-    )
+    return f"dropped {count:,} {'splat' if count == 1 else 'splats'} with an invalid number or a zero rotation"

@@ -88,7 +88,8 @@ class Program:
     def _bound(self, values: Mapping[str, Any]) -> gpu.types.GPUShader:
         shader = self.compiled()
         shader.bind()
-        for name, value in values.items():
+        # Constants last: on OpenGL, Blender 5.3 overwrites an integer one when a sampler is set.
+        for name, value in sorted(values.items(), key=lambda item: item[0] in self.constants):
             if name in self.samplers:
                 shader.uniform_sampler(name, value.gpu)
             elif name in self.images:

@@ -6,14 +6,26 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, Po
 from ..render.packing import MAX_DRAWN_DEGREE
 
 
+def _show_change(settings: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
+    """Blender does this by itself for a change made in the UI, but not for one made by a script."""
+    owner = settings.id_data
+    owner.update_tag(refresh={"OBJECT"} if isinstance(owner, bpy.types.Object) else set())
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            area.tag_redraw()
+
+
 class SplatData(bpy.types.PropertyGroup):
     """Facts about the capture, on its mesh."""
 
-    version: IntProperty(name="Format Version", description="0 on an ordinary mesh", options={"HIDDEN"})
+    version: IntProperty(
+        name="Format Version", description="0 on an ordinary mesh", options={"HIDDEN"}, update=_show_change
+    )
     antialiased: BoolProperty(
         name="Trained with Antialiasing",
         description="Fade splats smaller than a pixel, as Mip-Splatting does in training",
         options=set(),
+        update=_show_change,
     )
 
 
@@ -28,10 +40,19 @@ class SplatDisplay(bpy.types.PropertyGroup):
             ("POINTS", "Points", "Each splat's centre, in its colour"),
             ("RINGS", "Rings", "The outline of each splat's ellipse"),
         ],
+        update=_show_change,
     )
-    size: FloatProperty(name="Splat Size", description="Scales each splat", default=1, min=0, soft_max=2, max=100)
+    size: FloatProperty(
+        name="Splat Size", description="Scales each splat", default=1, min=0, soft_max=2, max=100, update=_show_change
+    )
     opacity: FloatProperty(
-        name="Opacity", description="Scales each splat's opacity", default=1, min=0, max=1, subtype="FACTOR"
+        name="Opacity",
+        description="Scales each splat's opacity",
+        default=1,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+        update=_show_change,
     )
     bands: IntProperty(
         name="SH Bands",
@@ -39,6 +60,7 @@ class SplatDisplay(bpy.types.PropertyGroup):
         default=MAX_DRAWN_DEGREE,
         min=0,
         max=MAX_DRAWN_DEGREE,
+        update=_show_change,
     )
 
 

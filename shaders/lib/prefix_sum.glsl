@@ -1,13 +1,13 @@
 WORKGROUP uint partial_sums[DIGITS];
 
 /* The sum of `value` over the work group's earlier threads. Every thread must call it. */
-uint sum_before(uint thread, uint value)
+uint sum_before(uint lane, uint value)
 {
   uint sum = value;
   for (uint gap = 1u; gap < uint(DIGITS); gap *= 2u) {
-    partial_sums[thread] = sum;
+    partial_sums[lane] = sum;
     barrier();
-    sum += thread >= gap ? partial_sums[thread - gap] : 0u;
+    sum += lane >= gap ? partial_sums[lane - gap] : 0u;
     barrier();
   }
   return sum - value;

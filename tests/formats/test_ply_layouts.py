@@ -107,18 +107,14 @@ def test_content_decides_and_not_the_name(ply_bytes, saved):
     assert_same(read(saved(ply_bytes(ply_columns(SPLATS)), "é 庭.dat")).splats, SPLATS)
 
 
-@pytest.mark.parametrize(
-    ("encoding", "count"), [("binary_little_endian", 2 * ROWS_PER_TASK + 5), ("ascii", 9000)]
-)
+@pytest.mark.parametrize(("encoding", "count"), [("binary_little_endian", 2 * ROWS_PER_TASK + 5), ("ascii", 9000)])
 def test_long_file_keeps_its_order_and_reports_progress(ply_bytes, saved, encoding, count):
     splats = random_splats(count, degree=1)
     columns = ply_columns(splats)
     bad = [0, 4095, 4096, count // 2, count - 1]
     columns["f_rest_8"][bad] = np.nan
     threads, calls = threading.enumerate(), []
-    capture = read(
-        saved(ply_bytes(columns, encoding)), lambda done: calls.append((done, threading.get_ident()))
-    )
+    capture = read(saved(ply_bytes(columns, encoding)), lambda done: calls.append((done, threading.get_ident())))
     assert_same(capture.splats, splats[np.delete(np.arange(count), bad)])
     fractions, callers = zip(*calls, strict=True)
     assert len(fractions) > 3 and fractions[-1] == 1 and list(fractions) == sorted(fractions)

@@ -99,9 +99,7 @@ def test_activated_values_are_recognised_despite_an_unusable_row(load, splats, c
     assert "scales and opacities already activated" in capture.notes
 
 
-@pytest.mark.parametrize(
-    ("name", "value"), [("scale_1", -0.1), ("scale_2", 0), ("opacity", 1.1), ("opacity", -0.1)]
-)
+@pytest.mark.parametrize(("name", "value"), [("scale_1", -0.1), ("scale_2", 0), ("opacity", 1.1), ("opacity", -0.1)])
 def test_one_late_value_shows_that_a_file_is_not_activated(load, name, value):
     columns = ply_columns(random_splats(20_000, degree=0))
     for key in ["scale_0", "scale_1", "scale_2", "opacity"]:
