@@ -22,8 +22,8 @@ class SplatData(bpy.types.PropertyGroup):
         name="Format Version", description="0 on an ordinary mesh", options={"HIDDEN"}, update=_show_change
     )
     antialiased: BoolProperty(
-        name="Trained with Antialiasing",
-        description="Fade splats smaller than a pixel, as Mip-Splatting does in training",
+        name="Antialiased",
+        description="The capture was trained with antialiasing (Mip-Splatting), which fades splats smaller than a pixel",
         options=set(),
         update=_show_change,
     )

@@ -16,6 +16,7 @@ class SplatDataPanel(bpy.types.Panel):
     bl_space_type = "PROPERTIES"
     bl_region_type = "WINDOW"
     bl_context = "data"
+    bl_parent_id = "DATA_PT_context_mesh"  # at the top, not below a dozen mesh panels
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -35,7 +36,7 @@ class SplatDataPanel(bpy.types.Panel):
             "Splats": f"{count:,}",
             "SH Degree": str(degree),
             "Memory": _megabytes(datablock.stored_bytes(count, degree)),
-            "GPU Memory": _megabytes(packed_bytes(count, degree)),
+            "On GPU": _megabytes(packed_bytes(count, degree)),
         }.items():
             row = facts.split(factor=0.4)
             label = row.row()
