@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 from .core.splats import Splats
 from .render.inputs import Camera, Occluders
 from .render.renderer import SORTS
-from .scene import datablock, drawing
+from .scene import applied_transforms, datablock, drawing
 
 __all__ = ["Splats", "render", "splats"]
 
@@ -23,9 +23,8 @@ def splats(obj: bpy.types.Object) -> Splats:
     """A copy of the object's splats, in object space and before modifiers."""
     if not datablock.is_splat_object(obj):
         raise ValueError(f"{obj.name} is not a splat object")
-    if obj.data.is_editmode:
-        obj.update_from_editmode()
-    return datablock.read(obj.data)
+    applied_transforms.follow(obj.data)
+    return datablock.read_object(obj, datablock.read_plain)
 
 
 def render(

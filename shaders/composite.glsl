@@ -5,11 +5,39 @@
 #include "lib/fullscreen.glsl"
 
 #ifndef VERTEX
+#  if OUTLINES
+/* How much of a pixel is `ink`, if the rest is grey. */
+float share_of(vec3 ink, vec3 pixel)
+{
+  vec2 wanted = ink.rg - ink.gb, found = pixel.rg - pixel.gb;
+  float share = dot(found, wanted) / max(dot(wanted, wanted), 0.01);
+  return distance(found, share * wanted) < 0.35 * share * length(wanted) ? min(1.5 * share, 1.0) : 0.0;
+}
+
+/* How much of a pixel is the outline of a mesh that the splats leave visible. */
+float outline_at(ivec2 at)
+{
+  vec3 pixel = unpackUnorm4x8(floatBitsToUint(texelFetch(overlays, at, 0).x)).rgb;
+  float share = max(share_of(active_colour, pixel), share_of(selected_colour, pixel));
+  float mesh_beside = 0.0;
+  for (int i = 0; share > 0.0 && i < 9; i++) {
+    ivec2 beside = clamp(at + outline_width * ivec2(i % 3 - 1, i / 3 - 1), ivec2(0), textureSize(picture, 0) - 1);
+    if (texelFetch(scene_depth, beside, 0).x < 1.0) {
+      mesh_beside = max(mesh_beside, 1.0 - texelFetch(picture, beside, 0).a);
+    }
+  }
+  return share * mesh_beside;
+}
+#  endif
+
 void main()
 {
   vec4 splats = texelFetch(picture, PIXEL_OF(picture), 0);
   vec3 colour = splats.rgb / max(splats.a, 1e-6);
   vec3 light = mix(colour / 12.92, pow((colour + 0.055) / 1.055, vec3(2.4)), step(0.04045, colour));
   result = vec4(min(light, 1.0), 1.0) * min(splats.a, 1.0) * strength;
+#  if OUTLINES
+  result *= 1.0 - outline_at(PIXEL_OF(picture));
+#  endif
 }
 #endif

@@ -17,7 +17,7 @@ vec4 copy_row(uint copy, uint row)
 }
 
 /* `x` and `y` are the rows of the 2x3 map from the splat's unit sphere to pixels. */
-Record footprint(vec3 x, vec3 y, float opacity)
+Record footprint(vec3 x, vec3 y, float opacity, bool antialiased)
 {
   float xx = dot(x, x), xy = dot(x, y), yy = dot(y, y);
   /* xx * yy - xy * xy would cancel to noise for a long, thin splat. */
@@ -32,7 +32,7 @@ Record footprint(vec3 x, vec3 y, float opacity)
   Record record;
   record.axis = spread > 1e-9 ? normalize(axis) : vec2(1.0, 0.0);
   record.sigma = sqrt(vec2(major, determinant / major));
-  record.opacity = antialiased != 0 ? opacity * sqrt(sharp_determinant / determinant) : opacity;
+  record.opacity = antialiased ? opacity * sqrt(sharp_determinant / determinant) : opacity;
   return record;
 }
 
@@ -68,7 +68,8 @@ float project(uint copy, ivec2 source, ivec2 target)
   float opacity = unpackUnorm2x16(floatBitsToUint(place.w)).x * style.z;
   Record record = footprint((to_object * (zoom.x * (rows[0].xyz - limited.x * rows[3].xyz))) * axes,
                             (to_object * (zoom.y * (rows[1].xyz - limited.y * rows[3].xyz))) * axes,
-                            opacity);
+                            opacity,
+                            copy_row(copy, 4u).w != 0.0);
   record.centre = (0.5 * ndc + 0.5) * size;
   if (style.x == DISPLAY_POINTS) {
     record.sigma = vec2(POINT_SIGMA * max(style.y, 1.0));

@@ -31,3 +31,25 @@ def basis(directions: np.ndarray, degree: int) -> np.ndarray:
             following = ((2 * band + 1) * z * current - (band + order) * previous) / (band + 1 - order)
             previous, current = current, following
     return values
+
+
+def _sphere_quadrature(rings: int = 24) -> tuple[np.ndarray, np.ndarray]:
+    """Directions and weights that integrate products of harmonics exactly."""
+    heights, weights = np.polynomial.legendre.leggauss(rings)
+    z, angle = (grid.ravel() for grid in np.meshgrid(heights, np.arange(2 * rings) * pi / rings))
+    radius = np.sqrt(1 - z * z)
+    return np.column_stack([radius * np.cos(angle), radius * np.sin(angle), z]), np.tile(
+        weights, 2 * rings
+    ) * pi / rings
+
+
+def resampling(sight: np.ndarray, degree: int) -> np.ndarray:
+    """The matrix that takes the coefficients of f(d) to those of f(sight @ d, normalised).
+
+    Exact for rotations, mirrors and uniform scales. A stretch needs bands beyond `degree`, so there it
+    gives the nearest fit.
+    """
+    directions, weights = _sphere_quadrature()
+    seen = directions @ sight.T
+    seen /= np.maximum(np.linalg.norm(seen, axis=1, keepdims=True), 1e-300)
+    return basis(directions, degree).T * weights @ basis(seen, degree)

@@ -6,13 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.splats import Splats
+from ..core.transforms import bounding_box, bulk_box
 from . import packing, stats
 from .textures import padded_length, table_of
 
 DISPLAYS = ("SPLATS", "POINTS", "RINGS")
 
-# One placed copy of a data block. `display` indexes DISPLAYS.
-COPY = np.dtype([("matrix", "f8", (4, 4)), ("display", "f4"), ("size", "f4"), ("opacity", "f4"), ("bands", "f4")])
+# One placed copy of a data block.
+COPY = np.dtype(
+    [
+        ("matrix", "f8", (4, 4)),
+        ("stretch", "f4", (3, 3)),  # applied to the direction of sight, in object space
+        ("antialiased", "f4"),
+        ("display", "f4"),  # an index into DISPLAYS
+        ("size", "f4"),
+        ("opacity", "f4"),
+        ("bands", "f4"),
+    ]
+)
 
 _serials = itertools.count()
 
@@ -23,6 +34,7 @@ class Upload:
     def __init__(self, splats: Splats) -> None:
         self.serial = next(_serials)
         self.count = len(splats)
+        self.bounds, self.bulk = bounding_box(splats.position), bulk_box(splats.position)
         self.tables = [table_of(rows) for rows in packing.pack(splats, padded_length(len(splats)))]
         self.degree = len(self.tables) - 2
         stats.counts["upload"] += 1
@@ -34,14 +46,13 @@ class Group:
 
     upload: Upload
     copies: np.ndarray  # of COPY
-    antialiased: bool
 
     @property
     def total(self) -> int:
         return self.upload.count * len(self.copies)
 
     def signature(self) -> tuple:
-        return self.upload.serial, self.copies.tobytes(), self.antialiased
+        return self.upload.serial, self.copies.tobytes()
 
 
 @dataclass(eq=False)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..core.transforms import inverse_directions
 from . import packing, stats
 from .inputs import DISPLAYS, Camera, Group
 from .programs import Program
@@ -28,8 +29,7 @@ def _program(degree: int) -> Program:
     return Program(
         "project",
         group_size=_GROUP_SIZE,
-        constants={"projection": "MAT4", "size": "VEC2"}
-        | dict.fromkeys(["first", "count", "total", "antialiased"], "INT"),
+        constants={"projection": "MAT4", "size": "VEC2"} | dict.fromkeys(["first", "count", "total"], "INT"),
         samplers=dict.fromkeys([*tables, "copies"], "FLOAT_2D"),
         images={"records": "RGBA32UI", "colours": "RG32UI", "keys": "R32F"},
         defines={"DEGREE": degree, "COPY_ROWS": _COPY_ROWS, "LOG_SCALE_LIMIT": packing.LOG_SCALE_LIMIT}
@@ -37,20 +37,13 @@ def _program(degree: int) -> Program:
     )
 
 
-def _inverse_directions(linear: np.ndarray) -> np.ndarray:
-    """The inverses up to a positive factor, which exist for an object scaled flat too."""
-    columns = linear.transpose(0, 2, 1)
-    adjugate = np.cross(np.roll(columns, -1, axis=1), np.roll(columns, -2, axis=1))
-    length = np.maximum(np.linalg.norm(adjugate, axis=(1, 2)), 1e-300)
-    return adjugate / np.copysign(length, np.linalg.det(linear))[:, None, None]
-
-
 def _copy_rows(group: Group, view: np.ndarray) -> np.ndarray:
     to_view = view @ group.copies["matrix"]  # in float64, so that a far origin costs no precision
     rows = np.zeros((len(to_view), _COPY_ROWS, 4), np.float32)
     rows[:, :3] = to_view[:, :3]
     rows[:, 3] = np.column_stack([group.copies[name] for name in ("display", "size", "opacity", "bands")])
-    rows[:, 4:, :3] = _inverse_directions(to_view[:, :3, :3])
+    rows[:, 4:, :3] = group.copies["stretch"] @ inverse_directions(to_view[:, :3, :3])
+    rows[:, 4, 3] = group.copies["antialiased"]
     return rows.reshape(-1, 4)
 
 
@@ -67,7 +60,6 @@ def project(groups: Sequence[Group], camera: Camera, records: Records) -> None:
             first=first,
             count=group.upload.count,
             total=group.total,
-            antialiased=int(group.antialiased),
             records=records.shapes,
             colours=records.colours,
             keys=records.keys,

@@ -8,14 +8,12 @@ import numpy as np
 
 from . import quads, stats
 from .inputs import DISPLAYS, Camera, Group, Occluders
-from .programs import CompileError, Program, raster_state
+from .programs import CompileError
 from .project import Records, project
 from .sorting import Order, RadixSort, numpy_sort
 from .textures import Texture
 
 SORTS = ("AUTO", "GPU", "NUMPY")
-
-_COMPOSITE = Program("composite", constants={"strength": "FLOAT"}, samplers={"picture": "FLOAT_2D"})
 
 
 def is_software_gpu() -> bool:
@@ -41,11 +39,6 @@ class Picture:
         """float32 (height, width, 4), top row first."""
         width, height = self.texture.size
         return self.texture.read().reshape(height, width, 4)[::-1].copy()
-
-    def composite(self, strength: float = 1.0) -> None:
-        """Onto the bound framebuffer, which blends in linear light."""
-        with raster_state("ALPHA_PREMULT"):
-            _COMPOSITE.draw(picture=self.texture, strength=strength)
 
 
 class Renderer:

@@ -1,11 +1,14 @@
 """The splat data block: a mesh of loose vertices with point attributes. See docs/data-block.md."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from math import isqrt
 
 import bpy
 import numpy as np
 
+from ..core.anchors import Anchors, anchor_points
+from ..core.baking import resample_colours
+from ..core.quaternions import normalise
 from ..core.splats import MAX_DEGREE, Splats
 
 FORMAT_VERSION = 1
@@ -20,9 +23,14 @@ class SplatDataError(ValueError):
     """Its text is a clause about the data block, such as "its attribute 'scale' is missing"."""
 
 
+def is_marked(mesh: bpy.types.Mesh) -> bool:
+    # Merely reading the group would add it to an ordinary mesh.
+    return mesh.is_property_set("splat_layout") and mesh.splat_layout.version > 0
+
+
 def holds_splats(data: bpy.types.ID | None) -> bool:
     """Modifiers can drop the marker from a mesh, but keep its attributes."""
-    return isinstance(data, bpy.types.Mesh) and (data.splat_layout.version > 0 or DC in data.attributes)
+    return isinstance(data, bpy.types.Mesh) and (DC in data.attributes or is_marked(data))
 
 
 def is_splat_object(obj: bpy.types.Object | None) -> bool:
@@ -59,14 +67,51 @@ def check(mesh: bpy.types.Mesh) -> None:
             raise SplatDataError(f"its attribute '{name}' must be a {_TYPE_NAMES[kind]} on the Point domain")
 
 
-def read(mesh: bpy.types.Mesh) -> Splats:
-    if not mesh.vertices:
-        return Splats.zeros(0, degree_of(mesh))
-    check(mesh)
-    splats = Splats.zeros(len(mesh.vertices), degree_of(mesh))
-    for name, kind, values in columns(splats):
-        mesh.attributes[name].data.foreach_get(_FIELDS[kind], values.reshape(-1))
+def read(mesh: bpy.types.Mesh, most_bands: int = MAX_DEGREE) -> Splats:
+    """The attributes as they are stored."""
+    splats = Splats.zeros(len(mesh.vertices), min(degree_of(mesh), most_bands))
+    if len(splats):
+        check(mesh)
+        for name, kind, values in columns(splats):
+            mesh.attributes[name].data.foreach_get(_FIELDS[kind], values.reshape(-1))
     return splats
+
+
+def read_plain(mesh: bpy.types.Mesh) -> Splats:
+    """For use away from the data block: with its stretch fitted into the SH, and unit quaternions."""
+    splats = read(mesh)
+    resample_colours(splats, stretch_of(mesh))
+    normalise(splats.rotation)
+    return splats
+
+
+def read_object(obj: bpy.types.Object, reader: Callable[[bpy.types.Mesh], Splats]) -> Splats:
+    if not obj.data.is_editmode:
+        return reader(obj.data)
+    try:  # in Edit Mode the attributes are empty until converted
+        return reader(obj.to_mesh())
+    finally:
+        obj.to_mesh_clear()
+
+
+def stretch_of(mesh: bpy.types.Mesh) -> np.ndarray:
+    return np.reshape(mesh.splat_layout.stretch, (3, 3))
+
+
+def positions_of(mesh: bpy.types.Mesh) -> np.ndarray:
+    positions = np.empty((len(mesh.vertices), 3), np.float32)
+    mesh.attributes["position"].data.foreach_get("vector", positions.reshape(-1))
+    return positions
+
+
+def anchors_of(mesh: bpy.types.Mesh) -> Anchors:
+    return Anchors(mesh.splat_layout.anchor_count, np.array(mesh.splat_layout.anchors, np.float32))
+
+
+def set_anchors(mesh: bpy.types.Mesh, positions: np.ndarray) -> None:
+    mesh.splat_layout.anchor_count = len(positions)
+    if len(positions):
+        mesh.splat_layout.anchors = anchor_points(positions).tolist()
 
 
 def write(mesh: bpy.types.Mesh, splats: Splats) -> None:
@@ -76,6 +121,7 @@ def write(mesh: bpy.types.Mesh, splats: Splats) -> None:
     for name, kind, values in columns(splats):
         attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
         attribute.data.foreach_set(_FIELDS[kind], np.ascontiguousarray(values, np.float32).reshape(-1))
+    set_anchors(mesh, splats.position)
     mesh.splat_layout.version = FORMAT_VERSION
     mesh.update()
 

@@ -3,10 +3,12 @@
 import bpy
 import gpu
 
-from ..render.inputs import Camera, Occluders
+from ..render.inputs import Camera, Group, Occluders, Upload
+from ..render.packing import MAX_DRAWN_DEGREE
 from ..render.renderer import Picture, Renderer
-from .gather import gathered
+from .gather import Gathered, Gatherer
 
+gather = Gatherer(Upload, MAX_DRAWN_DEGREE)
 renderer = Renderer()
 
 
@@ -38,7 +40,13 @@ def _start_gpu_by_rendering() -> None:
         bpy.data.batch_remove([scene, camera, lens])
 
 
+def visible_groups(
+    scene: Gathered[Upload], view_layer: bpy.types.ViewLayer, viewport: bpy.types.SpaceView3D | None
+) -> list[Group]:
+    return [Group(shown.value, shown.copies) for shown in scene.visible(view_layer, viewport)]
+
+
 def draw_view_layer(camera: Camera, occluders: Occluders | None, sort: str) -> Picture:
     start_gpu()
-    groups = gathered(bpy.context.evaluated_depsgraph_get()).visible(bpy.context.view_layer, None)
+    groups = visible_groups(gather(bpy.context.evaluated_depsgraph_get()), bpy.context.view_layer, None)
     return renderer.render(groups, camera, occluders, sort)

@@ -1,57 +1,80 @@
-"""Turns a view layer into the groups that the renderer draws."""
+"""What a view layer shows: for each distinct set of splats, a derived value and its placed copies."""
 
 from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
 
 import bpy
 import numpy as np
 
-from ..render.inputs import COPY, DISPLAYS, Group, Upload
+from ..core.splats import Splats
+from ..render.inputs import COPY, DISPLAYS
+from . import datablock
 from .geometry_cache import GeometryCache
 from .placements import Placement
 
-uploads = GeometryCache(Upload)
+T = TypeVar("T")
+
+
+@dataclass
+class Shown(Generic[T]):
+    value: T
+    copies: np.ndarray  # of COPY
+    owners: np.ndarray  # for each copy, an index into `Gathered.owners`
+
+
+class _Row(NamedTuple):
+    copy: tuple
+    owner: int
 
 
 def _copy(placement: Placement) -> tuple:
-    shown = placement.evaluated.splat_layout
-    return placement.matrix, DISPLAYS.index(shown.display), shown.size, shown.opacity, shown.bands
+    shown, mesh = placement.settings, placement.evaluated.data
+    facts = datablock.stretch_of(mesh), mesh.splat_layout.antialiased
+    return placement.matrix, *facts, DISPLAYS.index(shown.display), shown.size, shown.opacity, shown.bands
 
 
-class Gathered:
+class Gathered(Generic[T]):
     """All the splats of one view layer, whichever viewport shows them."""
 
-    def __init__(self, depsgraph: bpy.types.Depsgraph) -> None:
+    def __init__(self, depsgraph: bpy.types.Depsgraph, cache: GeometryCache[T]) -> None:
         self.problems: dict[str, str] = {}
         owners: dict[bpy.types.Object, int] = {}
-        copies, owned_by = defaultdict(list), defaultdict(list)
-        for placement, upload in uploads.over(depsgraph, self.problems):
-            kind = upload, placement.evaluated.data.splat_layout.antialiased
-            copies[kind].append(_copy(placement))
-            owned_by[kind].append(owners.setdefault(placement.owner, len(owners)))
-        self._owners = list(owners)
-        self._groups = [
-            (Group(upload, np.array(rows, COPY), antialiased), np.array(owned_by[upload, antialiased]))
-            for (upload, antialiased), rows in copies.items()
+        found: dict[T, list[_Row]] = defaultdict(list)
+        for placement, value in cache.over(depsgraph, self.problems):
+            found[value].append(_Row(_copy(placement), owners.setdefault(placement.owner, len(owners))))
+        self.owners = list(owners)
+        self._all = [
+            Shown(value, np.array([row.copy for row in rows], COPY), np.array([row.owner for row in rows]))
+            for value, rows in found.items()
         ]
 
-    def visible(self, view_layer: bpy.types.ViewLayer, viewport: bpy.types.SpaceView3D | None) -> list[Group]:
-        shown = np.array([owner.visible_get(view_layer=view_layer, viewport=viewport) for owner in self._owners])
+    def where(self, wanted: Callable[[bpy.types.Object], bool]) -> list[Shown[T]]:
+        """The copies whose owner is wanted."""
+        keep = np.array([wanted(owner) for owner in self.owners], bool)
         return [
-            Group(group.upload, group.copies[shown[owners]], group.antialiased)
-            for group, owners in self._groups
-            if shown[owners].any()
+            Shown(shown.value, shown.copies[mask], shown.owners[mask])
+            for shown in self._all
+            if (mask := keep[shown.owners]).any()
         ]
 
-
-_gathered: dict[int, Gathered] = {}
-
-
-def gathered(depsgraph: bpy.types.Depsgraph) -> Gathered:
-    address = depsgraph.as_pointer()
-    if address not in _gathered:
-        _gathered[address] = Gathered(depsgraph)
-    return _gathered[address]
+    def visible(self, view_layer: bpy.types.ViewLayer, viewport: bpy.types.SpaceView3D | None) -> list[Shown[T]]:
+        return self.where(lambda owner: owner.visible_get(view_layer=view_layer, viewport=viewport))
 
 
-def forget() -> None:
-    _gathered.clear()
+class Gatherer(Generic[T]):
+    """Walks a depsgraph only after it has changed."""
+
+    def __init__(self, build: Callable[[Splats], T], most_bands: int) -> None:
+        self.cache = GeometryCache(build, most_bands)
+        self._gathered: dict[int, Gathered[T]] = {}
+
+    def __call__(self, depsgraph: bpy.types.Depsgraph) -> Gathered[T]:
+        address = depsgraph.as_pointer()
+        if address not in self._gathered:
+            self._gathered[address] = Gathered(depsgraph, self.cache)
+        return self._gathered[address]
+
+    def forget(self) -> None:
+        self._gathered.clear()

@@ -3,6 +3,7 @@
 import hashlib
 import weakref
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Generic, TypeVar
 
 import bpy
@@ -27,8 +28,9 @@ class GeometryCache(Generic[T]):
     """Blender reports new geometry for much that changes none, such as undo or entering Edit Mode.
     So a report only has the splats read again, and their content decides whether to build again."""
 
-    def __init__(self, build: Callable[[Splats], T]) -> None:
+    def __init__(self, build: Callable[[Splats], T], most_bands: int) -> None:
         self._build = build
+        self._read = partial(datablock.read, most_bands=most_bands)
         self._by_content: weakref.WeakValueDictionary[bytes, T] = weakref.WeakValueDictionary()
         self._held: dict[Holder, dict[GeometryKey, T]] = {}
 
@@ -41,7 +43,7 @@ class GeometryCache(Generic[T]):
             if placement.key not in known:
                 known[placement.key] = None
                 try:
-                    known[placement.key] = self._value_for(placement.read())
+                    known[placement.key] = self._value_for(datablock.read_object(placement.evaluated, self._read))
                 except SplatDataError as error:
                     problems[placement.evaluated.name] = str(error)
             if (value := known[placement.key]) is not None:

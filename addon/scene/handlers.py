@@ -4,12 +4,13 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ..render import programs
-from . import changes, gather, viewport
-from .drawing import renderer
+from . import applied_transforms, changes, drawing, picking, viewport
+
+_GATHERERS = drawing.gather, picking.gather
 
 
 def _release_buffers() -> None:
-    renderer.release()
+    drawing.renderer.release()
     viewport.release()
 
 
@@ -18,40 +19,54 @@ def _after_update(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> No
     if depsgraph.mode != "VIEWPORT":
         return  # a render calls this from its own thread
     changes.note_updates(depsgraph)
-    gather.forget()
-    gather.uploads.forget_deleted()
-    if not gather.uploads:
+    for gatherer in _GATHERERS:
+        gatherer.forget()
+        gatherer.cache.forget_deleted()
+    if not drawing.gather.cache:
         _release_buffers()
+    applied_transforms.follow_updates(depsgraph)
 
 
 @persistent
-def _around_undo(*_: object) -> None:
-    gather.forget()  # it refers to objects, which undo replaces
+def _before_undo(*_: object) -> None:
+    applied_transforms.forget()
+    for gatherer in _GATHERERS:
+        gatherer.forget()  # it refers to objects, which undo replaces
 
 
 @persistent
 def _before_load(*_: object) -> None:
-    gather.forget()
-    gather.uploads.clear()
+    _before_undo()
+    for gatherer in _GATHERERS:
+        gatherer.cache.clear()
     _release_buffers()
+
+
+@persistent
+def _after_load(*_: object) -> None:
+    applied_transforms.follow_all()
 
 
 _HANDLERS = {
     "depsgraph_update_post": _after_update,
     "frame_change_post": _after_update,
-    "undo_pre": _around_undo,
-    "redo_pre": _around_undo,
+    "undo_pre": _before_undo,
+    "redo_pre": _before_undo,
     "load_pre": _before_load,
+    "load_post": _after_load,
 }
 
 
 def register() -> None:
     for event, handler in _HANDLERS.items():
         getattr(bpy.app.handlers, event).append(handler)
+    bpy.app.timers.register(_after_load)  # the open file is out of reach while registering
 
 
 def unregister() -> None:
     for event, handler in _HANDLERS.items():
         getattr(bpy.app.handlers, event).remove(handler)
+    if bpy.app.timers.is_registered(_after_load):
+        bpy.app.timers.unregister(_after_load)
     _before_load()
     programs.release()

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ..core.splats import Splats
 from . import changes, datablock
 
 
@@ -27,21 +26,10 @@ class Placement:
     """One copy of some splats. `evaluated` is valid only until the next one is found."""
 
     evaluated: bpy.types.Object
+    settings: bpy.types.PropertyGroup
     owner: bpy.types.Object  # what the user selects and hides: the original object, or its instancer
     matrix: np.ndarray
     key: GeometryKey
-
-    def read(self) -> Splats:
-        return read_evaluated(self.evaluated)
-
-
-def read_evaluated(obj: bpy.types.Object) -> Splats:
-    if not obj.data.is_editmode:
-        return datablock.read(obj.data)
-    try:  # in Edit Mode the attributes are empty until converted
-        return datablock.read(obj.to_mesh())
-    finally:
-        obj.to_mesh_clear()
 
 
 def _key(evaluated: bpy.types.Object, maker: bpy.types.Object) -> GeometryKey:
@@ -62,4 +50,6 @@ def placements(depsgraph: bpy.types.Depsgraph) -> Iterator[Placement]:
         if instance.show_self and datablock.holds_splats(evaluated.data):
             maker = instance.instance_object if instance.is_instance else evaluated
             owner = instance.parent if instance.is_instance else evaluated
-            yield Placement(evaluated, owner.original, np.array(instance.matrix_world), _key(evaluated, maker))
+            # The settings are the maker's: reading them from an instance's temporary object leaks memory.
+            matrix = np.array(instance.matrix_world)
+            yield Placement(evaluated, maker.splat_layout, owner.original, matrix, _key(evaluated, maker))

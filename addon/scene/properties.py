@@ -1,8 +1,9 @@
 """What a .blend stores beside the attributes. docs/data-block.md describes it."""
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty
 
+from ..core.anchors import ANCHOR_COUNT
 from ..render.packing import MAX_DRAWN_DEGREE
 
 
@@ -23,9 +24,21 @@ class SplatData(bpy.types.PropertyGroup):
     )
     antialiased: BoolProperty(
         name="Antialiased",
-        description="The capture was trained with antialiasing (Mip-Splatting), which fades splats smaller than a pixel",
+        description="Trained with antialiasing (Mip-Splatting), which fades splats smaller than a pixel",
         options=set(),
         update=_show_change,
+    )
+    anchor_count: IntProperty(description="How many splats there were when the anchors were taken", options={"HIDDEN"})
+    anchors: FloatVectorProperty(
+        description="Earlier positions, from which an applied transform is recovered",
+        size=(ANCHOR_COUNT + 1, 3),
+        options={"HIDDEN"},
+    )
+    stretch: FloatVectorProperty(
+        description="What remains of applied uneven scales: directions go through it before the SH are evaluated",
+        size=9,
+        default=(1, 0, 0, 0, 1, 0, 0, 0, 1),
+        options={"HIDDEN"},
     )
 
 

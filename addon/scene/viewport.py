@@ -8,11 +8,12 @@ import bpy
 import gpu
 import numpy as np
 
+from ..render.composite import Outlines, composite
 from ..render.inputs import Camera, Occluders
 from ..render.renderer import Picture
 from ..render.textures import as_array
-from .drawing import renderer
-from .gather import gathered
+from . import datablock, selection_marks
+from .drawing import gather, renderer, visible_groups
 
 EXTENSION = __package__.removesuffix(".addon.scene")
 
@@ -28,7 +29,7 @@ _printed: set[str] = set()
 _handlers: list[object] = []
 
 
-def _see_through(shading: bpy.types.View3DShading) -> float:
+def splat_strength(shading: bpy.types.View3DShading) -> float:
     """How strongly splats cover what is behind them, where a mesh's own faces would not hide it."""
     if shading.type == "WIREFRAME":
         return 0.5
@@ -40,10 +41,19 @@ def _scene_depth(size: tuple[int, int]) -> Occluders | None:
     return Occluders(depth.reshape(size[::-1]), from_depth_buffer=True) if depth.min() < 1 else None
 
 
+def _outlines(context: bpy.types.Context, picture: Picture) -> Outlines | None:
+    colours = selection_marks.outline_colours(context)
+    if not colours or not picture.occluders or all(map(datablock.is_splat_object, context.selected_objects)):
+        return None
+    overlays = gpu.state.active_framebuffer_get().read_color(0, 0, *picture.texture.size, 4, 0, "UBYTE")
+    width = context.preferences.themes[0].view_3d.outline_width * context.preferences.system.ui_scale
+    return Outlines(as_array(overlays), picture.occluders.values, colours, round(width) + 2)
+
+
 def _draw_splats(context: bpy.types.Context, state: RegionState) -> None:
-    scene = gathered(context.evaluated_depsgraph_get())
+    scene = gather(context.evaluated_depsgraph_get())
     state.messages += [f"Cannot show {name}: {cause}." for name, cause in scene.problems.items()]
-    groups = scene.visible(context.view_layer, context.space_data)
+    groups = visible_groups(scene, context.view_layer, context.space_data)
     if not groups:
         state.picture = None
         return
@@ -51,7 +61,8 @@ def _draw_splats(context: bpy.types.Context, state: RegionState) -> None:
     camera = Camera(np.array(view.view_matrix), np.array(view.window_matrix), gpu.state.viewport_get()[2:])
     sort = context.preferences.addons[EXTENSION].preferences.sort
     state.picture = renderer.render(groups, camera, _scene_depth(camera.size), sort, state.picture)
-    state.picture.composite(_see_through(context.space_data.shading))
+    composite(state.picture.texture, splat_strength(context.space_data.shading), _outlines(context, state.picture))
+    selection_marks.draw(context, scene)
 
 
 def _draw() -> None:
@@ -90,6 +101,21 @@ def _forget_closed_regions() -> None:
     shown = {region.as_pointer() for area in _viewports() for region in area.regions}
     for address in _regions.keys() - shown:
         del _regions[address]
+
+
+def shows_splats(region: bpy.types.Region) -> bool:
+    return _regions.get(region.as_pointer(), RegionState()).picture is not None
+
+
+def is_hidden(region: bpy.types.Region, pixel: tuple[int, int], radius: int, point: np.ndarray) -> bool:
+    """Whether the last redraw had anything nearer than a world point, within `radius` of a pixel."""
+    picture = _regions[region.as_pointer()].picture
+    if not picture or not picture.occluders:
+        return False
+    x, y = pixel
+    depths = picture.occluders.values[max(y - radius, 0) : y + radius + 1, max(x - radius, 0) : x + radius + 1]
+    *_, z, w = np.array(region.data.window_matrix, float) @ np.array(region.data.view_matrix, float) @ (*point, 1)
+    return bool(depths.min(initial=1) < min((z / w + 1) / 2, 1))
 
 
 def redraw() -> None:

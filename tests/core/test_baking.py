@@ -1,0 +1,99 @@
+import copy
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from addon.core import quaternions, sh
+from addon.core.anchors import Anchors, anchor_points
+from addon.core.baking import bake
+from addon.core.transforms import moved, turn_and_stretch
+from support.reference import covariances
+from support.scenes import random_splats
+
+seeds = st.integers(0, 2**31)
+
+
+def orthogonal(seed):
+    """Mirrors as often as not."""
+    return np.linalg.qr(np.random.default_rng(seed).normal(size=(3, 3)))[0] * (-1) ** seed
+
+
+def affine(seed, stretch=1.0):
+    random = np.random.default_rng(seed)
+    matrix = np.eye(4)
+    sizes = np.exp(random.normal() + stretch * random.uniform(-1, 1, 3))
+    matrix[:3, :3], matrix[:3, 3] = orthogonal(seed) * sizes @ orthogonal(seed // 2), random.normal(0, 3, 3)
+    return matrix
+
+
+@given(seeds, st.integers(0, 4))
+def test_turned_sh_give_the_same_colour_along_the_turned_direction(seed, degree):
+    before, turn = random_splats(5, degree, seed), affine(seed, stretch=0)
+    after = copy.deepcopy(before)
+    bake(after, turn)
+    directions = orthogonal(seed + 1)
+    turned = directions @ turn[:3, :3].T / np.linalg.norm(turn[:3, 0])
+    np.testing.assert_allclose(sh.basis(turned, degree) @ after.sh, sh.basis(directions, degree) @ before.sh, atol=1e-5)
+
+
+@given(seeds, seeds)
+def test_sh_rotations_compose(first, second):
+    a, b = orthogonal(first), orthogonal(second)
+    np.testing.assert_allclose(sh.resampling(b, 4) @ sh.resampling(a, 4), sh.resampling(a @ b, 4), atol=1e-10)
+
+
+@given(seeds, st.sampled_from([0.0, 1.0, 3.0]))
+def test_baking_takes_the_covariance_through_the_map(seed, stretch):
+    splats, matrix = random_splats(20, 0, seed), affine(seed, stretch)
+    expected = matrix[:3, :3] @ covariances(splats) @ matrix[:3, :3].T
+    bake(splats, matrix)
+    np.testing.assert_allclose(covariances(splats), expected, atol=1e-5 * expected.max())
+    np.testing.assert_allclose(np.linalg.norm(splats.rotation, axis=1), 1, atol=1e-6)
+
+
+@given(seeds)
+def test_quaternions_survive_the_trip_through_matrices(seed):
+    rotations = np.vstack([random_splats(20, 0, seed).rotation, np.eye(4)])
+    back = quaternions.from_matrices(quaternions.to_matrices(rotations))
+    np.testing.assert_allclose(np.abs(np.sum(back * rotations, axis=1)), 1, atol=1e-6)
+
+
+@given(seeds)
+def test_turn_and_stretch_multiply_back(seed):
+    linear = affine(seed)[:3, :3]
+    turn, stretch = turn_and_stretch(linear)
+    np.testing.assert_allclose(turn @ stretch * np.linalg.norm(linear, 2), linear, atol=1e-9)
+
+
+@given(seeds, st.integers(20, 500), st.booleans())
+def test_anchors_recover_any_affine_map(seed, count, with_strays):
+    points, matrix = random_splats(count, 0, seed).position, affine(seed)
+    points[:: count // 2] *= 1000 if with_strays else 1
+    found = Anchors(count, anchor_points(points)).map_to(moved(points, matrix).astype(np.float32), [])
+    np.testing.assert_allclose(found, matrix, atol=1e-4 * np.abs(matrix).max())
+
+
+@given(seeds)
+def test_anchors_recover_the_turn_of_a_flat_cloud(seed):
+    points, matrix = random_splats(100, 0, seed).position * np.float32([1, 1, 0]), affine(seed, stretch=0)
+    matrix[:3, :3] *= np.sign(np.linalg.det(matrix))
+    found = Anchors(100, anchor_points(points)).map_to(moved(points, matrix).astype(np.float32), [])
+    np.testing.assert_allclose(found, matrix, atol=1e-4 * np.abs(matrix).max())
+
+
+@given(seeds, st.integers(2, 300), st.floats(0, 0.9))
+def test_moving_some_points_is_never_taken_for_a_turn(seed, count, share):
+    points = random_splats(count, 0, seed).position
+    anchors = Anchors(count, anchor_points(points))
+    some = np.random.default_rng(seed).permutation(count)[: max(int(share * count), 1)]
+    points[some] = moved(points[some], affine(seed))
+    assert anchors.map_to(points, [np.eye(4)]) is None
+
+
+def test_moving_only_the_anchors_is_not_taken_for_a_turn():
+    points = random_splats(1000, 0).position
+    anchors = Anchors(1000, anchor_points(points))
+    rows = np.isin(points[:, 0], anchors.points[:, 0])
+    points[rows] = moved(points[rows], affine(1))
+    assert anchors.map_to(points, []) is None

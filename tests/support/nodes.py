@@ -1,0 +1,40 @@
+"""Geometry Nodes modifiers for tests."""
+
+from .blender import bpy
+
+
+class Nodes:
+    def __init__(self, obj):
+        self.tree = bpy.data.node_groups.new("Nodes", "GeometryNodeTree")
+        for side in ("INPUT", "OUTPUT"):
+            self.tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+        self.geometry = self.tree.nodes.new("NodeGroupInput").outputs[0]
+        self.modifier = obj.modifiers.new("Nodes", "NODES")
+        self.modifier.node_group = self.tree
+
+    def add(self, kind, inputs, **properties):
+        node = self.tree.nodes.new(kind)
+        for name, value in properties.items():
+            setattr(node, name, value)
+        for name, value in inputs.items():
+            if isinstance(value, bpy.types.NodeSocket):
+                self.tree.links.new(value, node.inputs[name])
+            else:
+                node.inputs[name].default_value = value
+        return node
+
+    def output(self, socket):
+        self.add("NodeGroupOutput", {0: socket})
+
+
+def instance_on(points, source, as_instance=True):
+    """A new object that puts a copy of `source` on each point."""
+    mesh = bpy.data.meshes.new("Points")
+    mesh.from_pydata(points, [], [])
+    obj = bpy.data.objects.new("Instancer", mesh)
+    bpy.context.scene.collection.objects.link(obj)
+    nodes = Nodes(obj)
+    info = nodes.add("GeometryNodeObjectInfo", {"Object": source, "As Instance": as_instance})
+    inputs = {"Points": nodes.geometry, "Instance": info.outputs["Geometry"]}
+    nodes.output(nodes.add("GeometryNodeInstanceOnPoints", inputs).outputs[0])
+    return obj
