@@ -26,9 +26,9 @@ from tools.build import ZIP
 if TYPE_CHECKING:
     import bpy
 
-PATIENCE = 300  # seconds, after which Blender counts as hung
+PATIENCE = 180  # seconds, after which Blender counts as hung
 QUIET_LOOPS = 4  # an event can take a few turns of Blender's main loop to become a redraw
-CONSOLE_FAULT = re.compile(r"Traceback|^ERROR|GL_INVALID|GPU\w* ?(error|:)|Python context internal", re.M)
+CONSOLE_FAULT = re.compile(r"Traceback|cannot draw|^ERROR|GL_INVALID|GPU\w* ?(error|:)|Python context internal", re.M)
 
 
 class BlenderError(Exception):
@@ -101,6 +101,7 @@ class Window(Input):
     def import_splats(self, path):
         self.run(lambda: bpy.ops.import_scene.splats("EXEC_DEFAULT", True, filepath=str(path)))
         self.settle()
+        self.run(lambda: setattr(bpy.context.space_data, "show_region_hud", False))  # it covers a corner
 
     def push_undo(self):
         """Makes what `run` has set up the state that the next undo returns to."""

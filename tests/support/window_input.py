@@ -13,9 +13,7 @@ class Input:
     """The part of `Window` that drives xdotool. Each call returns once Blender has reacted."""
 
     def _xdotool(self, *arguments):
-        subprocess.run(
-            ["xdotool", *map(str, arguments)], env=os.environ | {"DISPLAY": self.display}, check=True
-        )
+        subprocess.run(["xdotool", *map(str, arguments)], env=os.environ | {"DISPLAY": self.display}, check=True)
         self.settle()
 
     def move(self, pixel):

@@ -23,17 +23,16 @@ def expected_in(view, objects, depth=None):
     return reference.render(objects, view.matrix, view.projection, view.size, depth)
 
 
-def over(splats, linear_grey):
-    """A premultiplied picture on a background, mixed in linear light as the viewport does."""
+def over(splats, grey):
+    """A premultiplied picture on a background, mixed as the viewport does: in light of gamma 2.2."""
     alpha = splats[..., 3:]
     colour = (splats[..., :3] / np.maximum(alpha, 1e-9)).clip(0, 1)
-    linear = np.where(colour < 0.04045, colour / 12.92, ((colour + 0.055) / 1.055) ** 2.4)
-    mixed = alpha * linear + (1 - alpha) * linear_grey[..., None]
-    return np.where(mixed < 0.0031308, 12.92 * mixed, 1.055 * mixed ** (1 / 2.4) - 0.055)
+    return (alpha * colour**2.2 + (1 - alpha) * grey[..., None] ** 2.2) ** (1 / 2.2)
 
 
 def _save(pictures):
-    folder = ROOT / "out" / re.sub(r"\W+", "_", os.environ["PYTEST_CURRENT_TEST"].partition("::")[2])
+    test = os.environ["PYTEST_CURRENT_TEST"].partition("::")[2].removesuffix(" (call)")
+    folder = ROOT / "out" / re.sub(r"\W+", "_", test).strip("_")
     folder.mkdir(parents=True, exist_ok=True)
     for name, picture in pictures.items():
         Image.fromarray(np.rint(255 * picture.clip(0, 1)).astype(np.uint8)).save(folder / f"{name}.png")
@@ -48,9 +47,7 @@ def assert_alike(picture, expected, where=True, decibels=40):
     if score < decibels or where.sum() < 500:
         difference = 8 * np.abs(picture - expected.clip(0, 1)) * where[..., None]
         folder = _save({"screenshot": picture, "expected": expected, "mask": where, "diff": difference})
-        raise AssertionError(
-            f"{score:.1f} dB over {where.sum()} pixels, short of {decibels} over 500: {folder}"
-        )
+        raise AssertionError(f"{score:.1f} dB over {where.sum()} pixels, short of {decibels} over 500: {folder}")
 
 
 def assert_shows(window, objects, viewport=0, depth=None):

@@ -49,9 +49,7 @@ def blender(display, size, folder, console):
     }
     (ROOT / "out").mkdir(exist_ok=True)
     with console.open("wb") as output, theirs:
-        process = subprocess.Popen(
-            command, env=environment, stdout=output, stderr=output, pass_fds=[theirs.fileno()]
-        )
+        process = subprocess.Popen(command, env=environment, stdout=output, stderr=output, pass_fds=[theirs.fileno()])
     with process, ours:
         try:
             yield ours

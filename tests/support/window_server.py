@@ -44,9 +44,7 @@ class Server:
         if viewport is None:
             return function(*arguments)
         area, region = viewports()[viewport]
-        with bpy.context.temp_override(
-            window=bpy.context.window_manager.windows[0], area=area, region=region
-        ):
+        with bpy.context.temp_override(window=bpy.context.window_manager.windows[0], area=area, region=region):
             return function(*arguments)
 
     def _answer(self):

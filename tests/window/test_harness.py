@@ -107,7 +107,5 @@ def test_a_click_in_edit_mode_picks_a_vertex(window):
     assert window.run(lambda: bpy.context.mode) == "EDIT_MESH"
     window.click(window.pixel((1, -1, 1)))
     window.key("Tab")
-    picked = window.run(
-        lambda: [vertex.co[:] for vertex in bpy.context.object.data.vertices if vertex.select]
-    )
+    picked = window.run(lambda: [vertex.co[:] for vertex in bpy.context.object.data.vertices if vertex.select])
     assert picked == [(1, -1, 1)]
