@@ -5,7 +5,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .core.splats import Splats
-from .render.inputs import Camera, Occluders
+from .render.inputs import Camera
+from .render.occluders import Occluders
 from .render.renderer import SORTS
 from .scene import applied_transforms, datablock, drawing
 
@@ -23,8 +24,11 @@ def splats(obj: bpy.types.Object) -> Splats:
     """A copy of the object's splats, in object space and before modifiers."""
     if not datablock.is_splat_object(obj):
         raise ValueError(f"{obj.name} is not a splat object")
+    if obj.data.is_editmode:
+        obj.update_from_editmode()
     applied_transforms.follow(obj.data)
-    return datablock.read_object(obj, datablock.read_plain)
+    with datablock.mesh_of(obj) as mesh:
+        return datablock.read_plain(mesh)
 
 
 def render(

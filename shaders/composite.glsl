@@ -34,7 +34,7 @@ void main()
 {
   vec4 splats = texelFetch(picture, PIXEL_OF(picture), 0);
   vec3 colour = splats.rgb / max(splats.a, 1e-6);
-  vec3 light = mix(colour / 12.92, pow((colour + 0.055) / 1.055, vec3(2.4)), step(0.04045, colour));
+  vec3 light = pow(colour, vec3(2.2)); /* not the sRGB curve: Blender shows this buffer with 1 / 2.2 */
   result = vec4(min(light, 1.0), 1.0) * min(splats.a, 1.0) * strength;
 #  if OUTLINES
   result *= 1.0 - outline_at(PIXEL_OF(picture));

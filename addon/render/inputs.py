@@ -63,11 +63,3 @@ class Camera:
 
     def signature(self) -> tuple:
         return self.view.tobytes(), self.projection.tobytes(), self.size
-
-
-@dataclass(eq=False)
-class Occluders:
-    """The depth of opaque geometry at each pixel."""
-
-    values: np.ndarray  # float32 (height, width), bottom row first
-    from_depth_buffer: bool  # 0..1 as a depth buffer holds it, or else distance along the view axis

@@ -37,17 +37,20 @@ def _source(name: str) -> str:
     return re.sub(r'^#include "(.+)"$', lambda match: _source(match[1]), text, flags=re.MULTILINE)
 
 
+def triangle_batch(corners: np.ndarray, triangles: np.ndarray) -> gpu.types.GPUBatch:
+    layout = gpu.types.GPUVertFormat()
+    layout.attr_add(id="corner", comp_type="F32", len=3, fetch_mode="FLOAT")
+    vertices = gpu.types.GPUVertBuf(layout, len(corners))
+    vertices.attr_fill("corner", corners.astype(np.float32))
+    indices = gpu.types.GPUIndexBuf(type="TRIS", seq=triangles.astype(np.int32))
+    return gpu.types.GPUBatch(type="TRIS", buf=vertices, elem=indices)
+
+
 def _quad_batch(count: int) -> gpu.types.GPUBatch:
     """Each vertex is (±1, ±1, the quad's number)."""
     if count not in _batches:
-        corners = [(x, y, quad) for quad in range(count) for y in (-1, 1) for x in (-1, 1)]
-        triangles = (4 * np.arange(count)[:, None] + [0, 1, 2, 2, 1, 3]).reshape(-1, 3)
-        layout = gpu.types.GPUVertFormat()
-        layout.attr_add(id="corner", comp_type="F32", len=3, fetch_mode="FLOAT")
-        vertices = gpu.types.GPUVertBuf(layout, len(corners))
-        vertices.attr_fill("corner", corners)
-        indices = gpu.types.GPUIndexBuf(type="TRIS", seq=triangles.tolist())
-        _batches[count] = gpu.types.GPUBatch(type="TRIS", buf=vertices, elem=indices)
+        corners = np.array([(x, y, quad) for quad in range(count) for y in (-1, 1) for x in (-1, 1)])
+        _batches[count] = triangle_batch(corners, (4 * np.arange(count)[:, None] + [0, 1, 2, 2, 1, 3]).reshape(-1, 3))
     return _batches[count]
 
 
@@ -74,6 +77,9 @@ class Program:
 
     def draw(self, quads: int = 1, instances: int = 1, **values: Any) -> None:
         _quad_batch(quads).draw_instanced(self._bound(values), instance_count=instances)
+
+    def draw_batch(self, batch: gpu.types.GPUBatch, **values: Any) -> None:
+        batch.draw(self._bound(values))
 
     def compiled(self) -> gpu.types.GPUShader:
         key = self.name, repr(self.defines)

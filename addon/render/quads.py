@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .inputs import Camera, Occluders
+from .inputs import Camera
+from .occluders import Occluders
 from .programs import Program, drawing_to, raster_state
 from .project import Records
 from .sorting import Order

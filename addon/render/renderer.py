@@ -7,7 +7,8 @@ import gpu
 import numpy as np
 
 from . import quads, stats
-from .inputs import DISPLAYS, Camera, Group, Occluders
+from .inputs import DISPLAYS, Camera, Group
+from .occluders import Occluders
 from .programs import CompileError
 from .project import Records, project
 from .sorting import Order, RadixSort, numpy_sort
@@ -33,7 +34,7 @@ class Picture:
             return False
         if occluders is None or self.occluders is None:
             return occluders is self.occluders
-        return np.array_equal(occluders.values, self.occluders.values)
+        return self.occluders.stands_for(occluders)
 
     def read(self) -> np.ndarray:
         """float32 (height, width, 4), top row first."""

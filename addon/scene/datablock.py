@@ -1,6 +1,7 @@
 """The splat data block: a mesh of loose vertices with point attributes. See docs/data-block.md."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import isqrt
 
 import bpy
@@ -35,6 +36,10 @@ def holds_splats(data: bpy.types.ID | None) -> bool:
 
 def is_splat_object(obj: bpy.types.Object | None) -> bool:
     return obj is not None and holds_splats(obj.data)
+
+
+def any_in_file() -> bool:
+    return any(map(holds_splats, bpy.data.meshes))
 
 
 def degree_of(mesh: bpy.types.Mesh) -> int:
@@ -85,11 +90,13 @@ def read_plain(mesh: bpy.types.Mesh) -> Splats:
     return splats
 
 
-def read_object(obj: bpy.types.Object, reader: Callable[[bpy.types.Mesh], Splats]) -> Splats:
+@contextmanager
+def mesh_of(obj: bpy.types.Object) -> Iterator[bpy.types.Mesh]:
     if not obj.data.is_editmode:
-        return reader(obj.data)
+        yield obj.data
+        return
     try:  # in Edit Mode the attributes are empty until converted
-        return reader(obj.to_mesh())
+        yield obj.to_mesh()
     finally:
         obj.to_mesh_clear()
 
@@ -124,12 +131,3 @@ def write(mesh: bpy.types.Mesh, splats: Splats) -> None:
     set_anchors(mesh, splats.position)
     mesh.splat_layout.version = FORMAT_VERSION
     mesh.update()
-
-
-def new_object(name: str, splats: Splats) -> bpy.types.Object:
-    """Not yet linked to a collection."""
-    mesh = bpy.data.meshes.new(name)
-    write(mesh, splats)
-    obj = bpy.data.objects.new(name, mesh)
-    obj.display_type = "BOUNDS"  # or Blender would draw every vertex
-    return obj

@@ -3,7 +3,8 @@
 import bpy
 import gpu
 
-from ..render.inputs import Camera, Group, Occluders, Upload
+from ..render.inputs import Camera, Group, Upload
+from ..render.occluders import Occluders
 from ..render.packing import MAX_DRAWN_DEGREE
 from ..render.renderer import Picture, Renderer
 from .gather import Gathered, Gatherer

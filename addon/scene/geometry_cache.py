@@ -3,7 +3,6 @@
 import hashlib
 import weakref
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Generic, TypeVar
 
 import bpy
@@ -30,7 +29,7 @@ class GeometryCache(Generic[T]):
 
     def __init__(self, build: Callable[[Splats], T], most_bands: int) -> None:
         self._build = build
-        self._read = partial(datablock.read, most_bands=most_bands)
+        self._most_bands = most_bands
         self._by_content: weakref.WeakValueDictionary[bytes, T] = weakref.WeakValueDictionary()
         self._held: dict[Holder, dict[GeometryKey, T]] = {}
 
@@ -43,7 +42,8 @@ class GeometryCache(Generic[T]):
             if placement.key not in known:
                 known[placement.key] = None
                 try:
-                    known[placement.key] = self._value_for(datablock.read_object(placement.evaluated, self._read))
+                    with datablock.mesh_of(placement.evaluated) as mesh:
+                        known[placement.key] = self._value_for(datablock.read(mesh, self._most_bands))
                 except SplatDataError as error:
                     problems[placement.evaluated.name] = str(error)
             if (value := known[placement.key]) is not None:

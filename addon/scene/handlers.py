@@ -4,7 +4,7 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ..render import programs
-from . import applied_transforms, changes, drawing, picking, viewport
+from . import applied_transforms, changes, drawing, picking, vertex_dots, viewport
 
 _GATHERERS = drawing.gather, picking.gather
 
@@ -25,6 +25,7 @@ def _after_update(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> No
     if not drawing.gather.cache:
         _release_buffers()
     applied_transforms.follow_updates(depsgraph)
+    vertex_dots.follow_updates(depsgraph)
 
 
 @persistent

@@ -8,13 +8,15 @@ from mathutils import Matrix
 
 from ..core.capture import Capture
 from ..core.transforms import upright
-from . import datablock
+from . import datablock, vertex_dots
 
 OFFSET = "survey_offset"  # a custom property of the mesh: only those hold float64
 
 
 def add_capture(context: bpy.types.Context, name: str, capture: Capture) -> bpy.types.Object:
-    obj = datablock.new_object(name, capture.splats)
+    obj = bpy.data.objects.new(name, bpy.data.meshes.new(name))
+    datablock.write(obj.data, capture.splats)
+    vertex_dots.hide(obj)
     obj.data.splat_layout.antialiased = capture.antialiased
     obj.matrix_world = Matrix(upright(capture.up)).to_4x4()
     if np.any(capture.offset):

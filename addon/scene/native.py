@@ -7,7 +7,7 @@ and animation. The attributes agree, except that `radiance:base` holds the DC te
 import bpy
 import numpy as np
 
-from . import datablock
+from . import datablock, vertex_dots
 from .importing import select_only
 
 BASE = "radiance:base"
@@ -46,7 +46,7 @@ def from_native(context: bpy.types.Context, obj: bpy.types.Object) -> None:
     mesh.attributes.new("opacity", "FLOAT", "POINT").data.foreach_set("value", base[:, 3].copy())
     datablock.set_anchors(mesh, datablock.positions_of(mesh))
     mesh.splat_layout.version = datablock.FORMAT_VERSION
-    obj.display_type = "BOUNDS"
+    vertex_dots.hide(obj)
 
 
 def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> None:

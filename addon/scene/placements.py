@@ -27,12 +27,12 @@ class Placement:
 
     evaluated: bpy.types.Object
     settings: bpy.types.PropertyGroup
-    owner: bpy.types.Object  # what the user selects and hides: the original object, or its instancer
+    owner: bpy.types.Object
     matrix: np.ndarray
     key: GeometryKey
 
 
-def _key(evaluated: bpy.types.Object, maker: bpy.types.Object) -> GeometryKey:
+def geometry_key(evaluated: bpy.types.Object, maker: bpy.types.Object) -> GeometryKey:
     original = maker.original
     if original.type == "MESH" and not any(modifier.show_viewport for modifier in maker.modifiers):
         mesh = original.data
@@ -42,14 +42,20 @@ def _key(evaluated: bpy.types.Object, maker: bpy.types.Object) -> GeometryKey:
     return GeometryKey(source, changes.geometry_revision(source), evaluated.data.as_pointer())
 
 
+def maker_and_owner(instance: bpy.types.DepsgraphObjectInstance) -> tuple[bpy.types.Object, bpy.types.Object]:
+    """The evaluated object whose geometry this is, and the original one that the user selects and hides."""
+    if instance.is_instance:
+        return instance.instance_object, instance.parent.original
+    return instance.object, instance.object.original
+
+
 def placements(depsgraph: bpy.types.Depsgraph) -> Iterator[Placement]:
-    if not any(map(datablock.holds_splats, bpy.data.meshes)):
+    if not datablock.any_in_file():
         return  # spares scenes without splats a Python loop over all their instances
     for instance in depsgraph.object_instances:
         evaluated = instance.object
         if instance.show_self and datablock.holds_splats(evaluated.data):
-            maker = instance.instance_object if instance.is_instance else evaluated
-            owner = instance.parent if instance.is_instance else evaluated
+            maker, owner = maker_and_owner(instance)
             # The settings are the maker's: reading them from an instance's temporary object leaks memory.
             matrix = np.array(instance.matrix_world)
-            yield Placement(evaluated, maker.splat_layout, owner.original, matrix, _key(evaluated, maker))
+            yield Placement(evaluated, maker.splat_layout, owner, matrix, geometry_key(evaluated, maker))

@@ -75,6 +75,7 @@ class SplatDisplay(bpy.types.PropertyGroup):
         max=MAX_DRAWN_DEGREE,
         update=_show_change,
     )
+    shown_as_bounds: BoolProperty(description="The extension has set Display As to Bounds", options={"HIDDEN"})
 
 
 def register() -> None:

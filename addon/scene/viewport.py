@@ -9,10 +9,10 @@ import gpu
 import numpy as np
 
 from ..render.composite import Outlines, composite
-from ..render.inputs import Camera, Occluders
+from ..render.inputs import Camera
 from ..render.renderer import Picture
 from ..render.textures import as_array
-from . import datablock, selection_marks
+from . import datablock, scene_depth, selection_marks
 from .drawing import gather, renderer, visible_groups
 
 EXTENSION = __package__.removesuffix(".addon.scene")
@@ -36,11 +36,6 @@ def splat_strength(shading: bpy.types.View3DShading) -> float:
     return min(shading.xray_alpha, 0.75) if shading.type == "SOLID" and shading.show_xray else 1.0
 
 
-def _scene_depth(size: tuple[int, int]) -> Occluders | None:
-    depth = as_array(gpu.state.active_framebuffer_get().read_depth(0, 0, *size))
-    return Occluders(depth.reshape(size[::-1]), from_depth_buffer=True) if depth.min() < 1 else None
-
-
 def _outlines(context: bpy.types.Context, picture: Picture) -> Outlines | None:
     colours = selection_marks.outline_colours(context)
     if not colours or not picture.occluders or all(map(datablock.is_splat_object, context.selected_objects)):
@@ -60,7 +55,7 @@ def _draw_splats(context: bpy.types.Context, state: RegionState) -> None:
     view = context.region_data
     camera = Camera(np.array(view.view_matrix), np.array(view.window_matrix), gpu.state.viewport_get()[2:])
     sort = context.preferences.addons[EXTENSION].preferences.sort
-    state.picture = renderer.render(groups, camera, _scene_depth(camera.size), sort, state.picture)
+    state.picture = renderer.render(groups, camera, scene_depth.read(context, camera), sort, state.picture)
     composite(state.picture.texture, splat_strength(context.space_data.shading), _outlines(context, state.picture))
     selection_marks.draw(context, scene)
 
@@ -125,6 +120,7 @@ def redraw() -> None:
 
 def release() -> None:
     _regions.clear()
+    scene_depth.release()
 
 
 def register() -> None:

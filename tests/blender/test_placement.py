@@ -104,6 +104,16 @@ def test_a_thousand_geometry_nodes_instances_take_one_upload_and_one_dispatch(as
     assert (work["upload"], work["dispatch"]) == (1, 1)
 
 
+def test_an_instancer_displays_as_bounds_only_while_it_holds_nothing_but_splats():
+    instancer = instance_on([(0, 0, 0)], add_splats(SPLATS), as_instance=False)
+    bpy.context.view_layer.update()
+    assert instancer.display_type == "BOUNDS"
+    bpy.ops.mesh.primitive_cube_add()
+    instancer.modifiers[0].node_group.nodes["Object Info"].inputs["Object"].default_value = bpy.context.object
+    bpy.context.view_layer.update()
+    assert instancer.display_type == "TEXTURED"
+
+
 SWITCHES = {
     "eye": lambda obj, layer, off: obj.hide_set(off),
     "viewport": lambda obj, layer, off: setattr(obj, "hide_viewport", off),

@@ -62,3 +62,24 @@ def orthographic(size, height=3, near=-100, far=100):
     projection = np.diag([2 * size[1] / (height * size[0]), 2 / height, 2 / (near - far), 1])
     projection[2, 3] = (far + near) / (near - far)
     return projection
+
+
+def sheet(corner, along, across, steps=40, seed=0):
+    """An opaque parallelogram of flat splats."""
+    splats = random_splats(steps * steps, 0, seed)
+    u, v = (grid.reshape(-1, 1) for grid in np.meshgrid(*[(np.arange(steps) + 0.5) / steps] * 2))
+    splats.position[:] = corner + u * along + v * across
+    normal = np.cross(along, across) / np.linalg.norm(np.cross(along, across))
+    normal *= 1 if normal[2] >= 0 else -1
+    halfway = np.array([1 + normal[2], -normal[1], normal[0], 0])  # turns +Z to the normal
+    splats.rotation[:] = halfway / np.linalg.norm(halfway)
+    splats.scale[:] = np.array([1, 1, 0.02]) * max(np.linalg.norm(along), np.linalg.norm(across)) / steps
+    splats.opacity[:] = 0.95
+    return splats
+
+
+def room(steps=40):
+    """Six sheets, Z up: 6 by 6 about the origin, and 3 high from the floor at 0."""
+    low, x, y, z = np.array([-3.0, -3, 0]), *np.diag([6.0, 6, 3])
+    walls = [(low + shift * c, a, b) for a, b, c in ((x, y, z), (y, z, x), (z, x, y)) for shift in (0, 1)]
+    return Splats.joined([sheet(*wall, steps, seed) for seed, wall in enumerate(walls)])

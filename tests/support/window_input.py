@@ -48,4 +48,4 @@ class Input:
             self._xdotool("key", chord)
 
     def type(self, text):
-        self._xdotool("type", "--", text)
+        self._xdotool("type", "--", text.replace("\n", "\r"))  # xdotool's name for Return

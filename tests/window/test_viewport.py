@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import bpy
 
     from addon import api
+    from support.window_server import extension
 
 SHADINGS = [
     ("SOLID", "BLENDER_WORKBENCH"),
@@ -128,11 +129,8 @@ def test_splats_show_with_overlays_off(window, ball, shading, engine):
     assert_shows(window, ball)
 
 
-@pytest.mark.parametrize(
-    ("shading", "engine", "overlays"),
-    # With overlays off, EEVEE and Cycles leave this Blender's depth buffer all zero.
-    [(*mode, True) for mode in SHADINGS] + [(*mode, False) for mode in SHADINGS if "BLENDER_WORKBENCH" in mode],
-)
+@pytest.mark.parametrize("overlays", [True, False])
+@pytest.mark.parametrize(("shading", "engine"), SHADINGS)
 def test_a_mesh_in_front_hides_splats(window, ball, shading, engine, overlays):
     if overlays:
         show_overlays(window)
@@ -155,6 +153,31 @@ def test_a_mesh_inside_cuts_splats(window, ball, perspective):
     cut_away = expected_in(view, ball)[..., 3] - expected[..., 3] > 0.5
     assert_alike(window.screenshot(), over(expected, np.isfinite(depth)), cut_away & away_from_edge(depth))
     assert_shows(window, ball, depth=depth)
+
+
+@pytest.mark.parametrize("shading", ["SOLID", "MATERIAL"])
+def test_antialiasing_samples_and_a_new_material_redraw_no_splats(window, ball, shading):
+    def draws():
+        return extension("render.stats").counts["draw"]
+
+    def add_ball():
+        bpy.context.preferences.system.viewport_aa = "8"
+        bpy.context.scene.eevee.taa_samples = 8
+        bpy.ops.mesh.primitive_uv_sphere_add(radius=0.5, location=(0.5, -0.5, 0))
+        bpy.context.object.data.materials.append(bpy.data.materials.new("Paint"))
+
+    show_overlays(window)
+    window.run(set_shading, shading, "CYCLES")
+    window.run(add_ball)
+    window.settle()
+    before = window.run(draws)
+    window.run(lambda: setattr(bpy.data.materials["Paint"], "diffuse_color", (1, 0, 0, 1)))
+    window.settle()
+    window.run(lambda: setattr(bpy.context.preferences.system, "viewport_aa", "OFF"))
+    assert window.run(draws) == before
+    window.run(lambda: setattr(bpy.context.object, "location", (0.5, -0.5, 0.05)))
+    window.settle()
+    assert window.run(draws) > before
 
 
 def test_soft_edges_have_no_dark_rim_over_white(window, tmp_path):

@@ -1,0 +1,58 @@
+"""The depth of what a viewport has drawn before the splats."""
+
+import bpy
+import gpu
+import numpy as np
+
+from ..render.inputs import Camera
+from ..render.mesh_depth import draw_depth
+from ..render.occluders import Occluders
+from ..render.programs import triangle_batch
+from ..render.textures import as_array
+from . import datablock
+from .placements import GeometryKey, geometry_key, maker_and_owner
+
+_batches: dict[GeometryKey, gpu.types.GPUBatch] = {}
+
+
+def _batch_of(obj: bpy.types.Object) -> gpu.types.GPUBatch:
+    with datablock.mesh_of(obj) as mesh:
+        triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
+        mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
+        return triangle_batch(datablock.positions_of(mesh), triangles)
+
+
+def _depth_of_meshes(context: bpy.types.Context, camera: Camera) -> Occluders:
+    for key in [key for key in _batches if not key.is_current()]:
+        del _batches[key]
+    meshes = []
+    for instance in context.evaluated_depsgraph_get().object_instances:
+        obj, (maker, owner) = instance.object, maker_and_owner(instance)
+        is_solid = (
+            obj.type == "MESH" and (obj.data.polygons or obj.data.is_editmode) and not datablock.holds_splats(obj.data)
+        )
+        if is_solid and instance.show_self and obj.visible_camera and owner.visible_get(viewport=context.space_data):
+            key = geometry_key(obj, maker)
+            if key not in _batches:
+                _batches[key] = _batch_of(obj)
+            meshes.append((_batches[key], np.array(instance.matrix_world)))
+    return draw_depth(meshes, camera)
+
+
+def read(context: bpy.types.Context, camera: Camera) -> Occluders | None:
+    space, engine = context.space_data, context.scene.render.engine
+    is_rendered = space.shading.type == "RENDERED"
+    is_eevee = space.shading.type == "MATERIAL" or (is_rendered and "EEVEE" in engine)
+    if is_rendered and not engine.startswith("BLENDER_") and not space.overlay.show_overlays:
+        return _depth_of_meshes(context, camera)  # Blender draws depth for Cycles only to hide overlays
+    depth = as_array(gpu.state.active_framebuffer_get().read_depth(0, 0, *camera.size))
+    nearest = depth.min()
+    if nearest == 0 and not depth.any():  # EEVEE with overlays off, on some versions
+        return _depth_of_meshes(context, camera)
+    return (
+        Occluders(depth.reshape(camera.size[::-1]), from_depth_buffer=True, jitters=is_eevee) if nearest < 1 else None
+    )
+
+
+def release() -> None:
+    _batches.clear()

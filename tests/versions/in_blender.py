@@ -1,0 +1,34 @@
+"""Run by test_versions.py in each Blender: `save FILE`, or `check FILE...`."""
+
+import os
+import sys
+from dataclasses import replace
+
+from support.blender import Matrix, add_splats, assert_shows, bpy
+from support.scenes import random_splats
+
+SPLATS = random_splats(200)
+STRETCHED = Matrix.Diagonal((1.5, 0.6, 1, 1))
+TURNED = Matrix.Rotation(1, 4, "X")
+
+
+def save(path):
+    bpy.ops.wm.read_homefile(use_empty=True)
+    obj = add_splats(SPLATS, STRETCHED)
+    bpy.ops.object.transform_apply()
+    obj.data.splat_layout.antialiased = True
+    obj.splat_layout.opacity = 0.5
+    bpy.ops.wm.save_as_mainfile(filepath=path)
+
+
+def check(*paths):
+    for path in paths:
+        print("Opening", path)
+        bpy.ops.wm.open_mainfile(filepath=path)
+        bpy.context.object.matrix_world = TURNED
+        bpy.ops.object.transform_apply()
+        assert_shows((replace(SPLATS, opacity=SPLATS.opacity / 2), TURNED @ STRETCHED, True))
+
+
+{"save": save, "check": check}[sys.argv[1]](*sys.argv[2:])
+os._exit(0)  # the 4.x wheels crash or hang on exit while any add-on has a handler
