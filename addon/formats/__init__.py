@@ -1,6 +1,7 @@
-"""Splat files in, `Capture` out. Nothing here knows of Blender."""
+"""Splat files to `Capture`, and back. Nothing here knows of Blender."""
 
 from .errors import SplatFileError
 from .table import EXTENSIONS, read
+from .writing import WRITERS, write, writer_for
 
-__all__ = ["EXTENSIONS", "SplatFileError", "read"]
+__all__ = ["EXTENSIONS", "WRITERS", "SplatFileError", "read", "write", "writer_for"]

@@ -20,7 +20,7 @@ from .work import Progress, in_parallel, stage
 FLAT_THICKNESS = 1e-7  # the third scale of a 2DGS splat: too thin to see, yet with a finite logarithm
 
 
-def recognises(opening: bytes) -> bool:
+def recognises(_path: Path, opening: bytes) -> bool:
     return re.match(rb"ply[ \t]*\r?\n", opening) is not None
 
 

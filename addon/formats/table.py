@@ -1,13 +1,13 @@
 """The table of formats, and the choice among them by a file's content."""
 
-from collections.abc import Callable
+import importlib
 from pathlib import Path
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
 
 from ..core.capture import Capture
-from . import ply
 from .errors import SplatFileError
 from .work import Progress, no_progress
 
@@ -15,22 +15,42 @@ OPENING_BYTES = 4096
 
 
 class Format(NamedTuple):
+    """docs/formats.md says what a format's module provides."""
+
     name: str
+    module_name: str
     extensions: tuple[str, ...]
-    recognises: Callable[[bytes], bool]  # given the file's opening bytes
-    read: Callable[[Path, Progress], Capture]
+
+    @property
+    def module(self) -> ModuleType:
+        # Imported on first use, so that enabling the extension stays quick.
+        return importlib.import_module(f".{self.module_name}", __package__)
 
 
-FORMATS = (Format("PLY", (".ply",), ply.recognises, ply.read),)
+# In the order tried: the last two have no magic number.
+FORMATS = (
+    Format("PLY", "ply", (".ply",)),
+    Format("SPZ", "spz", (".spz",)),
+    Format("glTF", "gltf", (".glb", ".gltf")),
+    Format("USD", "usd", (".usd", ".usda", ".usdc", ".usdz")),
+    Format("SOG", "sog", (".sog", ".json")),
+    Format("KSPLAT", "ksplat", (".ksplat",)),
+    Format("SPLAT", "splat", (".splat",)),
+)
 EXTENSIONS = tuple(dict.fromkeys(extension for entry in FORMATS for extension in entry.extensions))
 
 
-def read(path: Path, progress: Progress = no_progress) -> Capture:
-    """The file's splats, all finite, or a `SplatFileError`. `progress` rises to 1 on the calling thread."""
+def read(path: Path, progress: Progress = no_progress, level: int = 0) -> Capture:
+    """The file's splats, all finite, or a `SplatFileError`. `progress` rises to 1 on the calling thread.
+
+    `level` picks the level of detail, where a file has several; 0 is the finest.
+    """
     try:
         # Files hold any bit pattern; rows that come out unusable are dropped, not warned about.
         with np.errstate(all="ignore"):
-            capture = _format_of(path).read(path, progress)
+            reader = _format_of(path).module
+            has_levels = hasattr(reader, "read_level")
+            capture = reader.read_level(path, progress, level) if has_levels else reader.read(path, progress)
     except FileNotFoundError as error:
         raise SplatFileError("it does not exist") from error
     except OSError as error:
@@ -49,7 +69,7 @@ def _format_of(path: Path) -> Format:
     if not opening:
         raise SplatFileError("it is empty")
     for entry in FORMATS:
-        if entry.recognises(opening):
+        if entry.module.recognises(path, opening):
             return entry
     claimed = [entry for entry in FORMATS if path.suffix.lower() in entry.extensions] or FORMATS
     raise SplatFileError(f"it is not a {' or '.join(entry.name for entry in claimed)} file")

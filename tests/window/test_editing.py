@@ -131,6 +131,7 @@ def test_geometry_nodes_copies_are_not_speckled_with_blenders_vertex_dots(window
         bpy.ops.object.select_all(action="DESELECT")
 
     window.run(lambda: setattr(bpy.context.space_data.overlay, "show_overlays", True))
+    window.run(lambda: setattr(bpy.context.space_data.overlay, "show_text", False))
     window.key("alt+a")
     original = window.screenshot()
     window.run(copy_through_nodes)

@@ -1,0 +1,14 @@
+"""The libraries that Blender bundles, which some builds leave out."""
+
+import importlib
+from types import ModuleType
+
+from .errors import SplatFileError
+
+
+def require(name: str) -> ModuleType:
+    try:
+        return importlib.import_module(name)
+    except ImportError as error:
+        package = name.partition(".")[0]
+        raise SplatFileError(f"it needs the Python library {package}, which this build of Blender lacks") from error
