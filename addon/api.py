@@ -27,8 +27,7 @@ def splats(obj: bpy.types.Object) -> Splats:
     if obj.data.is_editmode:
         obj.update_from_editmode()
     applied_transforms.follow(obj.data)
-    with datablock.mesh_of(obj) as mesh:
-        return datablock.read_plain(mesh)
+    return datablock.read_plain(obj)
 
 
 def render(

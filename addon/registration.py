@@ -3,9 +3,9 @@
 import bpy
 
 from .scene import handlers, properties, viewport
-from .ui import click_select, data_panel, import_operator, native_operators, preferences
+from .ui import click_select, data_panel, export_operator, import_operator, native_operators, preferences
 
-_UI = [preferences, import_operator, data_panel, click_select, native_operators]
+_UI = [preferences, import_operator, export_operator, data_panel, click_select, native_operators]
 _CLASSES = [cls for module in _UI for cls in module.CLASSES]
 _MENUS = [entry for module in _UI for entry in getattr(module, "MENUS", {}).items()]
 _PARTS = [properties, handlers, viewport, click_select]

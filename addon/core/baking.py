@@ -4,7 +4,7 @@ import numpy as np
 
 from . import quaternions, sh
 from .splats import Splats, blocks
-from .transforms import inverse_directions, is_similarity, moved
+from .transforms import inverse_directions, is_identity, is_similarity, moved
 
 
 def reshape(splats: Splats, linear: np.ndarray) -> None:
@@ -24,18 +24,22 @@ def reshape(splats: Splats, linear: np.ndarray) -> None:
 
 def resample_colours(splats: Splats, sight: np.ndarray) -> None:
     """In place: the colour seen along d becomes the one that was seen along `sight @ d`."""
-    if splats.degree == 0:
+    if splats.degree == 0 or is_identity(sight / max(np.abs(sight).max(), 1e-300)):
         return
     matrix = sh.resampling(sight, splats.degree).astype(np.float32)
-    if np.allclose(matrix, np.eye(len(matrix)), rtol=0, atol=1e-7):
-        return
     for rows in blocks(len(splats), 2048):
         splats.sh[rows] = np.tensordot(matrix, splats.sh[rows].transpose(1, 0, 2), 1).transpose(1, 0, 2)
 
 
-def bake(splats: Splats, matrix: np.ndarray) -> None:
-    """In place, by a 4x4 matrix."""
-    for rows in blocks(len(splats)):
-        splats.position[rows] = moved(splats.position[rows], matrix)
-    reshape(splats, matrix[:3, :3])
-    resample_colours(splats, inverse_directions(matrix[:3, :3]))
+def bake(splats: Splats, matrix: np.ndarray, stretch: np.ndarray | None = None) -> None:
+    """In place, by a 4x4 matrix. `stretch` is a map that directions went through before the SH saw them."""
+    if is_identity(matrix[:3, :3]):  # leaves the values' bits alone
+        linear = np.eye(3)
+        if matrix[:3, 3].any():
+            splats.position += matrix[:3, 3]
+    else:
+        linear = matrix[:3, :3]
+        for rows in blocks(len(splats)):
+            splats.position[rows] = moved(splats.position[rows], matrix)
+        reshape(splats, linear)
+    resample_colours(splats, (np.eye(3) if stretch is None else stretch) @ inverse_directions(linear))

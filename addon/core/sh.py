@@ -1,5 +1,6 @@
 """Real spherical harmonics, with the signs and order that splats are trained with."""
 
+from functools import cache
 from math import factorial, pi, sqrt
 
 import numpy as np
@@ -33,6 +34,7 @@ def basis(directions: np.ndarray, degree: int) -> np.ndarray:
     return values
 
 
+@cache
 def _sphere_quadrature(rings: int = 24) -> tuple[np.ndarray, np.ndarray]:
     """Directions and weights that integrate products of harmonics exactly."""
     heights, weights = np.polynomial.legendre.leggauss(rings)

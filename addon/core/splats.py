@@ -26,20 +26,27 @@ class Splats:
     sh: np.ndarray  # (n, coefficients, 3), DC term first
 
     @classmethod
-    def zeros(cls, count: int, degree: int) -> "Splats":
+    def empty(cls, count: int, degree: int) -> "Splats":
         """Each SH coefficient is contiguous, as Blender stores it, so neither direction needs a copy."""
         return cls(
-            np.zeros((count, 3), np.float32),
-            np.zeros((count, 3), np.float32),
-            np.zeros((count, 4), np.float32),
-            np.zeros(count, np.float32),
-            np.zeros(((degree + 1) ** 2, count, 3), np.float32).transpose(1, 0, 2),
+            np.empty((count, 3), np.float32),
+            np.empty((count, 3), np.float32),
+            np.empty((count, 4), np.float32),
+            np.empty(count, np.float32),
+            np.empty(((degree + 1) ** 2, count, 3), np.float32).transpose(1, 0, 2),
         )
+
+    @classmethod
+    def zeros(cls, count: int, degree: int) -> "Splats":
+        splats = cls.empty(count, degree)
+        for array in vars(splats).values():
+            array.fill(0)
+        return splats
 
     @classmethod
     def joined(cls, parts: Sequence["Splats"]) -> "Splats":
         """All the parts' rows, at the highest SH degree among them."""
-        whole = cls.zeros(sum(map(len, parts)), max((part.degree for part in parts), default=0))
+        whole = cls.empty(sum(map(len, parts)), max((part.degree for part in parts), default=0))
         start = 0
         for part in parts:
             whole[start : start + len(part)] = part
@@ -49,6 +56,14 @@ class Splats:
     @property
     def degree(self) -> int:
         return isqrt(self.sh.shape[1]) - 1
+
+    def finite_rows(self) -> np.ndarray:
+        finite = np.ones(len(self), bool)
+        for array in vars(self).values():
+            good = np.isfinite(array)
+            if not good.all():  # far faster than reducing row by row, and nearly always enough
+                finite &= good.reshape(len(self), -1).all(axis=1)
+        return finite
 
     def __len__(self) -> int:
         return len(self.position)

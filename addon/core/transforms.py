@@ -17,6 +17,11 @@ def moved(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return points @ matrix[:3, :3].T + matrix[:3, 3]
 
 
+def is_identity(linear: np.ndarray) -> bool:
+    """Of a 3x3 map, to the precision of Blender's matrices."""
+    return bool(np.abs(linear - np.eye(3)).max() < 2e-6)
+
+
 def is_similarity(linear: np.ndarray) -> bool:
     """Whether a 3x3 map only turns, mirrors and scales evenly, to the precision of Blender's matrices."""
     largest, _, smallest = np.linalg.svd(linear, compute_uv=False)

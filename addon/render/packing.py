@@ -61,13 +61,6 @@ def _pack_sh(splats: Splats, tables: np.ndarray) -> None:
         tables[byte // 16].view(np.int8)[:, byte % 16] = steps[row // 3, :, row % 3]
 
 
-def _hide_broken(splats: Splats, place: np.ndarray) -> None:
-    """An edit or a modifier can produce NaN, which packs into arbitrary bits."""
-    parts = splats.scale, splats.rotation, splats.opacity[:, None], splats.sh.sum(axis=1)
-    if not all(np.isfinite(part.sum()) for part in parts):
-        place[~np.isfinite(np.hstack(parts)).all(axis=1)] = 0
-
-
 def pack(splats: Splats, length: int) -> np.ndarray:
     """(tables, length, 4) words, where `length` is at least the number of splats."""
     degree = min(splats.degree, MAX_DRAWN_DEGREE)
@@ -77,5 +70,7 @@ def pack(splats: Splats, length: int) -> np.ndarray:
             _pack_geometry(splats[rows], tables[0, rows], tables[1, rows])
             if degree:
                 _pack_sh(splats[rows], tables[2:, rows])
-            _hide_broken(splats[rows], tables[0, rows])
+            finite = splats[rows].finite_rows()
+            if not finite.all():  # an edit or a modifier can produce NaN, which packs into arbitrary bits
+                tables[0, rows][~finite] = 0
     return tables

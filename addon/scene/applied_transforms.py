@@ -10,15 +10,11 @@ import bpy
 import numpy as np
 
 from ..core.baking import resample_colours, reshape
-from ..core.transforms import inverse_directions, turn_and_stretch
+from ..core.transforms import inverse_directions, is_identity, turn_and_stretch
 from . import datablock
 
 # By the object's session_uid: its mesh's session_uid and its matrix, at the last update.
 _last_seen: dict[int, tuple[int, np.ndarray]] = {}
-
-
-def _is_plain(matrix: np.ndarray) -> bool:
-    return np.allclose(matrix[:3, :3], np.eye(3), rtol=0, atol=2e-6)
 
 
 def _guesses(users: Sequence[bpy.types.Object], earlier: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -79,7 +75,7 @@ def follow(mesh: bpy.types.Mesh, users: Sequence[bpy.types.Object] = ()) -> None
     if len(positions) == anchors.count:
         earlier = [_last_seen[obj.session_uid][1] for obj in users[:1] if obj.session_uid in _last_seen]
         matrix = anchors.map_to(positions, [*_guesses(users, earlier), np.eye(4)])
-        if matrix is not None and not _is_plain(matrix):
+        if matrix is not None and not is_identity(matrix[:3, :3]):
             return _bake_whole(mesh, matrix[:3, :3])
     elif 0 < anchors.count < len(positions) and (parts := list(_joined_parts(mesh, positions, users))):
         return _bake_parts(mesh, parts)

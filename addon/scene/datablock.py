@@ -1,7 +1,7 @@
 """The splat data block: a mesh of loose vertices with point attributes. See docs/data-block.md."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from math import isqrt
 
 import bpy
@@ -72,33 +72,44 @@ def check(mesh: bpy.types.Mesh) -> None:
             raise SplatDataError(f"its attribute '{name}' must be a {_TYPE_NAMES[kind]} on the Point domain")
 
 
-def read(mesh: bpy.types.Mesh, most_bands: int = MAX_DEGREE) -> Splats:
-    """The attributes as they are stored."""
-    splats = Splats.zeros(len(mesh.vertices), min(degree_of(mesh), most_bands))
+def _read(mesh: bpy.types.Mesh, most_bands: int, lend: Callable[[], AbstractContextManager]) -> Splats:
+    splats = Splats.empty(len(mesh.vertices), min(degree_of(mesh), most_bands))
     if len(splats):
         check(mesh)
         for name, kind, values in columns(splats):
-            mesh.attributes[name].data.foreach_get(_FIELDS[kind], values.reshape(-1))
+            with lend() as lent:
+                lent.attributes[name].data.foreach_get(_FIELDS[kind], values.reshape(-1))
     return splats
 
 
-def read_plain(mesh: bpy.types.Mesh) -> Splats:
-    """For use away from the data block: with its stretch fitted into the SH, and unit quaternions."""
-    splats = read(mesh)
-    resample_colours(splats, stretch_of(mesh))
-    normalise(splats.rotation)
-    return splats
+def read(mesh: bpy.types.Mesh, most_bands: int = MAX_DEGREE) -> Splats:
+    """The attributes as they are stored."""
+    return _read(mesh, most_bands, lambda: nullcontext(mesh))
 
 
 @contextmanager
-def mesh_of(obj: bpy.types.Object) -> Iterator[bpy.types.Mesh]:
-    if not obj.data.is_editmode:
-        yield obj.data
-        return
-    try:  # in Edit Mode the attributes are empty until converted
+def temporary_mesh(obj: bpy.types.Object) -> Iterator[bpy.types.Mesh]:
+    try:
         yield obj.to_mesh()
     finally:
         obj.to_mesh_clear()
+
+
+def read_object(obj: bpy.types.Object, most_bands: int = MAX_DEGREE) -> Splats:
+    if obj.data.is_editmode:  # where the attributes are empty until converted
+        with temporary_mesh(obj) as mesh:
+            return read(mesh, most_bands)
+    # An original, its evaluated copy and the undo steps share their arrays until Python looks at one.
+    # Looking at each through a mesh of its own keeps them shared, which halves the memory.
+    return _read(obj.data, most_bands, lambda: temporary_mesh(obj))
+
+
+def read_plain(obj: bpy.types.Object) -> Splats:
+    """For use away from the data block: with its stretch fitted into the SH, and unit quaternions."""
+    splats = read_object(obj)
+    resample_colours(splats, stretch_of(obj.data))
+    normalise(splats.rotation)
+    return splats
 
 
 def stretch_of(mesh: bpy.types.Mesh) -> np.ndarray:

@@ -42,8 +42,7 @@ class GeometryCache(Generic[T]):
             if placement.key not in known:
                 known[placement.key] = None
                 try:
-                    with datablock.mesh_of(placement.evaluated) as mesh:
-                        known[placement.key] = self._value_for(datablock.read(mesh, self._most_bands))
+                    known[placement.key] = self._value_for(datablock.read_object(placement.evaluated, self._most_bands))
                 except SplatDataError as error:
                     problems[placement.evaluated.name] = str(error)
             if (value := known[placement.key]) is not None:

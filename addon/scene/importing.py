@@ -8,9 +8,7 @@ from mathutils import Matrix
 
 from ..core.capture import Capture
 from ..core.transforms import upright
-from . import datablock, vertex_dots
-
-OFFSET = "survey_offset"  # a custom property of the mesh: only those hold float64
+from . import datablock, survey, vertex_dots
 
 
 def add_capture(context: bpy.types.Context, name: str, capture: Capture) -> bpy.types.Object:
@@ -20,7 +18,7 @@ def add_capture(context: bpy.types.Context, name: str, capture: Capture) -> bpy.
     obj.data.splat_layout.antialiased = capture.antialiased
     obj.matrix_world = Matrix(upright(capture.up)).to_4x4()
     if np.any(capture.offset):
-        obj.data[OFFSET] = [float(part) for part in capture.offset]
+        survey.place(obj, upright(capture.up) @ capture.offset, context.scene)
     collection = context.collection
     usable = collection.library is None and collection.override_library is None
     (collection if usable else context.scene.collection).objects.link(obj)

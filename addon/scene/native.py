@@ -50,7 +50,7 @@ def from_native(context: bpy.types.Context, obj: bpy.types.Object) -> None:
 
 
 def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> None:
-    splats = datablock.read_plain(obj.evaluated_get(context.evaluated_depsgraph_get()).data)
+    splats = datablock.read_plain(obj.evaluated_get(context.evaluated_depsgraph_get()))
     _convert(context, obj, "POINTCLOUD")
     cloud = obj.data
     _remove(cloud, BASE, datablock.DC, "opacity")

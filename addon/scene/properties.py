@@ -28,6 +28,11 @@ class SplatData(bpy.types.PropertyGroup):
         options=set(),
         update=_show_change,
     )
+    ply_up: FloatVectorProperty(
+        description="The up axis of the PLY file that it came from, which an export to PLY keeps",
+        default=(0, -1, 0),
+        options={"HIDDEN"},
+    )
     anchor_count: IntProperty(description="How many splats there were when the anchors were taken", options={"HIDDEN"})
     anchors: FloatVectorProperty(
         description="Earlier positions, from which an applied transform is recovered",

@@ -16,7 +16,7 @@ _batches: dict[GeometryKey, gpu.types.GPUBatch] = {}
 
 
 def _batch_of(obj: bpy.types.Object) -> gpu.types.GPUBatch:
-    with datablock.mesh_of(obj) as mesh:
+    with datablock.temporary_mesh(obj) as mesh:
         triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
         mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
         return triangle_batch(datablock.positions_of(mesh), triangles)

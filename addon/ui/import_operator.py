@@ -4,7 +4,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy.props import CollectionProperty, EnumProperty, StringProperty
+from bpy.props import CollectionProperty, EnumProperty, IntProperty, StringProperty
 from bpy_extras.io_utils import poll_file_object_drop
 
 from .. import formats
@@ -12,6 +12,11 @@ from ..core.transforms import box_corners, bulk_box, moved
 from ..scene import framing, importing
 
 _AXES = {sign + name: np.eye(3)[axis] * int(f"{sign}1") for axis, name in enumerate("XYZ") for sign in ("", "-")}
+
+
+def _object_name(path: Path) -> str:
+    is_index_of_folder = path.name.lower() in ("meta.json", "lod-meta.json")
+    return path.resolve().parent.name if is_index_of_folder else path.stem.removesuffix(".compressed")
 
 
 class ImportSplats(bpy.types.Operator):
@@ -34,6 +39,12 @@ class ImportSplats(bpy.types.Operator):
         ],
         options={"SKIP_SAVE"},
     )
+    level: IntProperty(
+        name="Level of Detail",
+        description="Which level of a streamed SOG (lod-meta.json) to read; 0 is the finest",
+        min=0,
+        options={"SKIP_SAVE"},
+    )
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         if self.filepath or self.files:  # dropped
@@ -47,10 +58,12 @@ class ImportSplats(bpy.types.Operator):
         return [folder / file.name for file in self.files if file.name] or [chosen]
 
     def _import(self, context: bpy.types.Context, path: Path, index: int) -> tuple[bpy.types.Object, np.ndarray]:
-        capture = formats.read(path, lambda done: context.window_manager.progress_update(index + done))
+        capture = formats.read(path, lambda done: context.window_manager.progress_update(index + done), self.level)
         if self.up_axis != "AUTO":
             capture.up = tuple(_AXES[self.up_axis])
-        obj = importing.add_capture(context, path.stem, capture)
+        obj = importing.add_capture(context, _object_name(path), capture)
+        if path.suffix.lower() == ".ply":
+            obj.data.splat_layout.ply_up = capture.up
         summary = "; ".join([f"{len(capture.splats):,} splats", *capture.notes])
         self.report({"INFO"}, f"Imported {path.name}: {summary}.")
         return obj, moved(box_corners(bulk_box(capture.splats.position)), np.array(obj.matrix_world))
@@ -58,6 +71,8 @@ class ImportSplats(bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         paths = self._paths()
         imported = []
+        if hasattr(bpy.utils, "expose_bundled_modules"):  # the wheel keeps OpenImageIO and pxr off the path
+            bpy.utils.expose_bundled_modules()
         context.window_manager.progress_begin(0, len(paths))
         try:
             for index, path in enumerate(paths):

@@ -1,0 +1,22 @@
+"""Keeps captures with survey coordinates near the origin, and tiles of one site in line."""
+
+from collections.abc import Iterable
+
+import bpy
+import numpy as np
+
+# The survey coordinates of the world's origin, in world axes. A custom property: only those hold float64.
+ORIGIN = "survey_origin"
+_SAME_SITE = 50_000.0  # farther than this, float32 would place a tile no better than to a few millimetres
+
+
+def origins(objects: Iterable[bpy.types.Object]) -> list[np.ndarray]:
+    return [np.array(obj.data[ORIGIN]) for obj in objects if obj.type == "MESH" and ORIGIN in obj.data]
+
+
+def place(obj: bpy.types.Object, offset: np.ndarray, scene: bpy.types.Scene) -> None:
+    """`offset` is the survey position of the object's own origin, in world axes."""
+    near = (origin for origin in origins(scene.objects) if np.linalg.norm(offset - origin) < _SAME_SITE)
+    origin = next(near, offset)
+    obj.data[ORIGIN] = origin.tolist()
+    obj.matrix_world.translation = offset - origin
