@@ -1,10 +1,12 @@
-"""From the values that training optimises to the values that are drawn, in place."""
+"""From the values that training optimises to the values that are drawn, in place, and back."""
 
 import numpy as np
 
 from ..core.splats import blocks
 
 MAX_SCALE = 1e9  # stands in for infinity; its square still fits float32
+TINY = float(np.finfo(np.float32).tiny)  # stands in for zero where a logarithm is taken
+MAX_LOGIT = 20  # rounds to an opacity of 1
 
 
 def looks_activated(scale: np.ndarray, opacity: np.ndarray, usable: np.ndarray) -> bool:
@@ -28,6 +30,17 @@ def activate_opacity(opacity: np.ndarray, *, is_logit: bool) -> None:
         opacity[:] = 1 / (1 + np.exp(-opacity.astype(np.float64)))
     else:
         np.clip(opacity, 0, 1, out=opacity)
+
+
+def log_scale(scale: np.ndarray) -> np.ndarray:
+    """Finite, as other programs need it."""
+    return np.log(np.maximum(scale, TINY, dtype=np.float64))
+
+
+def logit(opacity: np.ndarray) -> np.ndarray:
+    """Finite, as other programs need it."""
+    wide = opacity.astype(np.float64)
+    return np.minimum(np.log(np.maximum(wide, TINY) / np.maximum(1 - wide, TINY)), MAX_LOGIT)
 
 
 def normalise_rotation(rotation: np.ndarray) -> None:

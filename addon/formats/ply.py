@@ -7,13 +7,15 @@ import numpy as np
 
 from ..core.capture import Capture, Vector
 from ..core.splats import Splats
+from . import compressed_ply
 from .activation import activate_opacity, activate_scale, looks_activated, normalise_rotation
 from .errors import SplatFileError
 from .limits import allocate
+from .ply_binary import has_uncounted_rows
 from .ply_header import Header, read_header, scalar_types
 from .ply_layout import POSITION, Layout
 from .ply_rows import check_length, visit_rows
-from .survey import offset_note, survey_offset
+from .survey import added, offset_note, survey_offset
 from .unusable import check_any, drop_unusable, dropped_note, usable_rows
 from .work import Progress, in_parallel, stage
 
@@ -29,10 +31,14 @@ def read(path: Path, progress: Progress) -> Capture:
     if "vertex" not in header.elements:
         raise SplatFileError("it holds no splats")
     vertex = header.elements["vertex"]
-    layout = Layout(scalar_types(vertex))
+    if "packed_position" in vertex:
+        return compressed_ply.read(path, header, progress)
+    layout, comments = Layout(scalar_types(vertex)), header.comments
     check_length(path, header)
+    if not header.is_text and has_uncounted_rows(path, header, "vertex"):
+        raise SplatFileError("it holds more splats than its header says")
 
-    splats = allocate(vertex.count, layout.degree)
+    splats = allocate(vertex.count, layout.bands.degree)
     usable = np.empty(vertex.count, bool)
 
     def store(rows: slice, values: np.ndarray) -> None:
@@ -45,25 +51,28 @@ def read(path: Path, progress: Progress) -> Capture:
     check_any(usable)
     notes = layout.notes
 
-    offset = survey_offset(splats.position, usable)
+    offset = survey_offset(splats.position, usable, comments.origin)
     if any(offset):
         _reread_positions(path, header, offset, splats.position, stage(progress, 0.8, 0.95))
         usable &= np.isfinite(splats.position).all(axis=1)
+    offset = added(offset, comments.offset)
+    if any(offset):
         notes.append(offset_note(offset))
 
     # A property named as linear says nothing about the scales.
     stored_scale = splats.scale[:, : len(layout.scale)]
-    activated = not layout.is_opacity_linear and looks_activated(stored_scale, splats.opacity, usable)
+    is_in_doubt = not (layout.is_opacity_linear or comments.denies_activation)
+    activated = is_in_doubt and looks_activated(stored_scale, splats.opacity, usable)
     _activate(splats, layout, activated)
     if activated:
         notes.append("scales and opacities already activated")
-    if header.antialiased:
+    if comments.antialiased:
         notes.append("trained with antialiasing")
 
     kept = drop_unusable(splats, usable)
     if len(kept) < len(splats):
         notes.append(dropped_note(len(splats) - len(kept)))
-    return Capture(kept, header.up, header.antialiased, offset, notes)
+    return Capture(kept, comments.up, comments.antialiased, offset, notes)
 
 
 def _reread_positions(path: Path, header: Header, offset: Vector, position: np.ndarray, progress: Progress) -> None:

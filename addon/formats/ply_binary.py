@@ -24,6 +24,21 @@ def is_short(path: Path, header: Header) -> bool:
     return path.stat().st_size < least
 
 
+def has_uncounted_rows(path: Path, header: Header, name: str) -> bool:
+    """Whether whole rows of plausible numbers follow the last element. Padding and trailers are harmless."""
+    filled = [element for element in header.elements.values() if element.count]
+    if not filled or filled[-1].name != name or any(map(has_lists, filled)):
+        return False
+    types = filled[-1].dtype(header.byte_order)
+    end = header.size + sum(element.count * element.dtype().itemsize for element in filled)
+    surplus = path.stat().st_size - end
+    if surplus <= 0 or surplus % types.itemsize:
+        return False
+    following = np.fromfile(path, types, 1, offset=end)
+    numbers = np.abs(following.item())
+    return bool(0 < numbers.max() < 1e9) and not following.tobytes().isascii()
+
+
 def seek_element(stream: io.BufferedReader, header: Header, name: str) -> int:
     stream.seek(header.size)
     for element in header.before(name):

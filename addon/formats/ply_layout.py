@@ -13,8 +13,24 @@ POSITION = ("x", "y", "z")
 RGB = ("red", "green", "blue")
 
 
-def _numbered(prefix: str, count: int) -> tuple[str, ...]:
+def numbered(prefix: str, count: int) -> tuple[str, ...]:
     return tuple(f"{prefix}_{index}" for index in range(count))
+
+
+class Bands:
+    """The SH coefficients after the DC term. All of red's come first, then green's, then blue's."""
+
+    def __init__(self, declared: set[str]) -> None:
+        per_channel = -(-sum(name.startswith("f_rest_") for name in declared) // 3)
+        self.names = numbered("f_rest", 3 * per_channel)
+        self.degree = min(isqrt(per_channel + 1) - 1, MAX_DEGREE)
+        used = (self.degree + 1) ** 2 - 1
+        self.notes = [f"dropped the SH coefficients beyond degree {self.degree}"] if used < per_channel else []
+        self._channels = [self.names[channel * per_channel :][:used] for channel in range(3)] if used else []
+
+    def copy(self, values: np.ndarray, sh: np.ndarray) -> None:
+        for channel, names in enumerate(self._channels):
+            _copy_columns(values, names, sh[:, 1:, channel])
 
 
 class Layout:
@@ -22,8 +38,6 @@ class Layout:
 
     def __init__(self, types: np.dtype) -> None:
         names = set(types.names or ())
-        if "packed_position" in names:
-            raise SplatFileError("it is a compressed PLY, which is not supported")
         if not any(name.startswith(("f_dc_", "scale_", "rot_")) for name in names):
             raise SplatFileError(
                 "it is a point cloud or mesh, with no splat properties (use File > Import > Stanford PLY)"
@@ -31,19 +45,12 @@ class Layout:
         self.is_flat = "scale_2" not in names and "scale_1" in names
         self.is_opacity_linear = "opacity" not in names and "opacity_linear" in names
         self.is_rgb = "f_dc_0" not in names and names.issuperset(RGB)
-        self.scale = _numbered("scale", 2 if self.is_flat else 3)
-        self.rotation = _numbered("rot", 4)
+        self.scale = numbered("scale", 2 if self.is_flat else 3)
+        self.rotation = numbered("rot", 4)
         self.opacity = "opacity_linear" if self.is_opacity_linear else "opacity"
-        self.colour = RGB if self.is_rgb else _numbered("f_dc", 3)
-        per_channel = -(-sum(name.startswith("f_rest_") for name in names) // 3)
-        rest = _numbered("f_rest", 3 * per_channel)
-        _require(names, POSITION, self.scale, self.rotation, (self.opacity,), self.colour, rest)
-
-        self.degree = min(isqrt(per_channel + 1) - 1, MAX_DEGREE)
-        used = (self.degree + 1) ** 2 - 1
-        self.has_spare_sh = used < per_channel
-        # All of red's coefficients come first, then green's, then blue's.
-        self.rest = [rest[channel * per_channel :][:used] for channel in range(3)] if used else []
+        self.colour = RGB if self.is_rgb else numbered("f_dc", 3)
+        self.bands = Bands(names)
+        require(names, POSITION, self.scale, self.rotation, (self.opacity,), self.colour, self.bands.names)
         colour_type = types[self.colour[0]]
         self.white = 1 if colour_type.kind == "f" else 65535 if colour_type.name == "uint16" else 255
 
@@ -53,9 +60,8 @@ class Layout:
             "flat 2DGS splats": self.is_flat,
             "linear opacity": self.is_opacity_linear,
             "RGB colours": self.is_rgb,
-            f"dropped the SH coefficients beyond degree {self.degree}": self.has_spare_sh,
         }
-        return [note for note, applies in recognised.items() if applies]
+        return [note for note, applies in recognised.items() if applies] + self.bands.notes
 
     def copy(self, values: np.ndarray, splats: Splats) -> None:
         """Fills all of `splats`. Scale, rotation and opacity arrive as they are stored."""
@@ -67,11 +73,10 @@ class Layout:
         _copy_columns(values, self.colour, splats.sh[:, 0])
         if self.is_rgb:
             splats.sh[:, 0] = dc_from_colour(splats.sh[:, 0] / self.white)
-        for channel, names in enumerate(self.rest):
-            _copy_columns(values, names, splats.sh[:, 1:, channel])
+        self.bands.copy(values, splats.sh)
 
 
-def _require(names: set[str], *groups: tuple[str, ...]) -> None:
+def require(names: set[str], *groups: tuple[str, ...]) -> None:
     lacking = []
     for group in groups:
         missing = [name for name in group if name not in names]

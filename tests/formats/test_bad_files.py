@@ -129,6 +129,18 @@ def test_false_count_and_cut_are_refused_before_allocating(ply_bytes, saved, mon
         assert cause(saved(content[:-cut])) == SHORT
 
 
+@pytest.mark.parametrize("encoding", ENCODINGS[:2])
+def test_count_that_leaves_out_whole_rows_is_refused(ply_bytes, saved, encoding):
+    content = ply_bytes(COLUMNS, encoding).replace(b"vertex 6", b"vertex 4")
+    assert cause(saved(content)) == "it holds more splats than its header says"
+
+
+@pytest.mark.parametrize("unit", [b"\0", b"\n", b"1 ", b"note", b"\xff"])
+def test_trailer_as_long_as_a_row_is_ignored(ply_bytes, saved, unit):
+    trailer = unit * (4 * len(COLUMNS) // len(unit))
+    assert len(read(saved(ply_bytes(COLUMNS) + trailer)).splats) == 6
+
+
 @pytest.mark.parametrize("last_row", [b"1 2 3\n", b"one " * len(COLUMNS) + b"\n", b"\x1c\n"])
 def test_ascii_row_that_is_not_numbers(ply_bytes, saved, last_row):
     content = b"".join(ply_bytes(COLUMNS, "ascii").splitlines(keepends=True)[:-1]) + last_row

@@ -115,6 +115,7 @@ def test_one_late_value_shows_that_a_file_is_not_activated(load, name, value):
         ("Y", (0, -1, 0)),
         ("x", (1, 0, 0)),
         ("0 3 -4", (0, 0.6, -0.8)),
+        ("[0, 3, -4]", (0, 0.6, -0.8)),
         ("0 0 0", (0, -1, 0)),
         ("nan 0 1", (0, -1, 0)),
         ("sideways", (0, -1, 0)),
@@ -129,6 +130,8 @@ def test_up_axis(load, columns, value, up):
     [
         ("SplatRenderMode: mip", True),
         ("postshot.anti_aliasing=1", True),
+        ("antialiased 1", True),
+        ("antialiased 0", False),
         ("SplatRenderMode: default", False),
         ("postshot.anti_aliasing=0", False),
     ],

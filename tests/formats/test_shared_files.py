@@ -64,8 +64,3 @@ def test_real_capture_matches_plyfile(name):
         elif key != "opacity" and not key.startswith("rot"):
             np.testing.assert_array_equal(column, stored[key])
     np.testing.assert_allclose(capture.splats.opacity, 0.5 + np.tanh(stored["opacity"] / 2) / 2, atol=1e-6)
-
-
-def test_compressed_ply_is_not_taken_for_a_point_cloud():
-    with pytest.raises(SplatFileError, match="compressed PLY"):
-        read(shared("formats/robot.compressed.ply"))
