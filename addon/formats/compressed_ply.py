@@ -12,7 +12,7 @@ from . import compressed_ply_bits as bits
 from .compressed_ply_order import chunk_order
 from .errors import SplatFileError
 from .limits import allocate
-from .ply_comments import FILLER, OFFSET, describing, stating
+from .ply_comments import FILLER, OFFSET, Comments, describing, stating
 from .ply_header import Header, header_bytes, scalar_types
 from .ply_layout import Bands, numbered, require
 from .ply_rows import BLOCK_ROWS, check_length, visit_rows
@@ -25,7 +25,7 @@ MAX_DEGREE = 3
 
 def read(path: Path, header: Header, progress: Progress) -> Capture:
     check_length(path, header)
-    bands, comments = _checked_bands(header), header.comments
+    bands, comments = _checked_bands(header), Comments(header.comments)
     splats = allocate(header.elements["vertex"].count, bands.degree)
     ranges = _read_ranges(path, header)
     offset = added(_recentre(ranges[:, 0]), comments.offset)

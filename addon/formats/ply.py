@@ -12,6 +12,7 @@ from .activation import activate_opacity, activate_scale, looks_activated, norma
 from .errors import SplatFileError
 from .limits import allocate
 from .ply_binary import has_uncounted_rows
+from .ply_comments import Comments
 from .ply_header import Header, read_header, scalar_types
 from .ply_layout import POSITION, Layout
 from .ply_rows import check_length, visit_rows
@@ -33,7 +34,7 @@ def read(path: Path, progress: Progress) -> Capture:
     vertex = header.elements["vertex"]
     if "packed_position" in vertex:
         return compressed_ply.read(path, header, progress)
-    layout, comments = Layout(scalar_types(vertex)), header.comments
+    layout, comments = Layout(scalar_types(vertex)), Comments(header.comments)
     check_length(path, header)
     if not header.is_text and has_uncounted_rows(path, header, "vertex"):
         raise SplatFileError("it holds more splats than its header says")

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from plyfile import PlyData, PlyElement, PlyListProperty, PlyParseError
 
+from ..core.capture import Vector
 from .errors import TRUNCATED, SplatFileError
 from .limits import MAX_HEADER_BYTES
 from .ply_comments import Comments
@@ -19,11 +20,15 @@ class Header:
     elements: dict[str, PlyElement]  # in the file's order, without their data
     is_text: bool
     byte_order: str
-    comments: Comments
+    comments: list[str]
     size: int  # in bytes
 
     def before(self, name: str) -> list[PlyElement]:
         return list(takewhile(lambda element: element.name != name, self.elements.values()))
+
+    @property
+    def up(self) -> Vector:
+        return Comments(self.comments).up
 
 
 def read_header(path: Path) -> Header:
@@ -42,7 +47,7 @@ def read_header(path: Path) -> Header:
         raise SplatFileError(f"its header is damaged ({getattr(error, 'message', error)})") from error
     if any(element.count < 0 for element in parsed):
         raise SplatFileError("its header is damaged (a count is negative)")
-    comments = Comments(line.removeprefix("comment") for line in lines if line.startswith("comment"))
+    comments = [line.removeprefix("comment") for line in lines if line.startswith("comment")]
     elements = {element.name: element for element in parsed}
     return Header(elements, parsed.text, parsed.byte_order, comments, end.end())
 
