@@ -7,7 +7,7 @@ from .errors import SplatFileError
 
 def sidecar(folder: Path, name: object) -> Path:
     """The named file, which must be in or below `folder`: a download may not read the user's other files."""
-    if not isinstance(name, str) or "\0" in name:
+    if not isinstance(name, str) or any(letter == "\0" or "\ud800" <= letter <= "\udfff" for letter in name):
         raise SplatFileError("it names a file wrongly")
     # Refused before resolving, which on Windows would already contact a network share.
     is_absolute = name.startswith(("/", "\\")) or ":" in name
