@@ -17,7 +17,7 @@ class ExportSplats(bpy.types.Operator):
     """Merge the selected splat objects and their instances into one file"""
 
     bl_idname = "export_scene.splats"
-    bl_label = "Export Gaussian Splats"
+    bl_label = "Export Splats"
 
     filepath: StringProperty(name="File Path", subtype="FILE_PATH")
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
@@ -29,6 +29,7 @@ class ExportSplats(bpy.types.Operator):
         if not self.filepath:
             folder = Path(bpy.data.filepath).parent if bpy.data.filepath else Path()
             self.filepath = str(folder / ((Path(bpy.data.filepath).stem or "untitled") + self.ending))
+        self.check(context)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 

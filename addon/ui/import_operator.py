@@ -23,7 +23,7 @@ class ImportSplats(bpy.types.Operator):
     """Import Gaussian splat captures"""
 
     bl_idname = "import_scene.splats"
-    bl_label = "Import Gaussian Splats"
+    bl_label = "Import Splats"
     bl_options = {"REGISTER", "UNDO"}
 
     filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})
