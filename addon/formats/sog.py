@@ -39,7 +39,7 @@ def _read(files: Files, progress: Progress, level: int) -> Capture:
         return _decode([Unit(files, files.meta_name, files.meta)], files.meta, progress)
     units = level_units(files, level)
     capture = _decode(units, (units[0].meta if units else {}) | files.meta, progress)
-    capture.notes.insert(0, f"level of detail {level} of 0 to {files.meta['lodLevels'] - 1:.0f}")
+    capture.notes.insert(0, f"level of detail {level} of 0 to {int(files.meta['lodLevels']) - 1}")
     return capture
 
 

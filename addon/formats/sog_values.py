@@ -59,7 +59,7 @@ def _even_steps(meta: dict, group: str, channels: int, steps: int) -> np.ndarray
     ends = []
     for key in ("mins", "maxs"):
         values = numbers(meta, group, key)
-        if len(values) != 1 and len(values) < channels:
+        if (len(values) != 1 and len(values) < channels) or not np.isfinite(values).all():
             raise wrong(group, key)
         ends.append(np.resize(values, channels))
     return ends[0] + (ends[1] - ends[0]) * np.linspace(0, 1, steps)[:, None]

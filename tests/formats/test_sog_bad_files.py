@@ -42,6 +42,7 @@ def test_missing_library_is_named(tmp_path, monkeypatch):
         (["count"], 400_000_000, "claims 400,000,000 splats"),
         (["count"], 0, "holds no splats"),
         (["count"], "50", "count is missing or invalid"),
+        (["means", "mins", 0], None, "means.mins is missing or invalid"),
         (["version"], 4, "version 4"),
         (["shN", "bands"], 3, "shN.bands"),
         (["sh0", "files", 0], "absent.webp", "'absent.webp', which belongs to it, is missing"),
