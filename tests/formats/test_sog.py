@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import numpy as np
 import pytest
 
-from addon.formats import SplatFileError, read
+from addon.formats import SplatFileError, read, sog_images
 from support.data import shared
 from support.formats import drawn_score
 from support.sog import edit, write_image, write_levels, write_sog, zipped
@@ -25,6 +25,12 @@ def test_sample_matches_splat_transform(name):
     assert (capture.up, capture.antialiased, capture.notes) == ((0, -1, 0), False, [])
     assert_same(capture.splats, expected)
     assert drawn_score(capture.splats, expected) >= 45
+
+
+def test_second_decoding_for_old_openimageio_gives_the_same(monkeypatch):
+    expected = read(shared("formats/robot.v2.sog")).splats
+    monkeypatch.setattr(sog_images, "_premultiplies", lambda image: image.spec().nchannels == 4)
+    assert_same(read(shared("formats/robot.v2.sog")).splats, expected)
 
 
 def test_large_capture_reads_with_rising_progress():
