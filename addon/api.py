@@ -5,6 +5,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .core.splats import Splats
+from .render.detail import FULL, MOVING
 from .render.inputs import Camera
 from .render.occluders import Occluders
 from .render.renderer import SORTS
@@ -51,4 +52,4 @@ def render(
             raise ValueError(f"depth must have the shape ({height}, {width})")
         occluders = Occluders(np.asarray(depth, np.float32)[::-1], from_depth_buffer=False)
     camera = Camera(_matrix("view", view), _matrix("projection", projection), (width, height))
-    return drawing.draw_view_layer(camera, occluders, sort).read()
+    return drawing.draw_view_layer(camera, occluders, sort, MOVING if moving else FULL).read()

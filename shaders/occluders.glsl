@@ -1,5 +1,4 @@
-/* Writes the depth of opaque geometry into the splats' own depth buffer. `unproject` turns a
- * stored value v into view depth, as (x v + y) / (z v + w). */
+/* Writes the depth of opaque geometry into the quads' own depth buffer. */
 
 #include "lib/fullscreen.glsl"
 #include "lib/depth.glsl"
@@ -7,9 +6,7 @@
 #ifndef VERTEX
 void main()
 {
-  float stored = texelFetch(scene_depth, PIXEL_OF(scene_depth), 0).x;
-  float depth = (unproject.x * stored + unproject.y) / (unproject.z * stored + unproject.w);
-  gl_FragDepth = stored < nothing ? depth_code(depth) : 1.0;
+  gl_FragDepth = depth_code(wall_depth(texelFetch(scene_depth, PIXEL_OF(scene_depth), 0).x, unproject, nothing));
   result = vec4(0.0);
 }
 #endif

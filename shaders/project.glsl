@@ -36,18 +36,30 @@ Record footprint(vec3 x, vec3 y, float opacity, bool antialiased)
   return record;
 }
 
-bool covers_a_pixel(Record record)
+/* The lowest and the highest pixel that a record reaches. */
+vec4 pixel_box(Record record)
 {
   vec2 along = record.axis * record.sigma.x, across = record.axis.yx * record.sigma.y;
-  vec2 reach = reach_of(record.opacity) * sqrt(along * along + across * across);
-  vec2 low = max(ceil(record.centre - reach - 0.5), vec2(0.0));
-  vec2 high = min(floor(record.centre + reach - 0.5), size - 1.0);
-  /* Written so that a NaN gives false. */
-  return record.opacity >= MIN_ALPHA && record.sigma.y < 1e18 && all(lessThanEqual(low, high));
+  vec2 reach = reach_of(record.opacity, min_alpha) * sqrt(along * along + across * across);
+  return vec4(max(ceil(record.centre - reach - 0.5), vec2(0.0)), min(floor(record.centre + reach - 0.5), size - 1.0));
 }
 
-float project(uint copy, ivec2 source, ivec2 target)
+/* Of the splats too slight to see alone, a few stand in for all and take on their opacity. Each
+ * splat's lot is fixed, and it fades as its chance falls towards it, so nothing flickers. */
+Record pooled(Record record, uint splat)
 {
+  float chance = record.opacity * record.sigma.x * record.sigma.y / least_weight;
+  float lot = float((splat * 2654435769u) >> 8u) / 16777216.0;
+  float gain = clamp((1.25 * chance - lot) / (0.25 * chance), 0.0, 1.0) / min(1.125 * chance, 1.0);
+  float opacity = record.opacity * gain;
+  record.opacity = min(opacity, 1.0);
+  record.sigma *= sqrt(max(opacity, 1.0));
+  return record;
+}
+
+float project(uint copy, uint splat, ivec2 target)
+{
+  ivec2 source = cell(splat);
   vec4 place = texelFetch(places, source, 0);
   vec4 to_x = copy_row(copy, 0u), to_y = copy_row(copy, 1u), to_z = copy_row(copy, 2u);
   vec4 position = vec4(place.xyz, 1.0);
@@ -62,7 +74,7 @@ float project(uint copy, ivec2 source, ivec2 target)
   vec2 ndc = clip.xy / clip.w;
   vec2 limited = clamp(ndc, -JACOBIAN_LIMIT, JACOBIAN_LIMIT);
   mat4 rows = transpose(projection);
-  vec2 zoom = 0.5 * style.y * size / clip.w;
+  vec2 zoom = 0.5 * style.y * growth * size / clip.w;
   mat3 to_object = mat3(to_x.xyz, to_y.xyz, to_z.xyz); /* for gradients, which use the transpose */
   mat3 axes = stored_axes(shape);
   float opacity = unpackUnorm2x16(floatBitsToUint(place.w)).x * style.z;
@@ -73,9 +85,14 @@ float project(uint copy, ivec2 source, ivec2 target)
   record.centre = (0.5 * ndc + 0.5) * size;
   if (style.x == DISPLAY_POINTS) {
     record.sigma = vec2(POINT_SIGMA * max(style.y, 1.0));
-    record.opacity = opacity < MIN_ALPHA ? 0.0 : POINT_OPACITY * style.z;
+    record.opacity = opacity < min_alpha ? 0.0 : POINT_OPACITY * style.z;
   }
-  if (!covers_a_pixel(record)) {
+  if (least_weight > 0.0 && style.x == DISPLAY_SPLATS) {
+    record = pooled(record, splat);
+  }
+  vec4 box = pixel_box(record);
+  /* Written so that a NaN is culled. */
+  if (!(record.opacity >= min_alpha && record.sigma.y < 1e18 && all(lessThanEqual(box.xy, box.zw)))) {
     return CULLED;
   }
   if (style.x == DISPLAY_RINGS) {
@@ -92,6 +109,11 @@ float project(uint copy, ivec2 source, ivec2 target)
 
   imageStore(records, target, pack_record(record));
   imageStore(colours, target, uvec4(pack_colour(colour), floatBitsToUint(-centre.z), 0u, 0u));
+#if TILE
+  uvec4 tiles = uvec4(box) / uint(TILE);
+  uvec2 span = tiles.zw - tiles.xy + 1u;
+  imageStore(boxes, target, vec4(index_to_float(tiles.x | tiles.y << 16u), index_to_float(span.x | span.y << 16u), 0.0, 0.0));
+#endif
   return -centre.z;
 }
 
@@ -100,6 +122,6 @@ void main()
   uint index = GROUP_INDEX * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
   if (index < uint(total)) {
     ivec2 target = cell(uint(first) + index);
-    imageStore(keys, target, vec4(project(index / uint(count), cell(index % uint(count)), target)));
+    imageStore(keys, target, vec4(project(index / uint(count), index % uint(count) * uint(stride), target)));
   }
 }

@@ -9,10 +9,8 @@ from pathlib import Path
 import numpy as np
 from plyfile import PlyData, PlyElement, PlyListProperty, PlyParseError
 
-from ..core.capture import Vector
 from .errors import TRUNCATED, SplatFileError
 from .limits import MAX_HEADER_BYTES
-from .ply_comments import Comments
 
 
 @dataclass
@@ -25,10 +23,6 @@ class Header:
 
     def before(self, name: str) -> list[PlyElement]:
         return list(takewhile(lambda element: element.name != name, self.elements.values()))
-
-    @property
-    def up(self) -> Vector:
-        return Comments(self.comments).up
 
 
 def read_header(path: Path) -> Header:

@@ -9,7 +9,7 @@ import numpy as np
 from ..core.capture import Capture, Vector
 from .limits import allocate
 from .ply import FLAT_THICKNESS
-from .ply_header import Header
+from .ply_comments import Comments
 from .sog_files import Files, Folder, open_bundle
 from .sog_levels import level_units
 from .sog_unit import Unit
@@ -82,4 +82,4 @@ def _up(meta: dict) -> Vector:
     """SOG keeps the axes of the PLY that it was made from and, from version 3, that header's comments."""
     comments = meta.get("comments")
     lines = [str(comment).strip().lower() for comment in comments] if isinstance(comments, list) else []
-    return Header(elements={}, is_text=False, byte_order="<", comments=lines, size=0).up
+    return Comments(lines).up

@@ -31,13 +31,15 @@ _serials = itertools.count()
 class Upload:
     """One data block's splats on the GPU."""
 
-    def __init__(self, splats: Splats) -> None:
-        self.serial = next(_serials)
-        self.count = len(splats)
+    def __init__(self, splats: Splats, stride: int = 1) -> None:
+        """Takes every `stride`th splat."""
+        self.serial, self.stride = next(_serials), stride
         self.bounds, self.bulk = bounding_box(splats.position), bulk_box(splats.position)
-        self.tables = [table_of(rows) for rows in packing.pack(splats, padded_length(len(splats)))]
+        splats = splats[::stride]
+        self.count = len(splats)
+        with stats.stage("upload"):
+            self.tables = [table_of(rows) for rows in packing.pack(splats, padded_length(len(splats)))]
         self.degree = len(self.tables) - 2
-        stats.counts["upload"] += 1
 
 
 @dataclass(eq=False)
@@ -46,13 +48,22 @@ class Group:
 
     upload: Upload
     copies: np.ndarray  # of COPY
+    stride: int = 1  # draws every so-manyth splat of the upload
+
+    @property
+    def count(self) -> int:
+        return -(-self.upload.count // self.stride)
 
     @property
     def total(self) -> int:
-        return self.upload.count * len(self.copies)
+        return self.count * len(self.copies)
+
+    @property
+    def thinning(self) -> int:
+        return self.upload.stride * self.stride
 
     def signature(self) -> tuple:
-        return self.upload.serial, self.copies.tobytes()
+        return self.upload.serial, self.copies.tobytes(), self.stride
 
 
 @dataclass(eq=False)

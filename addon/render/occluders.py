@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+
+from .inputs import Camera
+from .textures import Texture
 
 _JITTER = 2  # pixels; EEVEE's film filter takes depth from up to 1.5 away
 
@@ -21,6 +25,20 @@ class Occluders:
     values: np.ndarray  # float32 (height, width), bottom row first
     from_depth_buffer: bool  # 0..1 as a depth buffer holds it, or else distance along the view axis
     jitters: bool = False  # EEVEE's depth differs from one antialiasing sample to the next
+
+    @property
+    def nothing(self) -> float:
+        """Values from here up mean that there is no geometry."""
+        return 1.0 if self.from_depth_buffer else float(np.finfo(np.float32).max)
+
+    def uniforms(self, camera: Camera) -> dict[str, Any]:
+        """For `wall_depth` in shaders/lib/depth.glsl."""
+        (a, b), (c, d) = camera.projection[2:, 2:]
+        return {
+            "scene_depth": Texture(camera.size, "R32F", self.values),
+            "unproject": (2 * d, -d - b, 2 * c, -c - a) if self.from_depth_buffer else (1, 0, 0, 1),
+            "nothing": self.nothing,
+        }
 
     @cached_property
     def _range(self) -> tuple[np.ndarray, np.ndarray]:

@@ -7,7 +7,7 @@ sh 1-3  one for each band: the coefficients as snorm8, relative to the splat's l
 
 import numpy as np
 
-from ..core import sh
+from ..core import parallel, sh
 from ..core.splats import Splats, blocks
 
 MAX_DRAWN_DEGREE = 3
@@ -65,12 +65,14 @@ def pack(splats: Splats, length: int) -> np.ndarray:
     """(tables, length, 4) words, where `length` is at least the number of splats."""
     degree = min(splats.degree, MAX_DRAWN_DEGREE)
     tables = np.zeros((2 + degree, length, 4), np.uint32)
-    with np.errstate(all="ignore"):
-        for rows in blocks(len(splats), 8192):
-            _pack_geometry(splats[rows], tables[0, rows], tables[1, rows])
-            if degree:
-                _pack_sh(splats[rows], tables[2:, rows])
-            finite = splats[rows].finite_rows()
-            if not finite.all():  # an edit or a modifier can produce NaN, which packs into arbitrary bits
-                tables[0, rows][~finite] = 0
+
+    def pack_rows(rows: slice) -> None:
+        _pack_geometry(splats[rows], tables[0, rows], tables[1, rows])
+        if degree:
+            _pack_sh(splats[rows], tables[2:, rows])
+        finite = splats[rows].finite_rows()
+        if not finite.all():  # an edit or a modifier can produce NaN, which packs into arbitrary bits
+            tables[0, rows][~finite] = 0
+
+    parallel.each(pack_rows, list(blocks(len(splats))))
     return tables

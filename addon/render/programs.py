@@ -162,6 +162,12 @@ def drawing_to(colour: Texture, depth: Texture | None = None) -> Iterator[gpu.ty
         yield framebuffer
 
 
+def wait_for_gpu() -> None:
+    with drawing_to(Texture((1, 1), "R32F")) as framebuffer:
+        framebuffer.clear(color=(0, 0, 0, 0))
+        framebuffer.read_color(0, 0, 1, 1, 1, 0, "FLOAT")
+
+
 def release() -> None:
     _shaders.clear()
     _batches.clear()

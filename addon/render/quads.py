@@ -1,7 +1,6 @@
-"""The draw pass: sorted records to pixels, as instanced quads."""
+"""The draw pass for a hardware GPU: sorted records to pixels, as instanced quads."""
 
-import numpy as np
-
+from .detail import Detail
 from .inputs import Camera
 from .occluders import Occluders
 from .programs import Program, drawing_to, raster_state
@@ -22,7 +21,7 @@ _OCCLUDERS = Program(
 def _program(rings: bool) -> Program:
     return Program(
         "quads",
-        constants={"size": "VEC2", "count": "INT"},
+        constants={"size": "VEC2", "count": "INT", "min_alpha": "FLOAT"},
         samplers={"order": "FLOAT_2D", "records": "UINT_2D", "colours": "UINT_2D"},
         defines={"QUADS": _QUADS, "RINGS": int(rings)},
         smooth={"offset": "VEC2"},
@@ -30,19 +29,14 @@ def _program(rings: bool) -> Program:
     )
 
 
-def _write_occluders(occluders: Occluders, camera: Camera) -> None:
-    if occluders.from_depth_buffer:
-        (a, b), (c, d) = camera.projection[2:, 2:]
-        unproject, nothing = (2 * d, -d - b, 2 * c, -c - a), 1.0
-    else:
-        unproject, nothing = (1, 0, 0, 1), float(np.finfo(np.float32).max)
-    scene_depth = Texture(camera.size, "R32F", occluders.values)
-    with raster_state(depth_test="ALWAYS", write_depth=True):
-        _OCCLUDERS.draw(scene_depth=scene_depth, unproject=unproject, nothing=nothing)
-
-
 def draw(
-    picture: Texture, records: Records, order: Order, camera: Camera, occluders: Occluders | None, rings: bool
+    picture: Texture,
+    records: Records,
+    order: Order,
+    camera: Camera,
+    occluders: Occluders | None,
+    detail: Detail,
+    rings: bool,
 ) -> None:
     depth = Texture(camera.size, "DEPTH_COMPONENT32F") if occluders else None
     with drawing_to(picture, depth) as framebuffer:
@@ -50,13 +44,15 @@ def draw(
         if not order.count:
             return
         if occluders:
-            _write_occluders(occluders, camera)
+            with raster_state(depth_test="ALWAYS", write_depth=True):
+                _OCCLUDERS.draw(**occluders.uniforms(camera))
         with raster_state("ALPHA_PREMULT", "LESS" if occluders else "NONE"):
             _program(rings).draw(
                 _QUADS,
                 -(-order.count // _QUADS),
                 size=camera.size,
                 count=order.count,
+                min_alpha=detail.min_alpha,
                 order=order.table,
                 records=records.shapes,
                 colours=records.colours,

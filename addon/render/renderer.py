@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 
 import gpu
 import numpy as np
 
-from . import quads, stats
+from . import quads, stats, tiles
+from .detail import FULL, Detail
 from .inputs import DISPLAYS, Camera, Group
 from .occluders import Occluders
 from .programs import CompileError
 from .project import Records, project
-from .sorting import Order, RadixSort, numpy_sort
+from .sorting import Order, RadixSort, numpy_indices, numpy_sort
 from .textures import Texture
 
 SORTS = ("AUTO", "GPU", "NUMPY")
@@ -21,6 +24,25 @@ def is_software_gpu() -> bool:
     return gpu.platform.device_type_get() == "SOFTWARE"
 
 
+@dataclass(eq=False)
+class Frame:
+    """Everything that decides a picture."""
+
+    groups: Sequence[Group]
+    camera: Camera
+    occluders: Occluders | None
+    sort: str
+
+    @cached_property
+    def signature(self) -> tuple:
+        """Of all but the occluders."""
+        return self.camera.signature(), self.sort, *(group.signature() for group in self.groups)
+
+    @property
+    def has_rings(self) -> bool:
+        return any((group.copies["display"] == DISPLAYS.index("RINGS")).any() for group in self.groups)
+
+
 class Picture:
     """Finished splats, premultiplied, in the colour space that they were trained in."""
 
@@ -28,13 +50,14 @@ class Picture:
         self.texture = Texture(size, "RGBA16F")
         self.signature: tuple | None = None
         self.occluders: Occluders | None = None
+        self.detail = FULL
 
-    def shows(self, signature: tuple, occluders: Occluders | None) -> bool:
-        if signature != self.signature:
+    def shows(self, frame: Frame) -> bool:
+        if frame.signature != self.signature:
             return False
-        if occluders is None or self.occluders is None:
-            return occluders is self.occluders
-        return self.occluders.stands_for(occluders)
+        if frame.occluders is None or self.occluders is None:
+            return frame.occluders is self.occluders
+        return self.occluders.stands_for(frame.occluders)
 
     def read(self) -> np.ndarray:
         """float32 (height, width, 4), top row first."""
@@ -51,43 +74,42 @@ class Renderer:
     def release(self) -> None:
         self._records: Records | None = None
         self._radix_sort: RadixSort | None = None
-        self._sorted: tuple[tuple, Order] | None = None
+        self._sorted: tuple[tuple, Order | np.ndarray] | None = None
 
-    def render(
-        self,
-        groups: Sequence[Group],
-        camera: Camera,
-        occluders: Occluders | None,
-        sort: str,
-        previous: Picture | None = None,
-    ) -> Picture:
-        """`previous` is this view's last picture, which is returned as it is or drawn over."""
-        signature = camera.signature(), sort, *(group.signature() for group in groups)
-        picture = previous if previous and previous.texture.size == camera.size else Picture(camera.size)
-        if picture.shows(signature, occluders):
-            return picture
-
-        count = sum(group.total for group in groups)
-        records = self._records_for(count)
-        if not self._sorted or self._sorted[0] != signature:
-            self._sorted = None
-            project(groups, camera, records)
-            self._sorted = signature, self._sort(records, count, sort)
-        rings = any((group.copies["display"] == DISPLAYS.index("RINGS")).any() for group in groups)
+    def render(self, frame: Frame, detail: Detail = FULL, spare: Picture | None = None) -> Picture:
+        """`spare` is drawn over, if it has the right size."""
+        camera = frame.camera
+        picture = spare if spare and spare.texture.size == camera.size else Picture(camera.size)
         picture.signature = None  # until it is whole
-        quads.draw(picture.texture, records, self._sorted[1], camera, occluders, rings)
-        stats.counts["draw"] += 1
-        picture.signature, picture.occluders = signature, occluders
+        count = sum(group.total for group in frame.groups)
+        records = self._records_for(count, is_software_gpu() and frame.sort != "GPU" and not frame.has_rings)
+        if not self._sorted or self._sorted[0] != (frame.signature, detail):
+            self._sorted = None
+            with stats.stage("project"):
+                project(frame.groups, camera, records, detail)
+            with stats.stage("sort"):
+                self._sorted = (frame.signature, detail), self._sort(records, count, frame.sort)
+        with stats.stage("draw"):
+            order = self._sorted[1]
+            if isinstance(order, Order):
+                quads.draw(picture.texture, records, order, camera, frame.occluders, detail, frame.has_rings)
+            else:
+                tiles.draw(picture.texture, records, order, camera, frame.occluders, detail)
+        picture.signature, picture.occluders, picture.detail = frame.signature, frame.occluders, detail
         return picture
 
-    def _records_for(self, count: int) -> Records:
-        if not self._records or not count <= self._records.capacity <= 2 * count:
-            self.release()
-            self._records = Records(count)
+    def _records_for(self, count: int, for_tiles: bool) -> Records:
+        records = self._records
+        if records and count <= records.capacity <= 2 * count and records.for_tiles == for_tiles:
+            return records
+        del records
+        self.release()
+        self._records = Records(count, for_tiles)
         return self._records
 
-    def _sort(self, records: Records, count: int, sort: str) -> Order:
-        stats.counts["sort"] += 1
+    def _sort(self, records: Records, count: int, sort: str) -> Order | np.ndarray:
+        if records.for_tiles:
+            return numpy_indices(records.keys, count)
         if sort == "GPU" or (sort == "AUTO" and not is_software_gpu()):
             with suppress(CompileError):
                 self._radix_sort = self._radix_sort or RadixSort(records.capacity)

@@ -49,8 +49,12 @@ class Order:
         return self.table.read()[: self.count].view(np.uint32) ^ np.uint32(INDEX_TAG)
 
 
+def numpy_indices(keys: Texture, count: int) -> np.ndarray:
+    return nearest_first(keys.read()[:count], CULLED)
+
+
 def numpy_sort(keys: Texture, count: int) -> Order:
-    indices = nearest_first(keys.read()[:count], CULLED)
+    indices = numpy_indices(keys, count)
     return Order(table_of(indices | np.uint32(INDEX_TAG)), len(indices))
 
 

@@ -2,12 +2,25 @@
 
 import weakref
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 # How often each stage ran: "upload", "project", "sort", "draw", and "dispatch" for compute calls.
 counts: Counter[str] = Counter()
 
 # The bytes of each live texture wrapper.
 textures: "weakref.WeakKeyDictionary[object, int]" = weakref.WeakKeyDictionary()
+
+
+# The benchmark puts a timer here.
+around_stage: Callable[[str], AbstractContextManager] = nullcontext
+
+
+@contextmanager
+def stage(name: str) -> Iterator[None]:
+    counts[name] += 1
+    with around_stage(name):
+        yield
 
 
 def gpu_bytes() -> int:

@@ -8,7 +8,11 @@ from . import stats
 TABLE_WIDTH = 8192
 INDEX_TAG = 1 << 30  # see shaders/lib/table.glsl
 
-_TEXEL_BYTES = {"RGBA32F": 16, "RGBA32UI": 16, "RGBA16F": 8, "RG32UI": 8}  # the others take 4
+_TEXEL_BYTES = {"RGBA32F": 16, "RGBA32UI": 16, "RGBA16F": 8, "RG32UI": 8, "RG32F": 8}  # the others take 4
+
+
+class GpuMemoryError(RuntimeError):
+    pass
 
 
 def as_array(buffer: gpu.types.Buffer) -> np.ndarray:
@@ -21,12 +25,15 @@ class Texture:
     def __init__(self, size: tuple[int, int], format: str, values: np.ndarray | None = None) -> None:
         """`values` are 32-bit words of any type: Blender takes only float buffers, but keeps their bits."""
         self.size = size
-        if values is None:
-            self.gpu = gpu.types.GPUTexture(size, format=format)
-        else:
+        data = {}
+        if values is not None:
             floats = np.ascontiguousarray(values).reshape(-1).view(np.float32)
-            self.gpu = gpu.types.GPUTexture(size, format=format, data=gpu.types.Buffer("FLOAT", floats.size, floats))
-        self.bytes = stats.textures[self] = size[0] * size[1] * _TEXEL_BYTES.get(format, 4)
+            data["data"] = gpu.types.Buffer("FLOAT", floats.size, floats)
+        try:
+            self.gpu = gpu.types.GPUTexture(size, format=format, **data)
+        except RuntimeError as error:
+            raise GpuMemoryError("the GPU is out of memory") from error
+        stats.textures[self] = size[0] * size[1] * _TEXEL_BYTES.get(format, 4)
 
     def read(self) -> np.ndarray:
         return as_array(self.gpu.read())

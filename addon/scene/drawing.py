@@ -1,15 +1,25 @@
 """Draws a view layer's splats: the one path behind both the viewport and `api.render`."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 import bpy
 import gpu
 
+from ..render.detail import Detail
 from ..render.inputs import Camera, Group, Upload
 from ..render.occluders import Occluders
 from ..render.packing import MAX_DRAWN_DEGREE
-from ..render.renderer import Picture, Renderer
+from ..render.renderer import Frame, Picture, Renderer
+from ..render.textures import GpuMemoryError
+from . import gpu_budget
 from .gather import Gathered, Gatherer
 
-gather = Gatherer(Upload, MAX_DRAWN_DEGREE)
+T = TypeVar("T")
+
+gather = Gatherer(
+    lambda splats: Upload(splats, gpu_budget.upload_stride(splats)), MAX_DRAWN_DEGREE, gpu_budget.file_stride
+)
 renderer = Renderer()
 
 
@@ -44,10 +54,32 @@ def _start_gpu_by_rendering() -> None:
 def visible_groups(
     scene: Gathered[Upload], view_layer: bpy.types.ViewLayer, viewport: bpy.types.SpaceView3D | None
 ) -> list[Group]:
-    return [Group(shown.value, shown.copies) for shown in scene.visible(view_layer, viewport)]
+    visible = scene.visible(view_layer, viewport)
+    stride = gpu_budget.draw_stride(sum(shown.value.count * len(shown.copies) for shown in visible))
+    return [Group(shown.value, shown.copies, stride) for shown in visible]
 
 
-def draw_view_layer(camera: Camera, occluders: Occluders | None, sort: str) -> Picture:
+def release() -> None:
+    gather.forget()
+    gather.cache.clear()
+    renderer.release()
+
+
+def within_memory(draw: Callable[[], T]) -> T:
+    """Tries again with fewer splats for as long as the GPU refuses memory."""
+    while True:
+        try:
+            return draw()
+        except GpuMemoryError:
+            if not gpu_budget.note_refusal():
+                raise
+        release()
+
+
+def draw_view_layer(camera: Camera, occluders: Occluders | None, sort: str, detail: Detail) -> Picture:
+    def draw() -> Picture:
+        groups = visible_groups(gather(bpy.context.evaluated_depsgraph_get()), bpy.context.view_layer, None)
+        return renderer.render(Frame(groups, camera, occluders, sort), detail)
+
     start_gpu()
-    groups = visible_groups(gather(bpy.context.evaluated_depsgraph_get()), bpy.context.view_layer, None)
-    return renderer.render(groups, camera, occluders, sort)
+    return within_memory(draw)

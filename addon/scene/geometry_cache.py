@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 import bpy
 
+from ..core import parallel
 from ..core.splats import Splats
 from . import datablock
 from .datablock import SplatDataError
@@ -17,10 +18,8 @@ Holder = tuple[int, str, int]  # the session_uid of a scene, a view layer's name
 
 
 def _fingerprint(splats: Splats) -> bytes:
-    digest = hashlib.sha1(bytes([splats.degree]), usedforsecurity=False)
-    for _, _, values in datablock.columns(splats):
-        digest.update(values)
-    return digest.digest()
+    arrays = [values for _, _, values in datablock.columns(splats)]
+    return b"".join(parallel.each(lambda values: hashlib.sha1(values, usedforsecurity=False).digest(), arrays))
 
 
 class GeometryCache(Generic[T]):
@@ -72,6 +71,7 @@ class GeometryCache(Generic[T]):
 
     def clear(self) -> None:
         self._held.clear()
+        self._by_content.clear()
 
     def __bool__(self) -> bool:
         return bool(self._held)

@@ -4,7 +4,7 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ..render import programs
-from . import applied_transforms, changes, drawing, picking, vertex_dots, viewport
+from . import applied_transforms, changes, drawing, gpu_budget, picking, vertex_dots, viewport
 
 _GATHERERS = drawing.gather, picking.gather
 
@@ -40,6 +40,7 @@ def _before_load(*_: object) -> None:
     _before_undo()
     for gatherer in _GATHERERS:
         gatherer.cache.clear()
+    gpu_budget.reset()
     _release_buffers()
 
 

@@ -39,19 +39,25 @@ def _depth_of_meshes(context: bpy.types.Context, camera: Camera) -> Occluders:
     return draw_depth(meshes, camera)
 
 
+def from_framebuffer(camera: Camera, jitters: bool = False) -> Occluders | None:
+    depth = as_array(gpu.state.active_framebuffer_get().read_depth(0, 0, *camera.size))
+    return (
+        Occluders(depth.reshape(camera.size[::-1]), from_depth_buffer=True, jitters=jitters)
+        if depth.min() < 1
+        else None
+    )
+
+
 def read(context: bpy.types.Context, camera: Camera) -> Occluders | None:
     space, engine = context.space_data, context.scene.render.engine
     is_rendered = space.shading.type == "RENDERED"
     is_eevee = space.shading.type == "MATERIAL" or (is_rendered and "EEVEE" in engine)
     if is_rendered and not engine.startswith("BLENDER_") and not space.overlay.show_overlays:
         return _depth_of_meshes(context, camera)  # Blender draws depth for Cycles only to hide overlays
-    depth = as_array(gpu.state.active_framebuffer_get().read_depth(0, 0, *camera.size))
-    nearest = depth.min()
-    if nearest == 0 and not depth.any():  # EEVEE with overlays off, on some versions
-        return _depth_of_meshes(context, camera)
-    return (
-        Occluders(depth.reshape(camera.size[::-1]), from_depth_buffer=True, jitters=is_eevee) if nearest < 1 else None
-    )
+    occluders = from_framebuffer(camera, jitters=is_eevee)
+    if occluders and not occluders.values[0, 0] and not occluders.values.any():
+        return _depth_of_meshes(context, camera)  # EEVEE with overlays off leaves all zeros, on some versions
+    return occluders
 
 
 def release() -> None:

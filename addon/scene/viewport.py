@@ -1,5 +1,6 @@
 """The draw handlers of the 3D viewport."""
 
+import time
 import traceback
 from dataclasses import dataclass, field
 
@@ -10,18 +11,19 @@ import numpy as np
 
 from ..render.composite import Outlines, composite
 from ..render.inputs import Camera
-from ..render.renderer import Picture
+from ..render.renderer import Frame, Picture
 from ..render.textures import as_array
 from . import datablock, scene_depth, selection_marks
-from .drawing import gather, renderer, visible_groups
-
-EXTENSION = __package__.removesuffix(".addon.scene")
+from .drawing import gather, visible_groups, within_memory
+from .pacing import REST, Pacer, is_driven
+from .settings import preferences
 
 
 @dataclass
 class RegionState:
-    picture: Picture | None = None
+    pacer: Pacer = field(default_factory=Pacer)
     messages: list[str] = field(default_factory=list)
+    started: float = 0.0  # when Blender began the current redraw
 
 
 _regions: dict[int, RegionState] = {}
@@ -47,27 +49,57 @@ def _outlines(context: bpy.types.Context, picture: Picture) -> Outlines | None:
 
 def _draw_splats(context: bpy.types.Context, state: RegionState) -> None:
     scene = gather(context.evaluated_depsgraph_get())
-    state.messages += [f"Cannot show {name}: {cause}." for name, cause in scene.problems.items()]
+    state.messages = [f"Cannot show {name}: {cause}." for name, cause in scene.problems.items()]
     groups = visible_groups(scene, context.view_layer, context.space_data)
     if not groups:
-        state.picture = None
+        state.pacer.picture = None
         return
+    if (thinning := max(group.thinning for group in groups)) > 1:
+        state.messages.append(
+            f"Showing 1 in {thinning} splats, to fit the GPU memory set in Splat Layout's preferences."
+        )
     view = context.region_data
     camera = Camera(np.array(view.view_matrix), np.array(view.window_matrix), gpu.state.viewport_get()[2:])
-    sort = context.preferences.addons[EXTENSION].preferences.sort
-    state.picture = renderer.render(groups, camera, scene_depth.read(context, camera), sort, state.picture)
-    composite(state.picture.texture, splat_strength(context.space_data.shading), _outlines(context, state.picture))
+    frame = Frame(groups, camera, scene_depth.read(context, camera), preferences().sort)
+    picture = state.pacer.update(frame, is_driven(context), state.started)
+    composite(picture.texture, splat_strength(context.space_data.shading), _outlines(context, picture))
     selection_marks.draw(context, scene)
+    if state.pacer.is_coarse:
+        _cancel_refining()
+        bpy.app.timers.register(_refine, first_interval=REST)
+
+
+def _refine() -> None:
+    for area in _viewports():
+        for region in area.regions:
+            if (state := _regions.get(region.as_pointer())) and state.pacer.is_coarse:
+                region.tag_redraw()
+
+
+def is_refining() -> bool:
+    return bpy.app.timers.is_registered(_refine)
+
+
+def _cancel_refining() -> None:
+    if is_refining():
+        bpy.app.timers.unregister(_refine)
+
+
+def _state() -> RegionState:
+    return _regions.setdefault(bpy.context.region.as_pointer(), RegionState())
+
+
+def _note_start() -> None:
+    _state().started = time.perf_counter()
 
 
 def _draw() -> None:
     _forget_closed_regions()
-    state = _regions.setdefault(bpy.context.region.as_pointer(), RegionState())
-    state.messages.clear()
+    state = _state()
     try:
-        _draw_splats(bpy.context, state)
+        within_memory(lambda: _draw_splats(bpy.context, state))
     except Exception as error:  # Blender would print it again on every redraw
-        state.messages.append(f"Cannot draw splats: {error}.")
+        state.messages = [f"Cannot draw splats: {error}."]
         place = traceback.format_tb(error.__traceback__)[-1]
         if place not in _printed:
             _printed.add(place)
@@ -99,12 +131,12 @@ def _forget_closed_regions() -> None:
 
 
 def shows_splats(region: bpy.types.Region) -> bool:
-    return _regions.get(region.as_pointer(), RegionState()).picture is not None
+    return _regions.get(region.as_pointer(), RegionState()).pacer.picture is not None
 
 
 def is_hidden(region: bpy.types.Region, pixel: tuple[int, int], radius: int, point: np.ndarray) -> bool:
     """Whether the last redraw had anything nearer than a world point, within `radius` of a pixel."""
-    picture = _regions[region.as_pointer()].picture
+    picture = _regions[region.as_pointer()].pacer.picture
     if not picture or not picture.occluders:
         return False
     x, y = pixel
@@ -124,12 +156,13 @@ def release() -> None:
 
 
 def register() -> None:
-    for draw, stage in ((_draw, "POST_VIEW"), (_write_messages, "POST_PIXEL")):
+    for draw, stage in ((_note_start, "PRE_VIEW"), (_draw, "POST_VIEW"), (_write_messages, "POST_PIXEL")):
         _handlers.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage))
     redraw()
 
 
 def unregister() -> None:
+    _cancel_refining()
     while _handlers:
         bpy.types.SpaceView3D.draw_handler_remove(_handlers.pop(), "WINDOW")
     redraw()

@@ -1,13 +1,19 @@
 """The extension's preferences."""
 
 import bpy
-from bpy.props import EnumProperty
+from bpy.props import EnumProperty, IntProperty
 
-from ..scene import viewport
+from ..scene import drawing, gpu_budget, settings, viewport
+
+
+def _upload_again(_self: bpy.types.AddonPreferences, _context: bpy.types.Context) -> None:
+    gpu_budget.reset()
+    drawing.release()
+    viewport.redraw()
 
 
 class Preferences(bpy.types.AddonPreferences):
-    bl_idname = viewport.EXTENSION
+    bl_idname = settings.EXTENSION
 
     sort: EnumProperty(
         name="Depth Sort",
@@ -19,10 +25,26 @@ class Preferences(bpy.types.AddonPreferences):
         ],
         update=lambda _self, _context: viewport.redraw(),
     )
+    frame_budget: IntProperty(
+        name="Frame Budget (ms)",
+        description="While the view moves, splats that take longer than this to draw are simplified",
+        default=33,
+        min=1,
+        soft_max=200,
+    )
+    gpu_memory: IntProperty(
+        name="GPU Memory (MB)",
+        description="A scene that needs more than this is drawn with fewer splats",
+        default=4000,
+        min=1,
+        soft_min=256,
+        update=_upload_again,
+    )
 
     def draw(self, _context: bpy.types.Context) -> None:
         self.layout.use_property_split = True
-        self.layout.prop(self, "sort")
+        for name in ("sort", "frame_budget", "gpu_memory"):
+            self.layout.prop(self, name)
 
 
 CLASSES = [Preferences]

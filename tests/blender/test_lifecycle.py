@@ -39,7 +39,7 @@ def test_a_failure_while_drawing_restores_the_gpu_state(monkeypatch):
     before = state()
     monkeypatch.setattr(module("render.quads"), "_QUADS", "not_a_number")
     with pytest.raises(TypeError):
-        api.render(*CAMERA, depth=np.ones(CAMERA[2][::-1]))
+        api.render(*CAMERA, depth=np.ones(CAMERA[2][::-1]), sort="GPU")
     assert state() == before
 
 

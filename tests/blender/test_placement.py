@@ -92,7 +92,7 @@ def test_collection_instances():
 
 
 @pytest.mark.parametrize("as_instance", [True, False])
-def test_a_thousand_geometry_nodes_instances_take_one_upload_and_one_dispatch(as_instance):
+def test_a_thousand_geometry_nodes_instances_take_one_upload_and_one_projection(as_instance):
     splats = random_splats(4, size=0.03)
     source = add_splats(splats)
     source.hide_set(True)
@@ -101,7 +101,7 @@ def test_a_thousand_geometry_nodes_instances_take_one_upload_and_one_dispatch(as
     before = work_done()
     assert_shows(*((splats, Matrix.Translation(point)) for point in points), sort="NUMPY")
     work = work_done() - before
-    assert (work["upload"], work["dispatch"]) == (1, 1)
+    assert work["upload"] == 1 and work["dispatch"] <= 2  # one to project, and at most one to draw
 
 
 def test_an_instancer_displays_as_bounds_only_while_it_holds_nothing_but_splats():

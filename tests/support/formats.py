@@ -13,7 +13,10 @@ def drawn_score(splats, expected, size=(160, 120)):
     """PSNR between two clouds, seen from one camera that frames the second."""
     centre = np.median(expected.position, axis=0)
     radius = np.quantile(np.linalg.norm(expected.position - centre, axis=1), 0.9) + np.median(expected.scale.max(1))
-    camera = look_at(centre + radius * np.array([1.5, -2.2, 1]), centre), perspective(size, 45, radius / 100, radius * 1e4)
+    camera = (
+        look_at(centre + radius * np.array([1.5, -2.2, 1]), centre),
+        perspective(size, 45, radius / 100, radius * 1e4),
+    )
     found, wanted = (reference.render([reference.Placed(one, np.eye(4))], *camera, size) for one in (splats, expected))
     assert wanted[..., 3].max() > 0.01
     return reference.psnr(found, wanted)

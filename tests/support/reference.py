@@ -58,22 +58,30 @@ def _project(placed, view, projection, size):
     return -centre[:, 2], (ndc + 1) * size / 2, covariance, opacity, colour
 
 
-def render(objects, view, projection, size, depth=None):
-    """Premultiplied (height, width, 4), top row first, of a list of `Placed`."""
+def _footprints(placed, view, projection, size, wanted):
+    """Of the splats that reach a wanted pixel; `wanted` is a summed-area table, bottom row first."""
+    distance, centre, covariance, opacity, colour = _project(placed, view, projection, size)
+    reach = np.sqrt(2 * np.log(np.maximum(255 * opacity, 1))[:, None] * covariance[:, [0, 1], [0, 1]])
+    low = np.clip(np.ceil(centre - reach - 0.5), 0, size).astype(int)
+    high = np.clip(np.floor(centre + reach + 0.5), 0, size).astype(int)
+    (left, bottom), (right, top) = low.T, high.T
+    needed = wanted[top, right] - wanted[top, left] - wanted[bottom, right] + wanted[bottom, left] > 0
+    return [part[needed] for part in (distance, centre, covariance, opacity, colour, low, high)]
+
+
+def render(objects, view, projection, size, depth=None, where=None):
+    """Premultiplied (height, width, 4), top row first, of a list of `Placed`; exact only within `where`."""
     view, projection, size = np.array(view, float), np.array(projection, float), np.array(size)
     picture = np.zeros((size[1], size[0], 4))
     if not objects:
         return picture
-    parts = [_project(placed, view, projection, size) for placed in objects]
-    distance, centre, covariance, opacity, colour = map(np.concatenate, zip(*parts, strict=True))
-    reach = np.sqrt(2 * np.log(np.maximum(255 * opacity, 1))[:, None] * covariance[:, [0, 1], [0, 1]])
-    low = np.clip(np.ceil(centre - reach - 0.5), 0, size).astype(int)
-    high = np.clip(np.floor(centre + reach + 0.5), 0, size).astype(int)
+    wanted = np.pad(np.ones(size[::-1], int) if where is None else where[::-1], (1, 0)).cumsum(0).cumsum(1)
+    parts = [_footprints(placed, view, projection, size, wanted) for placed in objects]
+    distance, centre, covariance, opacity, colour, low, high = map(np.concatenate, zip(*parts, strict=True))
     conic = np.linalg.inv(covariance)
     colour = np.column_stack([colour, np.ones(len(colour))])
 
-    order = np.argsort(distance, kind="stable")
-    for i in order[(high > low).all(axis=1)[order]]:
+    for i in np.argsort(distance, kind="stable"):
         (left, bottom), (right, top) = low[i], high[i]
         x = np.arange(left, right) + 0.5 - centre[i, 0]
         y = np.arange(bottom, top)[:, None] + 0.5 - centre[i, 1]

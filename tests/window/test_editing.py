@@ -102,7 +102,7 @@ def test_a_second_window_with_its_own_scene(window, ball, tmp_path):
 
     def pictures():
         states = extension("scene.viewport")._regions.values()
-        return [state.picture.read()[..., 3].mean() for state in states if state.picture]
+        return [state.pacer.picture.read()[..., 3].mean() for state in states if state.pacer.picture]
 
     def close_second_window():
         with bpy.context.temp_override(window=bpy.context.window_manager.windows[1]):
