@@ -40,7 +40,7 @@ Record footprint(vec3 x, vec3 y, float opacity, bool antialiased)
 vec4 pixel_box(Record record)
 {
   vec2 along = record.axis * record.sigma.x, across = record.axis.yx * record.sigma.y;
-  vec2 reach = reach_of(record.opacity, min_alpha) * sqrt(along * along + across * across);
+  vec2 reach = reach_of(record.opacity, fringe) * sqrt(along * along + across * across);
   return vec4(max(ceil(record.centre - reach - 0.5), vec2(0.0)), min(floor(record.centre + reach - 0.5), size - 1.0));
 }
 
@@ -85,14 +85,14 @@ float project(uint copy, uint splat, ivec2 target)
   record.centre = (0.5 * ndc + 0.5) * size;
   if (style.x == DISPLAY_POINTS) {
     record.sigma = vec2(POINT_SIGMA * max(style.y, 1.0));
-    record.opacity = opacity < min_alpha ? 0.0 : POINT_OPACITY * style.z;
+    record.opacity = opacity < MIN_ALPHA ? 0.0 : POINT_OPACITY * style.z;
   }
   if (least_weight > 0.0 && style.x == DISPLAY_SPLATS) {
     record = pooled(record, splat);
   }
   vec4 box = pixel_box(record);
   /* Written so that a NaN is culled. */
-  if (!(record.opacity >= min_alpha && record.sigma.y < 1e18 && all(lessThanEqual(box.xy, box.zw)))) {
+  if (!(record.opacity >= MIN_ALPHA && record.sigma.y < 1e18 && all(lessThanEqual(box.xy, box.zw)))) {
     return CULLED;
   }
   if (style.x == DISPLAY_RINGS) {

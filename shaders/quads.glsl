@@ -17,7 +17,7 @@ void main()
   uvec2 colour_and_depth = texelFetch(colours, at, 0).xy;
   vec2 along = record.axis, across = vec2(-along.y, along.x);
   vec2 reach = record.opacity < 0.0 ? RING_SIGMAS * record.sigma + 1.0 :
-                                      reach_of(record.opacity, min_alpha) * record.sigma;
+                                      reach_of(record.opacity, fringe) * record.sigma;
 
   /* A quad far larger than the screen would be interpolated badly, so cut it to the screen. */
   vec2 to_middle = 0.5 * size - record.centre;
@@ -43,6 +43,6 @@ void main()
     alpha = -paint.a * (1.0 - pixels_from_ring);
   }
 #  endif
-  result = alpha < min_alpha ? vec4(0.0) : vec4(paint.rgb * alpha, alpha);
+  result = alpha < MIN_ALPHA ? vec4(0.0) : vec4(paint.rgb * alpha, alpha);
 }
 #endif

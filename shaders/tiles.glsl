@@ -74,7 +74,7 @@ void main()
 #if OCCLUDED
           clear = uintBitsToFloat(colour_and_depth.y) < walls[i] ? clear : 0.0;
 #endif
-          pixels[i] += paint * (alpha < min_alpha ? 0.0 : min(alpha, MAX_ALPHA) * clear);
+          pixels[i] += paint * (alpha < MIN_ALPHA ? 0.0 : min(alpha, MAX_ALPHA) * clear);
           showing += clear;
           alpha *= ratio;
           ratio *= bend;
@@ -86,7 +86,13 @@ void main()
   if (start < end) {
     for (int i = 0; i < PIXELS; i++) {
       if (PIXEL(i).x < size.x && PIXEL(i).y < size.y) {
-        imageStore(picture, PIXEL(i), vec4(pixels[i].rgb, 1.0 - pixels[i].a));
+        vec4 pixel = vec4(pixels[i].rgb, 1.0 - pixels[i].a);
+        /* The splats left out are best guessed to look like those in front of them. */
+        bool is_closed = showing <= opaque && pixel.a > 0.5;
+#if OCCLUDED
+        is_closed = is_closed && walls[i] >= 1e30;
+#endif
+        imageStore(picture, PIXEL(i), is_closed ? pixel / pixel.a : pixel);
       }
     }
     imageStore(finished, ivec2(tile.x * THREADS_PER_TILE + int(strip), tile.y), vec4(step(showing, opaque)));

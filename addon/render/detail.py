@@ -11,9 +11,9 @@ class Detail:
     coarseness: float  # 0 is the exact picture
 
     @property
-    def min_alpha(self) -> float:
-        """Where a splat's fringe is cut off."""
-        return 1 / 255 + 0.02 * self.coarseness
+    def fringe(self) -> float:
+        """A splat is cut off where it falls to this share of its peak."""
+        return 0.04 * self.coarseness
 
     @property
     def opaque(self) -> float:

@@ -39,7 +39,7 @@ def _program(degree: int, for_tiles: bool) -> Program:
         group_size=_GROUP_SIZE,
         constants={"projection": "MAT4", "size": "VEC2"}
         | dict.fromkeys(["first", "count", "total", "stride"], "INT")
-        | dict.fromkeys(["growth", "min_alpha", "least_weight"], "FLOAT"),
+        | dict.fromkeys(["growth", "fringe", "least_weight"], "FLOAT"),
         samplers=dict.fromkeys([*tables, "copies"], "FLOAT_2D"),
         images={"records": "RGBA32UI", "colours": "RG32UI", "keys": "R32F"} | ({"boxes": "RG32F"} if for_tiles else {}),
         defines={"DEGREE": degree, "COPY_ROWS": _COPY_ROWS, "LOG_SCALE_LIMIT": packing.LOG_SCALE_LIMIT}
@@ -72,7 +72,7 @@ def project(groups: Sequence[Group], camera: Camera, records: Records, detail: D
             count=group.count,
             stride=group.stride,
             growth=group.thinning**0.5,  # so that fewer splats cover the same surface
-            min_alpha=detail.min_alpha,
+            fringe=detail.fringe,
             least_weight=detail.least_weight,
             total=group.total,
             records=records.shapes,

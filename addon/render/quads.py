@@ -21,7 +21,7 @@ _OCCLUDERS = Program(
 def _program(rings: bool) -> Program:
     return Program(
         "quads",
-        constants={"size": "VEC2", "count": "INT", "min_alpha": "FLOAT"},
+        constants={"size": "VEC2", "count": "INT", "fringe": "FLOAT"},
         samplers={"order": "FLOAT_2D", "records": "UINT_2D", "colours": "UINT_2D"},
         defines={"QUADS": _QUADS, "RINGS": int(rings)},
         smooth={"offset": "VEC2"},
@@ -52,7 +52,7 @@ def draw(
                 -(-order.count // _QUADS),
                 size=camera.size,
                 count=order.count,
-                min_alpha=detail.min_alpha,
+                fringe=detail.fringe,
                 order=order.table,
                 records=records.shapes,
                 colours=records.colours,

@@ -26,7 +26,7 @@ def _program(occluded: bool) -> Program:
         "tiles",
         group_size=_GROUP_SIZE,
         defines={"TILE": TILE, "THREADS_PER_TILE": _THREADS_PER_TILE, "OCCLUDED": int(occluded)},
-        constants={"unproject": "VEC4", "nothing": "FLOAT"} | dict.fromkeys(["min_alpha", "opaque"], "FLOAT"),
+        constants={"unproject": "VEC4", "nothing": "FLOAT", "opaque": "FLOAT"},
         samplers={"jobs": "FLOAT_2D", "entries": "FLOAT_2D", "records": "UINT_2D", "colours": "UINT_2D"}
         | ({"scene_depth": "FLOAT_2D"} if occluded else {}),
         images={"picture": "RGBA16F", "finished": "R32F"},
@@ -81,7 +81,7 @@ def draw(
     if not len(order):
         return
     shared = {"records": records.shapes, "colours": records.colours, "picture": picture, "finished": finished}
-    limits = {"min_alpha": detail.min_alpha, "opaque": detail.opaque * TILE * TILE / _THREADS_PER_TILE}
+    limits = {"opaque": detail.opaque * TILE * TILE / _THREADS_PER_TILE}
     walls = occluders.uniforms(camera) if occluders and grid.walled.any() else {}
 
     boxes, labels = records.read_boxes(order), order | np.uint32(INDEX_TAG)

@@ -4,10 +4,11 @@
 #define DILATION 0.3
 /* Farther off screen than this, in NDC, the Jacobian would smear a splat across the picture. */
 #define JACOBIAN_LIMIT 1.3
+#define MIN_ALPHA (1.0 / 255.0)
 #define MAX_ALPHA 0.99
 
-/* How many standard deviations from its centre a splat fades to `faintest`, 1/255 in training. */
-float reach_of(float opacity, float faintest)
+/* How many standard deviations from its centre a splat fades to MIN_ALPHA, or to `fringe` times its peak. */
+float reach_of(float opacity, float fringe)
 {
-  return sqrt(2.0 * max(log(opacity / faintest), 0.0));
+  return sqrt(2.0 * max(log(opacity / max(MIN_ALPHA, fringe * opacity)), 0.0));
 }
