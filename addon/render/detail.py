@@ -18,12 +18,16 @@ class Detail:
     @property
     def opaque(self) -> float:
         """A tile is finished once this little of what lies behind still shows."""
-        return 0.001 + 0.02 * self.coarseness
+        return 0.001 + 0.019 * self.coarseness
 
     @property
-    def least_weight(self) -> float:
-        """Splats with less opacity times area, in square pixels, are pooled into a few of their number."""
-        return 0.3 * self.coarseness
+    def merge_variance(self) -> float:
+        """Neighbours are merged while the result stays within this variance, in square pixels."""
+        return 1.5 * self.coarseness
+
+    def merges(self, splats: int, pixels: int) -> bool:
+        """With fewer splats, looking for those to merge takes longer than drawing them."""
+        return splats * self.coarseness > 2 * pixels
 
 
 FULL = Detail(0.0)

@@ -2,13 +2,15 @@
 
 import itertools
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from ..core.spatial import morton_order
 from ..core.splats import Splats
 from ..core.transforms import bounding_box, bulk_box
 from . import packing, stats
-from .textures import padded_length, table_of
+from .textures import INDEX_TAG, Texture, padded_length, table_of
 
 DISPLAYS = ("SPLATS", "POINTS", "RINGS")
 
@@ -40,6 +42,12 @@ class Upload:
         with stats.stage("upload"):
             self.tables = [table_of(rows) for rows in packing.pack(splats, padded_length(len(splats)))]
         self.degree = len(self.tables) - 2
+
+    @cached_property
+    def neighbours(self) -> Texture:
+        """The rows in spatial order. The tables keep the file's, which decides between equal depths."""
+        positions = self.tables[0].read().reshape(-1, 4)[: self.count, :3]
+        return table_of(morton_order(positions, fine=True).astype(np.uint32) | np.uint32(INDEX_TAG))
 
 
 @dataclass(eq=False)

@@ -13,7 +13,9 @@ from .textures import INDEX_TAG, empty_table, table_of
 
 TILE = 8  # pixels a side, for the tile rasteriser
 _GROUP_SIZE = 128
+_TABLES = ("places", "shapes", "sh_1", "sh_2", "sh_3")
 _COPY_ROWS = 7
+_CLUSTER = 4
 
 
 class Records:
@@ -32,18 +34,17 @@ class Records:
         return (tagged ^ np.uint64(INDEX_TAG << 32 | INDEX_TAG)).view(np.uint16).reshape(-1, 4)
 
 
-def _program(degree: int, for_tiles: bool) -> Program:
-    tables = ["places", "shapes", "sh_1", "sh_2", "sh_3"][: 2 + degree]
+def _program(degree: int, for_tiles: bool, merges: bool) -> Program:
     return Program(
         "project",
         group_size=_GROUP_SIZE,
         constants={"projection": "MAT4", "size": "VEC2"}
         | dict.fromkeys(["first", "count", "total", "stride"], "INT")
-        | dict.fromkeys(["growth", "fringe", "least_weight"], "FLOAT"),
-        samplers=dict.fromkeys([*tables, "copies"], "FLOAT_2D"),
+        | dict.fromkeys(["growth", "fringe", "merge_variance"], "FLOAT"),
+        samplers=dict.fromkeys([*_TABLES[: 2 + degree], "copies"] + ["neighbours"] * merges, "FLOAT_2D"),
         images={"records": "RGBA32UI", "colours": "RG32UI", "keys": "R32F"} | ({"boxes": "RG32F"} if for_tiles else {}),
         defines={"DEGREE": degree, "COPY_ROWS": _COPY_ROWS, "LOG_SCALE_LIMIT": packing.LOG_SCALE_LIMIT}
-        | {"TILE": TILE * for_tiles}
+        | {"TILE": TILE * for_tiles, "CLUSTER": _CLUSTER if merges else 1}
         | {f"DISPLAY_{name}": float(index) for index, name in enumerate(DISPLAYS)},
     )
 
@@ -60,25 +61,28 @@ def _copy_rows(group: Group, view: np.ndarray) -> np.ndarray:
 
 def project(groups: Sequence[Group], camera: Camera, records: Records, detail: Detail) -> None:
     """One dispatch for each group, however many copies it has."""
-    first = 0
+    first, merges = 0, detail.merges(sum(group.total for group in groups), camera.size[0] * camera.size[1])
     for group in groups:
-        program = _program(group.upload.degree, records.for_tiles)
-        tables = [*group.upload.tables, table_of(_copy_rows(group, camera.view))]
-        program.dispatch(
-            -(-group.total // _GROUP_SIZE),
+        values = dict(zip(_TABLES, group.upload.tables, strict=False))
+        if records.for_tiles:
+            values["boxes"] = records.boxes
+        if merges:
+            values["neighbours"] = group.upload.neighbours
+        _program(group.upload.degree, records.for_tiles, merges).dispatch(
+            -(-group.total // (_GROUP_SIZE * (_CLUSTER if merges else 1))),
             projection=camera.projection,
             size=camera.size,
             first=first,
             count=group.count,
+            total=group.total,
             stride=group.stride,
             growth=group.thinning**0.5,  # so that fewer splats cover the same surface
             fringe=detail.fringe,
-            least_weight=detail.least_weight,
-            total=group.total,
+            copies=table_of(_copy_rows(group, camera.view)),
             records=records.shapes,
             colours=records.colours,
             keys=records.keys,
-            **({"boxes": records.boxes} if records.for_tiles else {}),
-            **dict(zip(program.samplers, tables, strict=True)),
+            **values,
+            **({"merge_variance": detail.merge_variance} if merges else {}),
         )
         first += group.total

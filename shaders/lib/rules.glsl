@@ -6,6 +6,8 @@
 #define JACOBIAN_LIMIT 1.3
 #define MIN_ALPHA (1.0 / 255.0)
 #define MAX_ALPHA 0.99
+/* In standard deviations; no opacity that is drawn reaches farther. */
+#define WIDEST_REACH 4.1
 
 /* How many standard deviations from its centre a splat fades to MIN_ALPHA, or to `fringe` times its peak. */
 float reach_of(float opacity, float fringe)

@@ -43,17 +43,19 @@ def test_every_sh_degree(degree):
     assert_shows((splats, HERE))
 
 
+@pytest.mark.parametrize("sort", ["GPU", "NUMPY"])
 @pytest.mark.parametrize("camera", ["outside", "orthographic"])
-def test_opaque_geometry_hides_the_splats_whose_centres_are_behind_it(camera):
+def test_opaque_geometry_hides_the_splats_whose_centres_are_behind_it(camera, sort):
     splats = random_splats()
     add_splats(splats)
     middle = -CAMERAS[camera][0][2, 3]
     depth = np.linspace(middle - 1, middle + 1, SIZE[1])[:, None].repeat(SIZE[0], axis=1)
     depth[:, 110:] = np.inf
-    assert_shows((splats, HERE), camera=CAMERAS[camera], depth=depth)
+    assert_shows((splats, HERE), camera=CAMERAS[camera], depth=depth, sort=sort)
 
 
-def test_extreme_splats():
+@pytest.mark.parametrize("sort", ["GPU", "NUMPY"])
+def test_extreme_splats(sort):
     splats = random_splats(60)
     splats.scale[:10] = 30, 1e-4, 1e-4  # needles far longer than the picture
     splats.scale[10:20, 2] = 0
@@ -62,7 +64,7 @@ def test_extreme_splats():
     splats.opacity[26:30] = 0, 1, 1 / 256, 1 / 254
     splats.sh[30:35, 0], splats.opacity[30:35] = 30, 0.05  # far brighter than white
     add_splats(splats)
-    assert_shows((splats, HERE))
+    assert_shows((splats, HERE), sort=sort)
 
 
 def test_splats_with_nan_spoil_nothing_else():

@@ -89,7 +89,7 @@ def measure(make: Callable[[], tuple[Scene, Splats]], folder: Path, frames: int,
     row["Memory"] = f"{_resident() - before:,.0f} MB"
     is_software = extension("render.renderer").is_software_gpu()
     ways = {"Full": ("AUTO", False), "Moving": ("AUTO", True)} | (
-        {"GPU sort and quads": ("GPU", False)} if is_software else {}
+        {"Quads": ("GPU", False), "Quads moving": ("GPU", True)} if is_software else {}
     )
     for name, (sort, moving) in ways.items():
         viewport.draw_ours(0, sort, moving)
