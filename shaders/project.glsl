@@ -20,6 +20,21 @@ vec4 copy_row(uint copy, uint row)
   return texelFetch(copies, cell(copy * uint(COPY_ROWS) + row), 0);
 }
 
+bool is_cropped(uint copy, vec4 position)
+{
+  uint crop = uint(copy_row(copy, 5u).w), end = crop + uint(copy_row(copy, 6u).w);
+  bool is_kept = true;
+  for (; crop < end && is_kept; crop++) {
+    uint row = crop * uint(CROP_ROWS);
+    vec3 p = abs(vec3(dot(texelFetch(crops, cell(row), 0), position),
+                      dot(texelFetch(crops, cell(row + 1u), 0), position),
+                      dot(texelFetch(crops, cell(row + 2u), 0), position)));
+    vec2 kind = texelFetch(crops, cell(row + 3u), 0).xy; /* is a sphere, keeps the inside */
+    is_kept = ((kind.x != 0.0 ? dot(p, p) : max(max(p.x, p.y), p.z)) <= 1.0) == (kind.y != 0.0);
+  }
+  return !is_kept;
+}
+
 Footprint project(uint copy, uint splat)
 {
   Footprint result;
@@ -35,7 +50,7 @@ Footprint project(uint copy, uint splat)
   vec4 position = vec4(place.xyz, 1.0);
   vec3 centre = vec3(dot(to_x, position), dot(to_y, position), dot(to_z, position));
   vec4 clip = projection * vec4(centre, 1.0);
-  if (!(abs(clip.z) <= clip.w)) {
+  if (!(abs(clip.z) <= clip.w) || is_cropped(copy, position)) {
     return result;
   }
 
@@ -79,7 +94,9 @@ Footprint project(uint copy, uint splat)
                dot(copy_row(copy, 6u).xyz, sight));
   sight *= inversesqrt(max(dot(sight, sight), 1e-30));
   vec3 colour = vec3(unpackHalf2x16(floatBitsToUint(place.w)).y, unpackHalf2x16(shape.w));
-  result.colour = max(colour + view_dependent_colour(source, sight, style.w), 0.0);
+  vec4 grade = copy_row(copy, 7u); /* gains, saturation */
+  colour = (colour + view_dependent_colour(source, sight, style.w)) * grade.rgb;
+  result.colour = max(mix(vec3(dot(colour, LUMA)), colour, grade.w), 0.0);
   return result;
 }
 

@@ -24,6 +24,10 @@ COPY = np.dtype(
         ("size", "f4"),
         ("opacity", "f4"),
         ("bands", "f4"),
+        ("gains", "f4", 3),  # see core/colour.py
+        ("saturation", "f4"),
+        ("first_crop", "i4"),
+        ("crop_count", "i4"),
     ]
 )
 
@@ -56,6 +60,7 @@ class Group:
 
     upload: Upload
     copies: np.ndarray  # of COPY
+    crops: np.ndarray  # of CROP; each copy names its range
     stride: int = 1  # draws every so-manyth splat of the upload
 
     @property
@@ -71,7 +76,7 @@ class Group:
         return self.upload.stride * self.stride
 
     def signature(self) -> tuple:
-        return self.upload.serial, self.copies.tobytes(), self.stride
+        return self.upload.serial, self.copies.tobytes(), self.crops.tobytes(), self.stride
 
 
 @dataclass(eq=False)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..core.colour import LUMA
 from ..core.transforms import inverse_directions
 from . import packing
 from .detail import Detail
@@ -14,7 +15,8 @@ from .textures import INDEX_TAG, empty_table, table_of
 TILE = 8  # pixels a side, for the tile rasteriser
 _GROUP_SIZE = 128
 _TABLES = ("places", "shapes", "sh_1", "sh_2", "sh_3")
-_COPY_ROWS = 7
+_COPY_ROWS = 8
+_CROP_ROWS = 4
 _CLUSTER = 4
 
 
@@ -41,9 +43,15 @@ def _program(degree: int, for_tiles: bool, merges: bool) -> Program:
         constants={"projection": "MAT4", "size": "VEC2"}
         | dict.fromkeys(["first", "count", "total", "stride"], "INT")
         | dict.fromkeys(["growth", "fringe", "merge_variance"], "FLOAT"),
-        samplers=dict.fromkeys([*_TABLES[: 2 + degree], "copies"] + ["neighbours"] * merges, "FLOAT_2D"),
+        samplers=dict.fromkeys([*_TABLES[: 2 + degree], "copies", "crops"] + ["neighbours"] * merges, "FLOAT_2D"),
         images={"records": "RGBA32UI", "colours": "RG32UI", "keys": "R32F"} | ({"boxes": "RG32F"} if for_tiles else {}),
-        defines={"DEGREE": degree, "COPY_ROWS": _COPY_ROWS, "LOG_SCALE_LIMIT": packing.LOG_SCALE_LIMIT}
+        defines={
+            "DEGREE": degree,
+            "COPY_ROWS": _COPY_ROWS,
+            "CROP_ROWS": _CROP_ROWS,
+            "LUMA": f"vec3{LUMA}",
+            "LOG_SCALE_LIMIT": packing.LOG_SCALE_LIMIT,
+        }
         | {"TILE": TILE * for_tiles, "CLUSTER": _CLUSTER if merges else 1}
         | {f"DISPLAY_{name}": float(index) for index, name in enumerate(DISPLAYS)},
     )
@@ -54,8 +62,16 @@ def _copy_rows(group: Group, view: np.ndarray) -> np.ndarray:
     rows = np.zeros((len(to_view), _COPY_ROWS, 4), np.float32)
     rows[:, :3] = to_view[:, :3]
     rows[:, 3] = np.column_stack([group.copies[name] for name in ("display", "size", "opacity", "bands")])
-    rows[:, 4:, :3] = group.copies["stretch"] @ inverse_directions(to_view[:, :3, :3])
+    rows[:, 4:7, :3] = group.copies["stretch"] @ inverse_directions(to_view[:, :3, :3])
     rows[:, 4, 3] = group.copies["antialiased"]
+    rows[:, 5, 3], rows[:, 6, 3] = group.copies["first_crop"], group.copies["crop_count"]
+    rows[:, 7, :3], rows[:, 7, 3] = group.copies["gains"], group.copies["saturation"]
+    return rows.reshape(-1, 4)
+
+
+def _crop_rows(crops: np.ndarray) -> np.ndarray:
+    rows = np.zeros((len(crops), _CROP_ROWS, 4), np.float32)
+    rows[:, :3], rows[:, 3, 0], rows[:, 3, 1] = crops["to_unit"], crops["is_sphere"], crops["keeps_inside"]
     return rows.reshape(-1, 4)
 
 
@@ -79,6 +95,7 @@ def project(groups: Sequence[Group], camera: Camera, records: Records, detail: D
             growth=group.thinning**0.5,  # so that fewer splats cover the same surface
             fringe=detail.fringe,
             copies=table_of(_copy_rows(group, camera.view)),
+            crops=table_of(_crop_rows(group.crops)),
             records=records.shapes,
             colours=records.colours,
             keys=records.keys,

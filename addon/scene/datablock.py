@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import compress
 from math import isqrt
 
+import bmesh
 import bpy
 import numpy as np
 
@@ -72,6 +74,12 @@ def check(mesh: bpy.types.Mesh) -> None:
             raise SplatDataError(f"its attribute '{name}' must be a {_TYPE_NAMES[kind]} on the Point domain")
 
 
+def check_editable(obj: bpy.types.Object) -> None:
+    if obj.library or obj.data.library or obj.data.override_library:
+        raise SplatDataError("it is linked from another file")
+    check(obj.data)
+
+
 def _read(mesh: bpy.types.Mesh, most_bands: int, lend: Callable[[], AbstractContextManager]) -> Splats:
     splats = Splats.empty(len(mesh.vertices), min(degree_of(mesh), most_bands))
     if len(splats):
@@ -118,7 +126,8 @@ def stretch_of(mesh: bpy.types.Mesh) -> np.ndarray:
 
 def positions_of(mesh: bpy.types.Mesh) -> np.ndarray:
     positions = np.empty((len(mesh.vertices), 3), np.float32)
-    mesh.attributes["position"].data.foreach_get("vector", positions.reshape(-1))
+    if len(positions):
+        mesh.attributes["position"].data.foreach_get("vector", positions.reshape(-1))
     return positions
 
 
@@ -130,6 +139,27 @@ def set_anchors(mesh: bpy.types.Mesh, positions: np.ndarray) -> None:
     mesh.splat_layout.anchor_count = len(positions)
     if len(positions):
         mesh.splat_layout.anchors = anchor_points(positions).tolist()
+
+
+def keep_rows(mesh: bpy.types.Mesh, keep: np.ndarray) -> None:
+    """Deletes the other splats for good."""
+    ours = {name for name, _, _ in columns(Splats.empty(0, MAX_DEGREE))}
+    has_more = any(attribute.name not in ours and not attribute.is_internal for attribute in mesh.attributes)
+    if not (has_more or mesh.shape_keys or mesh.edges or any(obj.vertex_groups for obj in _users_of(mesh))):
+        write(mesh, read(mesh)[keep])
+        return
+    editable = bmesh.new()  # far slower, but it keeps everything that the user added
+    editable.from_mesh(mesh)
+    for vertex in list(compress(editable.verts, ~keep)):
+        editable.verts.remove(vertex)
+    editable.to_mesh(mesh)
+    editable.free()
+    set_anchors(mesh, positions_of(mesh))
+    mesh.update()
+
+
+def _users_of(mesh: bpy.types.Mesh) -> list[bpy.types.Object]:
+    return [obj for obj in bpy.data.objects if obj.data == mesh]
 
 
 def write(mesh: bpy.types.Mesh, splats: Splats) -> None:

@@ -56,7 +56,7 @@ def visible_groups(
 ) -> list[Group]:
     visible = scene.visible(view_layer, viewport)
     stride = gpu_budget.draw_stride(sum(shown.value.count * len(shown.copies) for shown in visible))
-    return [Group(shown.value, shown.copies, stride) for shown in visible]
+    return [Group(shown.value, shown.copies, scene.crops, stride) for shown in visible]
 
 
 def release() -> None:

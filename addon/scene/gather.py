@@ -8,6 +8,8 @@ from typing import Generic, NamedTuple, TypeVar
 import bpy
 import numpy as np
 
+from ..core.colour import gains
+from ..core.crops import CROP
 from ..core.splats import Splats
 from ..render.inputs import COPY, DISPLAYS
 from . import datablock
@@ -29,10 +31,12 @@ class _Row(NamedTuple):
     owner: int
 
 
-def _copy(placement: Placement) -> tuple:
+def _copy(placement: Placement, first_crop: int) -> tuple:
     shown, mesh = placement.settings, placement.evaluated.data
     facts = datablock.stretch_of(mesh), mesh.splat_layout.antialiased
-    return placement.matrix, *facts, DISPLAYS.index(shown.display), shown.size, shown.opacity, shown.bands
+    style = DISPLAYS.index(shown.display), shown.size, shown.opacity, shown.bands
+    grade = gains(shown.exposure, shown.tint), shown.saturation
+    return placement.matrix, *facts, *style, *grade, first_crop, len(placement.crops)
 
 
 class Gathered(Generic[T]):
@@ -41,9 +45,12 @@ class Gathered(Generic[T]):
     def __init__(self, depsgraph: bpy.types.Depsgraph, cache: GeometryCache[T]) -> None:
         self.problems: dict[str, str] = {}
         owners: dict[bpy.types.Object, int] = {}
+        crops: list[tuple] = []
         found: dict[T, list[_Row]] = defaultdict(list)
         for placement, value in cache.over(depsgraph, self.problems):
-            found[value].append(_Row(_copy(placement), owners.setdefault(placement.owner, len(owners))))
+            found[value].append(_Row(_copy(placement, len(crops)), owners.setdefault(placement.owner, len(owners))))
+            crops += placement.crops
+        self.crops = np.array(crops, CROP)
         self.owners = list(owners)
         self._all = [
             Shown(value, np.array([row.copy for row in rows], COPY), np.array([row.owner for row in rows]))

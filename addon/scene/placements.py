@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from . import changes, datablock
+from .crops import Crops
 
 
 class GeometryKey(NamedTuple):
@@ -30,6 +31,7 @@ class Placement:
     owner: bpy.types.Object
     matrix: np.ndarray
     key: GeometryKey
+    crops: list[tuple]  # rows of CROP, in the splats' own space
 
 
 def geometry_key(evaluated: bpy.types.Object, maker: bpy.types.Object) -> GeometryKey:
@@ -52,10 +54,14 @@ def maker_and_owner(instance: bpy.types.DepsgraphObjectInstance) -> tuple[bpy.ty
 def placements(depsgraph: bpy.types.Depsgraph) -> Iterator[Placement]:
     if not datablock.any_in_file():
         return  # spares scenes without splats a Python loop over all their instances
+    crops = Crops(depsgraph)
     for instance in depsgraph.object_instances:
         evaluated = instance.object
         if instance.show_self and datablock.holds_splats(evaluated.data):
             maker, owner = maker_and_owner(instance)
             # The settings are the maker's: reading them from an instance's temporary object leaks memory.
             matrix = np.array(instance.matrix_world)
-            yield Placement(evaluated, maker.splat_layout, owner, matrix, geometry_key(evaluated, maker))
+            own = crops.of(maker.original) if maker.original != owner or not instance.is_instance else []
+            instancers = crops.of_instance(owner, matrix) if instance.is_instance else []
+            key = geometry_key(evaluated, maker)
+            yield Placement(evaluated, maker.splat_layout, owner, matrix, key, own + instancers)

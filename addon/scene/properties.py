@@ -80,6 +80,33 @@ class SplatDisplay(bpy.types.PropertyGroup):
         max=MAX_DRAWN_DEGREE,
         update=_show_change,
     )
+    exposure: FloatProperty(
+        name="Exposure", description="In stops", soft_min=-3, soft_max=3, min=-10, max=10, update=_show_change
+    )
+    tint: FloatVectorProperty(
+        name="Tint",
+        description="Multiplies the colours, to match the white balance of another capture",
+        subtype="COLOR",
+        default=(1, 1, 1),
+        min=0,
+        soft_max=1,
+        max=100,
+        update=_show_change,
+    )
+    saturation: FloatProperty(
+        name="Saturation", description="0 is grey", default=1, min=0, soft_max=2, max=10, update=_show_change
+    )
+    crop: EnumProperty(
+        name="Keep",
+        description="Which of its parent's splats this empty keeps",
+        items=[
+            ("OFF", "All", "It crops nothing"),
+            ("INSIDE", "Inside", "The splats whose centres are inside it"),
+            ("OUTSIDE", "Outside", "The splats whose centres are outside it"),
+        ],
+        update=_show_change,
+    )
+    is_surface: BoolProperty(description="A mesh that stands for its parent's splats", options={"HIDDEN"})
     shown_as_bounds: BoolProperty(description="The extension has set Display As to Bounds", options={"HIDDEN"})
 
 
