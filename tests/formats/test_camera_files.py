@@ -1,0 +1,116 @@
+import json
+import struct
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from addon.formats import SplatFileError, cameras
+from support import camera_files as files
+from support.formats import damaged
+
+VIEWS = files.views()
+
+
+def assert_all_read(path):
+    photos = cameras.read(path).photos
+    assert np.allclose([photo.position for photo in photos], [view.position for view in VIEWS])
+
+
+def assert_cameras_or_our_error(path):
+    try:
+        photos = cameras.read(path).photos
+    except SplatFileError as error:
+        assert str(error) and "\n" not in str(error)
+    else:
+        assert photos and all(np.isfinite([*photo.axes, photo.position]).all() for photo in photos)
+
+
+@pytest.mark.parametrize("write", files.WRITERS)
+def test_photos_come_in_natural_order(tmp_path, write):
+    assert_all_read(write(tmp_path, VIEWS[::-1]))
+
+
+@pytest.mark.parametrize("write", [files.write_colmap_text, files.write_colmap_binary])
+def test_any_part_of_a_colmap_model_stands_for_it(tmp_path, write):
+    (model := tmp_path / "sparse/0").mkdir(parents=True)
+    images = write(model, VIEWS)
+    images.with_stem("points3D").touch()
+    for path in (*model.iterdir(), model, model.parent, tmp_path):
+        assert_all_read(path)
+    images.with_stem("cameras").unlink()
+    with pytest.raises(SplatFileError, match=r"cameras\.... is missing"):
+        cameras.read(images)
+
+
+@pytest.mark.parametrize("write", files.WRITERS[:3])
+@pytest.mark.parametrize("old, new", [("\n", "\r\n"), ("\n\n", "\n"), ("\n", " \n\n")])
+def test_text_as_editors_save_it(tmp_path, write, old, new):
+    path = write(tmp_path, VIEWS)
+    for file in tmp_path.iterdir():
+        file.write_bytes(file.read_text().replace(old, new).encode("utf-8-sig"))
+    assert_all_read(path)
+
+
+@pytest.mark.parametrize(
+    "model_id, name, focal, extra",
+    [
+        *[(0, "SIMPLE_PINHOLE", 1, 0), (1, "PINHOLE", 2, 0), (2, "SIMPLE_RADIAL", 1, 1), (3, "RADIAL", 1, 2)],
+        *[(4, "OPENCV", 2, 4), (5, "OPENCV_FISHEYE", 2, 4), (6, "FULL_OPENCV", 2, 8), (7, "FOV", 2, 1)],
+        *[(8, "SIMPLE_RADIAL_FISHEYE", 1, 1), (9, "RADIAL_FISHEYE", 1, 2), (10, "THIN_PRISM_FISHEYE", 2, 8)],
+        *[(11, "RAD_TAN_THIN_PRISM_FISHEYE", 2, 12), (12, "SIMPLE_DIVISION", 1, 1), (13, "DIVISION", 2, 1)],
+        *[(14, "SIMPLE_FISHEYE", 1, 0), (15, "FISHEYE", 2, 0), (16, "EUCM", 2, 2)],
+    ],
+)
+def test_colmap_camera_models(tmp_path, model_id, name, focal, extra):
+    paths = files.write_colmap_text(tmp_path, VIEWS[:1]), files.write_colmap_binary(tmp_path, VIEWS[:1])
+    values = [*[500, 510][:focal], 321, 239, *[0.1] * extra]
+    (tmp_path / "cameras.txt").write_text(f"7 {name} 640 480 {' '.join(map(str, values))}")
+    (tmp_path / "cameras.bin").write_bytes(struct.pack(f"<QIiQQ{len(values)}d", 1, 7, model_id, 640, 480, *values))
+    for shoot in map(cameras.read, paths):
+        assert shoot.photos[0].lens == cameras.Lens(640, 480, 500, values[focal - 1], 321, 239, model_id > 1)
+        assert shoot.notes == ["lens distortion ignored"] * (model_id > 1)
+
+
+def test_a_synthetic_scene_takes_its_size_from_the_image(tmp_path):
+    frames = [files.frame(VIEWS[0]) | {"file_path": "./r_0"}]
+    path = files.write_json(tmp_path / "transforms_train.json", {"camera_angle_x": np.pi / 2, "frames": frames})
+    assert "images taken to be 800 by 800 pixels" in cameras.read(path).notes
+    Image.new("RGB", (60, 40)).save(tmp_path / "r_0.png")
+    lens = cameras.read(path).photos[0].lens
+    assert (lens.width, lens.height, lens.fx, lens.fy, lens.cx, lens.cy) == pytest.approx((60, 40, 30, 30, 30, 20))
+
+
+@pytest.mark.parametrize(
+    "name, place", [("cameras.bin", 0), ("images.bin", 0), ("images.bin", 73 + len(VIEWS[0].name))]
+)
+def test_false_counts_are_refused(tmp_path, name, place):
+    files.write_colmap_binary(tmp_path, VIEWS)
+    data = bytearray((tmp_path / name).read_bytes())
+    struct.pack_into("<Q", data, place, 2**63)
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(SplatFileError, match=f"{name} is shorter than its counts say"):
+        cameras.read(tmp_path)
+
+
+@pytest.mark.parametrize("write", files.WRITERS)
+@given(data=st.data())
+def test_damaged_files(tmp_path_factory, write, data):
+    path = write(tmp_path_factory.mktemp("cameras"), VIEWS[:3])
+    victim = data.draw(st.sampled_from(sorted(path.parent.iterdir())))
+    victim.write_bytes(data.draw(damaged(victim.read_bytes())))
+    assert_cameras_or_our_error(path)
+
+
+@pytest.mark.parametrize("write", [files.write_trainer, files.write_nerfstudio])
+@given(value=st.recursive(st.none() | st.floats() | st.integers() | st.text(max_size=3), st.lists, max_leaves=4))
+def test_any_value_under_any_key(tmp_path_factory, write, value):
+    path = write(tmp_path_factory.mktemp("cameras"), VIEWS[:1])
+    document = json.loads(path.read_text())
+    record = document[0] if isinstance(document, list) else document["frames"][0]
+    for key, good in list(record.items()):
+        record[key] = value
+        assert_cameras_or_our_error(files.write_json(path, document))
+        record[key] = good
