@@ -1,0 +1,115 @@
+"""Finds the ground in a cloud of points that is roughly upright."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+STEEPEST = 45  # degrees; beyond it, a room's wall is nearer to level than its floor
+SAMPLE = 30_000  # points are enough
+
+# Lengths are in units of the median distance from the cloud's middle.
+_REACH = 30
+_TOLERANCES = (0.02, 0.06)  # for smooth ground, and failing that for rough
+_LEAST_SHARE = 0.02
+_LEAST_POINTS = 30
+_MOST_PLANES = 12
+_GUESSES, _VOTERS, _PATCH = 400, 4000, 24
+
+
+class Plane(NamedTuple):
+    point: np.ndarray
+    normal: np.ndarray  # of unit length, never downwards
+
+    def heights(self, points: np.ndarray) -> np.ndarray:
+        return (points - self.point) @ self.normal
+
+
+class _Surface(NamedTuple):
+    plane: Plane
+    support: int
+    area: float
+
+    def is_raised_above(self, other: "_Surface") -> bool:
+        """As a table or a ceiling is above the floor, but not the floor above a small pit."""
+        is_above = other.plane.heights(self.plane.point) > 0 > self.plane.heights(other.plane.point)
+        return bool(is_above) and other.area > self.area / 4
+
+
+def _guesses(points: np.ndarray, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Points and normals: of small patches, which find small planes, and of wide triangles, which find rough ones."""
+    seeds, second, third = points[random.integers(len(points), size=(3, _GUESSES))]
+    farness = (points**2).sum(axis=1) - 2 * seeds @ points.T
+    patches = points[np.argpartition(farness, _PATCH, axis=1)[:, :_PATCH]]
+    corners = np.stack([seeds, second, third], axis=1)
+    middles, normals = [], []
+    for groups in (patches, corners):
+        middles.append(groups.mean(axis=1))
+        normals.append(np.linalg.svd(groups - middles[-1][:, None], full_matrices=False)[2][:, 2])
+    return np.vstack(middles), np.vstack(normals)
+
+
+def _refined(plane: Plane, points: np.ndarray, tolerance: float) -> Plane:
+    """Least squares with Tukey's weights, in a band that narrows to the surface's own thickness."""
+    band = 2 * tolerance
+    for _ in range(15):
+        distances = np.abs(plane.heights(points))
+        near = distances < band
+        if np.count_nonzero(near) < 3:
+            break
+        weights = (1 - (distances[near] / band) ** 2) ** 2
+        middle = weights @ points[near] / weights.sum()
+        offsets = points[near] - middle
+        normal = np.linalg.eigh(offsets.T * weights @ offsets)[1][:, 0]
+        plane = Plane(middle, normal if normal[2] >= 0 else -normal)
+        band = float(np.clip(6 * np.median(distances[near]), tolerance / 10, 2 * tolerance))
+    return plane
+
+
+def _surfaces(points: np.ndarray, tolerance: float) -> Iterator[_Surface]:
+    """The planes of a shuffled cloud, about in the order of their support."""
+    random = np.random.default_rng(0)
+    least = max(_LEAST_SHARE * len(points), _LEAST_POINTS)
+    cloud = points
+    for _ in range(_MOST_PLANES):
+        if len(points) < least:
+            return
+        voters = points[:_VOTERS].astype(np.float32)
+        middles, normals = _guesses(voters, random)
+        distances = np.abs(normals @ voters.T - (middles * normals).sum(axis=1, keepdims=True))
+        # Votes just beside a slab count against it, or a slice through dense clutter would win.
+        votes = 2 * (distances < tolerance).sum(axis=1) - (distances < 2 * tolerance).sum(axis=1)
+        plane = _refined(Plane(middles[votes.argmax()], normals[votes.argmax()]), points, tolerance)
+        heights = plane.heights(points)
+        support = np.count_nonzero(np.abs(heights) < tolerance)
+        # Of the whole cloud, since taking slabs out leaves slabs behind.
+        below, within, above = np.histogram(plane.heights(cloud), np.array([-3, -1, 1, 3]) * tolerance)[0]
+        if support >= least and within > 2.5 * max(below, above):
+            offsets = points[np.abs(heights) < tolerance] - plane.point
+            along = offsets @ np.linalg.svd(offsets, full_matrices=False)[2][:2].T
+            sides = np.subtract(*np.quantile(along, [0.85, 0.15], axis=0))
+            if sides.min() > 5 * tolerance:  # not a line
+                yield _Surface(plane, int(support), float(sides.prod()))
+        points = points[np.abs(heights) > 2 * tolerance]
+
+
+def find_ground(points: np.ndarray, weights: np.ndarray) -> Plane | None:
+    """The lowest large plane within STEEPEST degrees of level. A weight is a point's chance to count."""
+    random = np.random.default_rng(0)
+    counts = np.isfinite(points).all(axis=1) & (weights > 0)
+    points, weights = points[counts].astype(np.float64), weights[counts]
+    if len(points) < _LEAST_POINTS:
+        return None
+    points = random.permutation(points[random.random(len(points)) * np.quantile(weights, 0.75) <= weights])
+    middle = np.median(points, axis=0)
+    distances = np.linalg.norm(points - middle, axis=1)
+    if not (unit := np.median(distances)):
+        return None
+    points = (points[distances < _REACH * unit] - middle) / unit
+    for tolerance in _TOLERANCES:
+        level = [one for one in _surfaces(points, tolerance) if one.plane.normal[2] > np.cos(np.radians(STEEPEST))]
+        if level:
+            lowest = [one for one in level if not any(map(one.is_raised_above, level))] or level
+            point, normal = max(lowest, key=lambda one: one.support * one.area).plane
+            return Plane(middle + unit * point, normal)
+    return None
