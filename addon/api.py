@@ -2,16 +2,18 @@
 
 import bpy
 import numpy as np
+from mathutils import Vector
 from numpy.typing import ArrayLike
 
+from .core.ray_index import Ray
 from .core.splats import Splats
 from .render.detail import FULL, MOVING
 from .render.inputs import Camera
 from .render.occluders import Occluders
 from .render.renderer import SORTS
-from .scene import applied_transforms, datablock, drawing
+from .scene import applied_transforms, crops, datablock, drawing, picking
 
-__all__ = ["Splats", "render", "splats"]
+__all__ = ["Splats", "add_crop", "ray_cast", "render", "splats"]
 
 
 def _matrix(name: str, value: ArrayLike) -> np.ndarray:
@@ -21,10 +23,14 @@ def _matrix(name: str, value: ArrayLike) -> np.ndarray:
     return matrix
 
 
-def splats(obj: bpy.types.Object) -> Splats:
-    """A copy of the object's splats, in object space and before modifiers."""
+def _check_is_splats(obj: bpy.types.Object) -> None:
     if not datablock.is_splat_object(obj):
         raise ValueError(f"{obj.name} is not a splat object")
+
+
+def splats(obj: bpy.types.Object) -> Splats:
+    """A copy of the object's splats, in object space and before modifiers."""
+    _check_is_splats(obj)
     if obj.data.is_editmode:
         obj.update_from_editmode()
     applied_transforms.follow(obj.data)
@@ -53,3 +59,20 @@ def render(
         occluders = Occluders(np.asarray(depth, np.float32)[::-1], from_depth_buffer=False)
     camera = Camera(_matrix("view", view), _matrix("projection", projection), (width, height))
     return drawing.draw_view_layer(camera, occluders, sort, MOVING if moving else FULL).read()
+
+
+def ray_cast(origin: ArrayLike, direction: ArrayLike) -> tuple[bpy.types.Object, Vector, Vector] | None:
+    """The object, location and normal where the opacity gathered along a world ray passes one half."""
+    start, heading = np.array(origin, np.float64), np.array(direction, np.float64)
+    if start.shape != (3,) or heading.shape != (3,) or not np.isfinite([start, heading]).all() or not heading.any():
+        raise ValueError("origin and direction must be three finite numbers each, and direction not zero")
+    hit = picking.cast(bpy.context, Ray(start, heading / np.linalg.norm(heading)))
+    return (hit.owner, Vector(hit.location), Vector(hit.normal)) if hit else None
+
+
+def add_crop(obj: bpy.types.Object, matrix: ArrayLike, *, shape: str = "BOX", invert: bool = False) -> bpy.types.Object:
+    """Adds and returns a crop empty. `matrix` takes the -1..1 cube or the unit sphere to world space."""
+    _check_is_splats(obj)
+    if shape not in crops.SHAPES:
+        raise ValueError(f"shape must be one of {', '.join(crops.SHAPES)}")
+    return crops.add(obj, _matrix("matrix", matrix), shape, invert)

@@ -3,9 +3,28 @@
 import bpy
 
 from .scene import handlers, properties, viewport
-from .ui import click_select, data_panel, export_operator, import_operator, native_operators, preferences
+from .ui import (
+    camera_operators,
+    clean_operator,
+    click_select,
+    crop_operators,
+    data_panel,
+    export_operator,
+    import_operator,
+    level_operators,
+    measuring_tools,
+    native_operators,
+    placing_tools,
+    preferences,
+    sidebar,
+    surface_mesh_operator,
+)
 
-_UI = [preferences, import_operator, export_operator, data_panel, click_select, native_operators]
+_UI = [
+    *(preferences, import_operator, export_operator, data_panel, click_select, native_operators),
+    *(camera_operators, clean_operator, level_operators, surface_mesh_operator),
+    *(crop_operators, measuring_tools, placing_tools, sidebar),
+]
 _CLASSES = [cls for module in _UI for cls in module.CLASSES]
 _MENUS = [entry for module in _UI for entry in getattr(module, "MENUS", {}).items()]
 _PARTS = [properties, handlers, viewport, click_select]

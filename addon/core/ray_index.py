@@ -9,6 +9,8 @@ from .spatial import morton_order
 from .splats import Splats, blocks
 
 _CHUNK = 128
+_NEAR_CHUNKS = 64
+_NEIGHBOURS = 96
 _REACH = 3.0  # standard deviations; beyond that, a splat's alpha is about 1%
 _MIN_ALPHA = 1 / 255
 _POSITION, _SCALE, _ROTATION, _OPACITY = slice(0, 3), slice(3, 6), slice(6, 10), 10
@@ -88,3 +90,18 @@ class RayIndex:
         alpha = rows[:, _OPACITY] * np.exp(-0.5 * np.sum((origins + t[:, None] * directions) ** 2, axis=1))
         met = (t > 0) & (alpha >= _MIN_ALPHA)
         return t[met], alpha[met], centres[met]
+
+    def normal_near(self, point: np.ndarray) -> np.ndarray:
+        """The direction in which the nearest splats, taken as one Gaussian, are thinnest. It has no sign."""
+        gaps = np.linalg.norm(self._centres - point, axis=1) - self._spreads
+        rows = self._chunks[_smallest(gaps, _NEAR_CHUNKS)].reshape(-1, 11)
+        rows = rows[rows[:, _OPACITY] > 0]
+        rows = rows[_smallest(np.linalg.norm(rows[:, _POSITION] - point, axis=1), _NEIGHBOURS)].astype(np.float64)
+        offsets = rows[:, _POSITION] - np.average(rows[:, _POSITION], axis=0, weights=rows[:, _OPACITY])
+        axes = to_matrices(rows[:, _ROTATION]) * rows[:, None, _SCALE]
+        spreads = axes @ axes.transpose(0, 2, 1) + offsets[:, :, None] * offsets[:, None, :]
+        return np.linalg.eigh(np.average(spreads, axis=0, weights=rows[:, _OPACITY]))[1][:, 0]
+
+
+def _smallest(values: np.ndarray, count: int) -> np.ndarray:
+    return np.argpartition(values, count)[:count] if len(values) > count else np.arange(len(values))

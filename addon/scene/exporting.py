@@ -1,4 +1,4 @@
-"""Merges objects and their instances into one capture, as placed and as modified."""
+"""Merges objects and their instances into one capture, as placed, modified, cropped and colour-matched."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -8,14 +8,24 @@ import numpy as np
 
 from ..core.baking import bake
 from ..core.capture import Capture, Vector
+from ..core.colour import gains, grade
+from ..core.crops import CROP, kept
 from ..core.quaternions import normalise
 from ..core.splats import Splats, blocks
 from ..core.transforms import upright
 from . import datablock, survey
 from .datablock import SplatDataError
-from .placements import GeometryKey, placements
+from .placements import GeometryKey, Placement, placements
 
 _USUAL_UP = (0.0, -1.0, 0.0)
+
+
+@dataclass
+class _Copy:
+    matrix: np.ndarray
+    keep: np.ndarray | None  # None for all the rows
+    gains: tuple[float, ...]
+    saturation: float
 
 
 @dataclass
@@ -25,11 +35,16 @@ class _Source:
     antialiased: bool
     ply_up: Vector
     origins: list[np.ndarray]
-    matrices: list[np.ndarray] = field(default_factory=list)
+    copies: list[_Copy] = field(default_factory=list)
+
+    def add(self, placement: Placement) -> None:
+        keep = kept(self.splats.position, np.array(placement.crops, CROP)) if placement.crops else None
+        shown = placement.settings
+        self.copies.append(_Copy(placement.matrix, keep, gains(shown.exposure, shown.tint), shown.saturation))
 
     @property
     def total(self) -> int:
-        return len(self.splats) * len(self.matrices)
+        return sum(len(self.splats) if copy.keep is None else int(copy.keep.sum()) for copy in self.copies)
 
 
 def _drawable(splats: Splats) -> Splats:
@@ -56,7 +71,7 @@ def _sources(depsgraph: bpy.types.Depsgraph, objects: Collection[bpy.types.Objec
             found[placement.key] = _Source(
                 splats, datablock.stretch_of(obj.data), facts.antialiased, facts.ply_up[:], survey.origins([obj])
             )
-        found[placement.key].matrices.append(placement.matrix)
+        found[placement.key].add(placement)
     return [source for source in found.values() if source.total]
 
 
@@ -73,7 +88,7 @@ def merged(depsgraph: bpy.types.Depsgraph, objects: Collection[bpy.types.Object]
     notes, offset = [], np.zeros(3)
     if surveyed := [source for source in sources if source.origins]:
         # The first tile's own place goes into the offset too, where it costs no precision.
-        origin, shift = surveyed[0].origins[0], np.round(surveyed[0].matrices[0][:3, 3])
+        origin, shift = surveyed[0].origins[0], np.round(surveyed[0].copies[0].matrix[:3, 3])
         offset, to_file[:3, 3] = to_file[:3, :3] @ (origin + shift), to_file[:3, :3] @ -shift
         if any((source.origins[0] != origin).any() for source in surveyed):
             notes.append("the survey coordinates are those of one of several sites")
@@ -83,14 +98,16 @@ def merged(depsgraph: bpy.types.Depsgraph, objects: Collection[bpy.types.Object]
     if 0 < antialiased < total:
         notes.append("only some of the captures are antialiased, and a file has one flag")
 
-    is_single = total == len(sources[0].splats)
+    is_single = len(sources) == len(sources[0].copies) == 1 and sources[0].copies[0].keep is None
     whole = sources[0].splats if is_single else Splats.empty(total, max(source.splats.degree for source in sources))
     start = 0
     for source in sources:
-        for matrix in source.matrices:
-            rows = slice(start, start + len(source.splats))
+        for copy in source.copies:
+            part = source.splats if copy.keep is None else source.splats[copy.keep]
+            rows = slice(start, start + len(part))
             if not is_single:
-                whole[rows] = source.splats
-            bake(whole[rows], to_file @ matrix, source.stretch)
+                whole[rows] = part
+            bake(whole[rows], to_file @ copy.matrix, source.stretch)
+            grade(whole[rows], copy.gains, copy.saturation)
             start = rows.stop
     return Capture(whole, up, 2 * antialiased > total, (offset[0], offset[1], offset[2]), notes)

@@ -1,11 +1,14 @@
 """Where a ray meets the splats of a view layer."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import bpy
 import numpy as np
 
+from ..core.crops import kept
 from ..core.ray_index import Ray, RayIndex
+from ..core.transforms import moved
 from .gather import Gatherer, Shown
 
 gather = Gatherer(RayIndex, most_bands=0)
@@ -15,6 +18,7 @@ gather = Gatherer(RayIndex, most_bands=0)
 class Hit:
     owner: bpy.types.Object
     location: np.ndarray
+    normal: np.ndarray  # of unit length, facing the ray
 
 
 def _copies_near(ray: Ray, shown: Shown[RayIndex]) -> np.ndarray:
@@ -24,23 +28,38 @@ def _copies_near(ray: Ray, shown: Shown[RayIndex]) -> np.ndarray:
     return np.flatnonzero(ray.meets(centres, radii) & (np.linalg.det(matrices) != 0))
 
 
-def cast(context: bpy.types.Context, ray: Ray, opacity: float, viewport: bpy.types.SpaceView3D | None) -> Hit | None:
+def cast(
+    context: bpy.types.Context,
+    ray: Ray,
+    opacity: float = 0.5,
+    viewport: bpy.types.SpaceView3D | None = None,
+    ignored: Collection[bpy.types.Object] = (),
+) -> Hit | None:
     """The point at which the opacity gathered along the ray passes `opacity`."""
     scene = gather(context.evaluated_depsgraph_get())
     found = []
+    sources: list[tuple[bpy.types.Object, RayIndex, np.ndarray]] = []
     for shown in scene.visible(context.view_layer, viewport):
         for index in _copies_near(ray, shown):
-            copy = shown.copies[index]
-            t, alpha, _ = shown.value.hits(ray.through(np.linalg.inv(copy["matrix"])), copy["size"])
-            found.append((t, alpha * (copy["opacity"] > 0), np.full(len(t), shown.owners[index])))
+            copy, owner = shown.copies[index], scene.owners[shown.owners[index]]
+            if owner in ignored or not copy["opacity"]:
+                continue
+            to_object = np.linalg.inv(copy["matrix"])
+            t, alpha, centres = shown.value.hits(ray.through(to_object), copy["size"])
+            keep = kept(centres, scene.crops[copy["first_crop"] :][: copy["crop_count"]])
+            found.append((t[keep], alpha[keep], np.full(np.count_nonzero(keep), len(sources))))
+            sources.append((owner, shown.value, to_object))
     if not found:
         return None
-    t, alpha, owners = map(np.concatenate, zip(*found, strict=True))
+    t, alpha, source = map(np.concatenate, zip(*found, strict=True))
     order = np.argsort(t)
     passed = order[np.cumprod(1 - np.minimum(alpha[order], 0.99)) < 1 - opacity]
     if not len(passed):
         return None
-    return Hit(scene.owners[owners[passed[0]]], ray.origin + t[passed[0]] * ray.direction)
+    owner, index, to_object = sources[source[passed[0]]]
+    location = ray.origin + t[passed[0]] * ray.direction
+    normal = index.normal_near(moved(location, to_object)) @ to_object[:3, :3]
+    return Hit(owner, location, normal / np.copysign(np.linalg.norm(normal), -normal @ ray.direction))
 
 
 def ray_at(region: bpy.types.Region, pixel: tuple[float, float], blur: float) -> Ray:

@@ -1,13 +1,11 @@
 """Shows which captures are selected, where Blender's own bounding box cannot."""
 
 import bpy
-import gpu
 import numpy as np
-from gpu_extras.batch import batch_for_shader
 
 from ..core.transforms import box_corners, moved
 from ..render.inputs import Upload
-from ..render.programs import raster_state
+from ..render.lines import draw_lines
 from .gather import Gathered
 
 _BRACKET = 0.15  # of a box's edge
@@ -63,9 +61,4 @@ def draw(context: bpy.types.Context, scene: Gathered[Upload]) -> None:
             for line in _lines(shown.value, matrix, context.region_data)
         ]
         if lines:
-            shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-            shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
-            shader.uniform_float("lineWidth", 2 * context.preferences.system.ui_scale)
-            shader.uniform_float("color", (*colour, 1))
-            with raster_state("ALPHA"):
-                batch_for_shader(shader, "LINES", {"pos": np.concatenate(lines).astype(np.float32)}).draw(shader)
+            draw_lines(np.concatenate(lines), colour, 2 * context.preferences.system.ui_scale)
