@@ -14,7 +14,7 @@ _TOLERANCES = (0.02, 0.06)  # for smooth ground, and failing that for rough
 _LEAST_SHARE = 0.02
 _LEAST_POINTS = 30
 _MOST_PLANES = 12
-_GUESSES, _VOTERS, _PATCH = 400, 4000, 24
+_GUESSES, _VOTERS, _PATCH = 200, 2500, 20
 
 
 class Plane(NamedTuple):
@@ -66,6 +66,12 @@ def _refined(plane: Plane, points: np.ndarray, tolerance: float) -> Plane:
     return plane
 
 
+def _stands_out(heights: np.ndarray) -> bool:
+    """Denser than the layers beside it, and not a few leaves in the midst of a plant. Heights are in tolerances."""
+    below, just_below, within, just_above, above = np.bincount(np.digitize(heights, [-3, -1, 1, 3]), minlength=5)
+    return bool(within > 2.5 * max(just_below, just_above) and within > min(below, above) / 3)
+
+
 def _surfaces(points: np.ndarray, tolerance: float) -> Iterator[_Surface]:
     """The planes of a shuffled cloud, about in the order of their support."""
     random = np.random.default_rng(0)
@@ -82,9 +88,8 @@ def _surfaces(points: np.ndarray, tolerance: float) -> Iterator[_Surface]:
         plane = _refined(Plane(middles[votes.argmax()], normals[votes.argmax()]), points, tolerance)
         heights = plane.heights(points)
         support = np.count_nonzero(np.abs(heights) < tolerance)
-        # Of the whole cloud, since taking slabs out leaves slabs behind.
-        below, within, above = np.histogram(plane.heights(cloud), np.array([-3, -1, 1, 3]) * tolerance)[0]
-        if support >= least and within > 2.5 * max(below, above):
+        # In the whole cloud, since taking slabs out leaves slabs behind.
+        if support >= least and _stands_out(plane.heights(cloud) / tolerance):
             offsets = points[np.abs(heights) < tolerance] - plane.point
             along = offsets @ np.linalg.svd(offsets, full_matrices=False)[2][:2].T
             sides = np.subtract(*np.quantile(along, [0.85, 0.15], axis=0))

@@ -68,6 +68,7 @@ NO_GROUND = {
     "a line": slab(500, (0, 0, 0), (1, 0, 0)),
     "a wall": slab(3000, (0, 0, 0), (1, 0, 1)),
     "a ball": shell(5000, 1),
+    "a leaf in a bush": np.vstack([slab(5000, -1, 1), slab(400, (-0.5, -0.5, 0), (0.5, 0.5, 0))]),
     "fog": slab(5000, -1, 1),
     "thin fog": slab(300, -1, 1),
 }
