@@ -1,8 +1,12 @@
 """Adds the extension to Blender, and takes all of it out again."""
 
+import atexit
+from functools import partial
+
+import addon_utils
 import bpy
 
-from .scene import handlers, properties, viewport
+from .scene import handlers, properties, settings, viewport
 from .ui import (
     camera_operators,
     clean_operator,
@@ -29,6 +33,9 @@ _CLASSES = [cls for module in _UI for cls in module.CLASSES]
 _MENUS = [entry for module in _UI for entry in getattr(module, "MENUS", {}).items()]
 _PARTS = [properties, handlers, viewport, click_select]
 
+# The 4.x wheels of bpy crash or hang at the end of a script while an add-on still has handlers.
+_leave_wheel = partial(addon_utils.disable, settings.EXTENSION)
+
 
 def register() -> None:
     for cls in _CLASSES:
@@ -37,9 +44,12 @@ def register() -> None:
         getattr(bpy.types, menu).append(draw)
     for part in _PARTS:
         part.register()
+    if not bpy.app.binary_path:
+        atexit.register(_leave_wheel)
 
 
 def unregister() -> None:
+    atexit.unregister(_leave_wheel)
     for part in reversed(_PARTS):
         part.unregister()
     for menu, draw in _MENUS:

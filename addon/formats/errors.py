@@ -1,7 +1,7 @@
-"""The one error that reading a file raises."""
+"""What the readers refuse a file with."""
+
+from ..core.errors import SplatFileError
+
+__all__ = ["TRUNCATED", "SplatFileError"]
 
 TRUNCATED = "it is shorter than its header says"
-
-
-class SplatFileError(Exception):
-    """Its text is the cause as a clause, to follow "Cannot import NAME: "."""

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 import bpy
 import numpy as np
 
+from ..core.anchors import anchor_points
 from ..core.baking import resample_colours, reshape
 from ..core.transforms import inverse_directions, is_identity, turn_and_stretch
 from . import datablock
@@ -75,6 +76,8 @@ def follow(mesh: bpy.types.Mesh, users: Sequence[bpy.types.Object] = ()) -> None
     if len(positions) == anchors.count:
         earlier = [_last_seen[obj.session_uid][1] for obj in users[:1] if obj.session_uid in _last_seen]
         matrix = anchors.map_to(positions, [*_guesses(users, earlier), np.eye(4)])
+        if matrix is not None and (anchor_points(positions) != anchors.points).any():
+            mesh.splat_layout.applied = (matrix @ datablock.applied_matrix(mesh)).ravel()
         if matrix is not None and not is_identity(matrix[:3, :3]):
             return _bake_whole(mesh, matrix[:3, :3])
     elif 0 < anchors.count < len(positions) and (parts := list(_joined_parts(mesh, positions, users))):

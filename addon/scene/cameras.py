@@ -7,8 +7,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..core.transforms import bulk_box, upright
-from ..formats.cameras import Lens, Photo
+from ..core.photos import Lens, Photo
+from ..core.transforms import bulk_box, moved, thinned
 from . import datablock, survey
 
 IMAGE_SIZE = "splat_image_size"
@@ -20,13 +20,17 @@ _IMAGE_ENDING = re.compile(r"\.(jpe?g|png|tiff?|exr|webp|bmp|heic|dng)$", re.IGN
 def add_cameras(scene: bpy.types.Scene, capture: bpy.types.Object, photos: Sequence[Photo]) -> list[bpy.types.Object]:
     """Children of the capture, in a new collection. A scene without a camera takes the first."""
     positions = np.array([photo.position for photo in photos])
-    positions -= _survey_offset(scene, capture, np.median(positions, axis=0))
+    shifted = positions - survey.offset_of(capture.data)
+    if np.abs(shifted).mean() < np.abs(positions).mean():  # or else the cameras are in local coordinates already
+        positions = shifted
+    applied = datablock.applied_matrix(capture.data)
     splat_positions = datablock.positions_of(capture.data)
+    splat_positions = moved(thinned(splat_positions, 20_000), np.linalg.pinv(applied))
     box = bulk_box(splat_positions if len(splat_positions) else positions)
     size = float(np.linalg.norm(box[1] - box[0])) or 1.0
     reach = size + np.linalg.norm(positions - box.mean(axis=0), axis=1).max()
     # A camera is drawn at its parent's scale, but clips in world units.
-    scale = max(map(abs, capture.matrix_world.to_scale())) or 1.0
+    scale = max(map(abs, (capture.matrix_world @ Matrix(applied)).to_scale())) or 1.0
 
     collection = bpy.data.collections.new(f"{capture.name} Cameras")
     cameras = []
@@ -36,7 +40,7 @@ def add_cameras(scene: bpy.types.Scene, capture: bpy.types.Object, photos: Seque
         data.display_size = size / 40
         data.clip_start, data.clip_end = scale * size / 1000, scale * reach * 100  # skies lie far out
         camera = bpy.data.objects.new(name, data)
-        camera.parent = capture
+        camera.parent, camera.matrix_parent_inverse = capture, Matrix(applied)
         camera.location = position
         camera.rotation_euler = Matrix(photo.axes.tolist()).to_euler()
         collection.objects.link(camera)
@@ -78,16 +82,3 @@ def _names(photos: Sequence[Photo]) -> list[str]:
     paths = [_IMAGE_ENDING.sub("", image).replace("\\", "/").removeprefix("./") for image in printable]
     stems = [path.rpartition("/")[2] for path in paths]
     return [name or "Camera" for name in (stems if len(set(stems)) == len(set(paths)) else paths)]
-
-
-def _survey_offset(scene: bpy.types.Scene, capture: bpy.types.Object, camera_centre: np.ndarray) -> np.ndarray:
-    """What the import took off the capture's coordinates, or zero if the cameras do not include it either."""
-    offsets = [np.zeros(3)]
-    for origin in survey.origins([capture]):
-        # A lone capture came in at the origin, wherever it is now. Tiles were set out around it.
-        is_tile = sum((other == origin).all() for other in survey.origins(scene.objects)) > 1
-        place = origin + is_tile * np.array(capture.matrix_world.translation)
-        # The origin is in world axes, and only a PLY's up axis is on record.
-        ups = [capture.data.splat_layout.ply_up[:], *np.eye(3), *-np.eye(3)]
-        offsets += [upright(up).T @ place for up in ups]
-    return min(offsets, key=lambda offset: float(np.linalg.norm(camera_centre - offset)))

@@ -124,6 +124,10 @@ def stretch_of(mesh: bpy.types.Mesh) -> np.ndarray:
     return np.reshape(mesh.splat_layout.stretch, (3, 3))
 
 
+def applied_matrix(mesh: bpy.types.Mesh) -> np.ndarray:
+    return np.reshape(mesh.splat_layout.applied, (4, 4))
+
+
 def positions_of(mesh: bpy.types.Mesh) -> np.ndarray:
     positions = np.empty((len(mesh.vertices), 3), np.float32)
     if len(positions):

@@ -1,5 +1,7 @@
 """Draws a view layer's splats: the one path behind both the viewport and `api.render`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import TypeVar
 

@@ -1,5 +1,7 @@
 """What a view layer shows: for each distinct set of splats, a derived value and its placed copies."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -18,7 +18,7 @@ def add_capture(context: bpy.types.Context, name: str, capture: Capture) -> bpy.
     obj.data.splat_layout.antialiased = capture.antialiased
     obj.matrix_world = Matrix(upright(capture.up)).to_4x4()
     if np.any(capture.offset):
-        survey.place(obj, upright(capture.up) @ capture.offset, context.scene)
+        survey.place(obj, capture, context.scene)
     collection = context.collection
     usable = collection.library is None and collection.override_library is None
     (collection if usable else context.scene.collection).objects.link(obj)

@@ -1,5 +1,7 @@
 """Where a ray meets the splats of a view layer."""
 
+from __future__ import annotations
+
 from collections.abc import Collection
 from dataclasses import dataclass
 

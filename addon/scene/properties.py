@@ -39,6 +39,12 @@ class SplatData(bpy.types.PropertyGroup):
         size=(ANCHOR_COUNT + 1, 3),
         options={"HIDDEN"},
     )
+    applied: FloatVectorProperty(
+        description="All the transforms applied since the import, as one matrix",
+        size=16,
+        default=[float(index % 5 == 0) for index in range(16)],
+        options={"HIDDEN"},
+    )
     stretch: FloatVectorProperty(
         description="What remains of applied uneven scales: directions go through it before the SH are evaluated",
         size=9,

@@ -1,5 +1,7 @@
 """Shows which captures are selected, where Blender's own bounding box cannot."""
 
+from __future__ import annotations
+
 import bpy
 import numpy as np
 

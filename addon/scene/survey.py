@@ -5,8 +5,12 @@ from collections.abc import Iterable
 import bpy
 import numpy as np
 
+from ..core.capture import Capture
+from ..core.transforms import upright
+
 # The survey coordinates of the world's origin, in world axes. A custom property: only those hold float64.
 ORIGIN = "survey_origin"
+_OFFSET = "survey_offset"  # what was taken off the file's positions, in its own axes
 _SAME_SITE = 50_000.0  # farther than this, float32 would place a tile no better than to a few millimetres
 
 
@@ -14,8 +18,13 @@ def origins(objects: Iterable[bpy.types.Object]) -> list[np.ndarray]:
     return [np.array(obj.data[ORIGIN]) for obj in objects if obj.type == "MESH" and ORIGIN in obj.data]
 
 
-def place(obj: bpy.types.Object, offset: np.ndarray, scene: bpy.types.Scene) -> None:
-    """`offset` is the survey position of the object's own origin, in world axes."""
+def offset_of(mesh: bpy.types.Mesh) -> np.ndarray:
+    return np.array(mesh.get(_OFFSET, (0.0, 0.0, 0.0)))
+
+
+def place(obj: bpy.types.Object, capture: Capture, scene: bpy.types.Scene) -> None:
+    obj.data[_OFFSET] = [float(part) for part in capture.offset]
+    offset = upright(capture.up) @ capture.offset
     near = (origin for origin in origins(scene.objects) if np.linalg.norm(offset - origin) < _SAME_SITE)
     origin = next(near, offset)
     obj.data[ORIGIN] = origin.tolist()

@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..scene import crops
+from ..scene import crops, surface_mesh
 from .capture_operator import active_capture
 
 # Each tool is an operator, its label if not its own, its icon, and its properties.
@@ -74,8 +74,10 @@ class PlacePanel(_Panel, bpy.types.Panel):
     bl_idname = "VIEW3D_PT_splats_place"
     bl_label = "Place"
 
-    def draw(self, _context: bpy.types.Context) -> None:
+    def draw(self, context: bpy.types.Context) -> None:
         _draw_tools(self.layout.column(align=True), _PLACE)
+        if (capture := active_capture(context)) and (surface := surface_mesh.find(capture)):
+            self.layout.prop(surface, "show_instancer_for_viewport", text="Show Surface Mesh")
 
 
 class CameraPanel(_Panel, bpy.types.Panel):

@@ -65,17 +65,18 @@ def test_survey_coordinates(tmp_path, is_second_tile):
         splats = random_splats()
         splats.position = splats.position + place
         capture = import_file(write_ply(tmp_path / "site.ply", splats))
-    if not is_second_tile:
-        capture.matrix_world = PLACED
+    capture.matrix_world = PLACED
     offset = splats.position[0].astype(np.float32) - np.array(capture.data.vertices[0].co, float)
     views = files.views(site)
     import_cameras(files.write_colmap_binary(tmp_path, views))
     assert_seen_right(capture, views, POINTS + site, POINTS + site - offset)
 
 
-def test_cameras_stay_right_when_the_transform_is_applied_afterwards(tmp_path, capture):
-    import_cameras(files.write_colmap_text(tmp_path, files.views()))
-    bpy.ops.object.transform_apply()
+@pytest.mark.parametrize("order", [1, -1])
+def test_cameras_are_right_whether_the_transform_is_applied_before_or_after(tmp_path, capture, order):
+    steps = [lambda: import_cameras(files.write_colmap_text(tmp_path, files.views())), bpy.ops.object.transform_apply]
+    for step in steps[::order]:
+        step()
     matrix = np.array(PLACED)
     assert_seen_right(capture, files.views(), in_mesh=POINTS @ matrix[:3, :3].T + matrix[:3, 3])
 

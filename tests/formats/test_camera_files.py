@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from addon.core.photos import Lens
 from addon.formats import SplatFileError, cameras
 from support import camera_files as files
 from support.formats import damaged
@@ -70,7 +71,7 @@ def test_colmap_camera_models(tmp_path, model_id, name, focal, extra):
     (tmp_path / "cameras.txt").write_text(f"7 {name} 640 480 {' '.join(map(str, values))}")
     (tmp_path / "cameras.bin").write_bytes(struct.pack(f"<QIiQQ{len(values)}d", 1, 7, model_id, 640, 480, *values))
     for shoot in map(cameras.read, paths):
-        assert shoot.photos[0].lens == cameras.Lens(640, 480, 500, values[focal - 1], 321, 239, model_id > 1)
+        assert shoot.photos[0].lens == Lens(640, 480, 500, values[focal - 1], 321, 239, model_id > 1)
         assert shoot.notes == ["lens distortion ignored"] * (model_id > 1)
 
 

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from ...core.photos import DISTORTION_NOTE, Photo, Shoot
 from ..errors import SplatFileError
 from . import colmap_binary, colmap_text, json_values, nerfstudio, trainer
-from .photos import DISTORTION_NOTE, Photo, Shoot
 
 _COLMAP_READERS = {".bin": colmap_binary.read, ".txt": colmap_text.read}
 _COLMAP_FILE = re.compile(r"(cameras|images|points3D|rigs|frames)\.(bin|txt)|project\.ini")

@@ -5,9 +5,9 @@ import struct
 from pathlib import Path
 from typing import BinaryIO
 
+from ...core.photos import Lens, Photo, Shoot
 from ..errors import SplatFileError
 from . import colmap_models
-from .photos import Lens, Photo, Shoot
 
 _CAMERA, _IMAGE, _POINT = "<IiQQ", "<I7dI", "<2dQ"
 _MAX_NAME_BYTES = 4096

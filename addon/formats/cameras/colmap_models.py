@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.photos import Lens, Photo, from_vision_axes
 from ...core.quaternions import to_matrices
 from ..errors import SplatFileError
-from .photos import Lens, Photo, from_vision_axes
 
 
 class Model(NamedTuple):

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...core.photos import Lens, Photo, Shoot
 from ..errors import SplatFileError
 from . import colmap_models
-from .photos import Lens, Photo, Shoot
 
 
 def read(cameras: Path, images: Path) -> Shoot:

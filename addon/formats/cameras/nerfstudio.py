@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ...core.photos import Lens, Photo, Shoot
 from ..errors import SplatFileError
 from ..sidecars import sidecar
 from .json_values import affine, load, number, records, text, wrong
-from .photos import Lens, Photo, Shoot
 
 DATAPARSER = "dataparser_transforms.json"
 SYNTHETIC_SIZE = (800, 800)

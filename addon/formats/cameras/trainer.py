@@ -1,7 +1,7 @@
 """The cameras.json of the original 3D Gaussian Splatting trainer."""
 
+from ...core.photos import Lens, Photo, Shoot, from_vision_axes
 from .json_values import array, number, records, text
-from .photos import Lens, Photo, Shoot, from_vision_axes
 
 
 def read(document: list) -> Shoot:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..errors import SplatFileError
+from .errors import SplatFileError
 
 MAX_PIXELS = 65_536  # along one side, as for Blender's renders
 MAX_DISTANCE = 1e12
