@@ -4,7 +4,7 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ..render import programs
-from . import applied_transforms, changes, drawing, gpu_budget, picking, vertex_dots, viewport
+from . import applied_transforms, changes, drawing, gpu_budget, native_render, picking, vertex_dots, viewport
 
 _GATHERERS = drawing.gather, picking.gather
 
@@ -12,6 +12,11 @@ _GATHERERS = drawing.gather, picking.gather
 def _release_buffers() -> None:
     drawing.renderer.release()
     viewport.release()
+
+
+@persistent
+def _follow_for_renders(*_: object) -> None:
+    native_render.follow()
 
 
 @persistent
@@ -47,13 +52,18 @@ def _before_load(*_: object) -> None:
 @persistent
 def _after_load(*_: object) -> None:
     applied_transforms.follow_all()
+    native_render.follow()
 
 
 _HANDLERS = {
+    "depsgraph_update_pre": _follow_for_renders,
     "depsgraph_update_post": _after_update,
     "frame_change_post": _after_update,
     "undo_pre": _before_undo,
     "redo_pre": _before_undo,
+    "undo_post": _follow_for_renders,
+    "redo_post": _follow_for_renders,
+    "save_pre": _follow_for_renders,
     "load_pre": _before_load,
     "load_post": _after_load,
 }
@@ -71,4 +81,5 @@ def unregister() -> None:
     if bpy.app.timers.is_registered(_after_load):
         bpy.app.timers.unregister(_after_load)
     _before_load()
+    native_render.withdraw()
     programs.release()

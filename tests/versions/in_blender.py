@@ -5,6 +5,7 @@ import sys
 from dataclasses import replace
 
 from support.blender import Matrix, add_splats, assert_shows, bpy
+from support.plain_render import HAS_NATIVE_SPLATS, assert_renders
 from support.scenes import random_splats
 
 SPLATS = random_splats(200)
@@ -25,6 +26,10 @@ def check(*paths):
     for path in paths:
         print("Opening", path)
         bpy.ops.wm.open_mainfile(filepath=path)
+        if HAS_NATIVE_SPLATS:
+            assert_renders((replace(SPLATS, opacity=SPLATS.opacity / 2), STRETCHED))
+        else:
+            assert not bpy.data.node_groups and not bpy.context.object.modifiers
         bpy.context.object.matrix_world = TURNED
         bpy.ops.object.transform_apply()
         assert_shows((replace(SPLATS, opacity=SPLATS.opacity / 2), TURNED @ STRETCHED, True))
