@@ -9,7 +9,6 @@ from ..core.colour import LUMA
 from ..core.sh import DC
 from . import datablock, native
 
-
 _GAMMA = 2.2
 _BLACK = (-0.5 / DC,) * 3  # as a DC term
 
