@@ -11,6 +11,7 @@ from .ui import (
     camera_operators,
     clean_operator,
     click_select,
+    command,
     crop_operators,
     data_panel,
     export_operator,
@@ -20,6 +21,7 @@ from .ui import (
     native_operators,
     placing_tools,
     preferences,
+    render_operator,
     sidebar,
     surface_mesh_operator,
 )
@@ -27,11 +29,11 @@ from .ui import (
 _UI = [
     *(preferences, import_operator, export_operator, data_panel, click_select, native_operators),
     *(camera_operators, clean_operator, level_operators, surface_mesh_operator),
-    *(crop_operators, measuring_tools, placing_tools, sidebar),
+    *(crop_operators, measuring_tools, placing_tools, render_operator, sidebar),
 ]
 _CLASSES = [cls for module in _UI for cls in module.CLASSES]
 _MENUS = [entry for module in _UI for entry in getattr(module, "MENUS", {}).items()]
-_PARTS = [properties, handlers, viewport, click_select]
+_PARTS = [properties, handlers, viewport, click_select, command]
 
 # The 4.x wheels of bpy crash or hang at the end of a script while an add-on still has handlers.
 _leave_wheel = partial(addon_utils.disable, settings.EXTENSION)

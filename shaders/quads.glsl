@@ -28,6 +28,9 @@ void main()
 
   offset = local / record.sigma;
   paint = vec4(unpack_colour(colour_and_depth.x), record.opacity);
+#  if AS_DEPTH
+  paint.rgb = vec3(uintBitsToFloat(colour_and_depth.y));
+#  endif
   per_pixel = 1.0 / record.sigma;
   float depth = 2.0 * depth_code(uintBitsToFloat(colour_and_depth.y)) - 1.0;
   gl_Position = rank < 0 ? vec4(2.0, 2.0, 0.0, 1.0) : vec4(2.0 * pixel / size - 1.0, depth, 1.0);

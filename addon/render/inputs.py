@@ -44,8 +44,15 @@ class Upload:
         splats = splats[::stride]
         self.count = len(splats)
         with stats.stage("upload"):
-            self.tables = [table_of(rows) for rows in packing.pack(splats, padded_length(len(splats)))]
-        self.degree = len(self.tables) - 2
+            self._packed = packing.pack(splats, padded_length(len(splats)))
+        self.degree = len(self._packed) - 2
+
+    @cached_property
+    def tables(self) -> list[Texture]:
+        """Made on first use: a render gathers on a thread with no GPU."""
+        tables = [table_of(rows) for rows in self._packed]
+        del self._packed
+        return tables
 
     @cached_property
     def neighbours(self) -> Texture:

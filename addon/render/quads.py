@@ -18,12 +18,12 @@ _OCCLUDERS = Program(
 )
 
 
-def _program(rings: bool) -> Program:
+def _program(rings: bool, as_depth: bool) -> Program:
     return Program(
         "quads",
         constants={"size": "VEC2", "count": "INT", "fringe": "FLOAT"},
         samplers={"order": "FLOAT_2D", "records": "UINT_2D", "colours": "UINT_2D"},
-        defines={"QUADS": _QUADS, "RINGS": int(rings)},
+        defines={"QUADS": _QUADS, "RINGS": int(rings), "AS_DEPTH": int(as_depth)},
         smooth={"offset": "VEC2"},
         flat={"paint": "VEC4", "per_pixel": "VEC2"},
     )
@@ -37,6 +37,7 @@ def draw(
     occluders: Occluders | None,
     detail: Detail,
     rings: bool,
+    as_depth: bool,
 ) -> None:
     depth = Texture(camera.size, "DEPTH_COMPONENT32F") if occluders else None
     with drawing_to(picture, depth) as framebuffer:
@@ -47,7 +48,7 @@ def draw(
             with raster_state(depth_test="ALWAYS", write_depth=True):
                 _OCCLUDERS.draw(**occluders.uniforms(camera))
         with raster_state("ALPHA_PREMULT", "LESS" if occluders else "NONE"):
-            _program(rings).draw(
+            _program(rings, as_depth).draw(
                 _QUADS,
                 -(-order.count // _QUADS),
                 size=camera.size,

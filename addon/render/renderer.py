@@ -32,11 +32,12 @@ class Frame:
     camera: Camera
     occluders: Occluders | None
     sort: str
+    as_depth: bool = False  # draws each splat's view depth in place of its colour
 
     @cached_property
     def signature(self) -> tuple:
         """Of all but the occluders."""
-        return self.camera.signature(), self.sort, *(group.signature() for group in self.groups)
+        return self.camera.signature(), self.sort, self.as_depth, *(group.signature() for group in self.groups)
 
     @property
     def has_rings(self) -> bool:
@@ -46,8 +47,8 @@ class Frame:
 class Picture:
     """Finished splats, premultiplied, in the colour space that they were trained in."""
 
-    def __init__(self, size: tuple[int, int]) -> None:
-        self.texture = Texture(size, "RGBA16F")
+    def __init__(self, size: tuple[int, int], format: str) -> None:
+        self.texture = Texture(size, format)
         self.signature: tuple | None = None
         self.occluders: Occluders | None = None
         self.detail = FULL
@@ -79,10 +80,16 @@ class Renderer:
     def render(self, frame: Frame, detail: Detail = FULL, spare: Picture | None = None) -> Picture:
         """`spare` is drawn over, if it has the right size."""
         camera = frame.camera
-        picture = spare if spare and spare.texture.size == camera.size else Picture(camera.size)
+        picture = (
+            spare
+            if spare and spare.texture.size == camera.size
+            else Picture(camera.size, "RGBA32F" if frame.as_depth else "RGBA16F")
+        )
         picture.signature = None  # until it is whole
         count = sum(group.total for group in frame.groups)
-        records = self._records_for(count, is_software_gpu() and frame.sort != "GPU" and not frame.has_rings)
+        records = self._records_for(
+            count, is_software_gpu() and frame.sort != "GPU" and not (frame.has_rings or frame.as_depth)
+        )
         if not self._sorted or self._sorted[0] != (frame.signature, detail):
             self._sorted = None
             with stats.stage("project"):
@@ -92,7 +99,9 @@ class Renderer:
         with stats.stage("draw"):
             order = self._sorted[1]
             if isinstance(order, Order):
-                quads.draw(picture.texture, records, order, camera, frame.occluders, detail, frame.has_rings)
+                quads.draw(
+                    picture.texture, records, order, camera, frame.occluders, detail, frame.has_rings, frame.as_depth
+                )
             else:
                 tiles.draw(picture.texture, records, order, camera, frame.occluders, detail)
         picture.signature, picture.occluders, picture.detail = frame.signature, frame.occluders, detail

@@ -15,7 +15,7 @@ from ..render.packing import MAX_DRAWN_DEGREE
 from ..render.renderer import Frame, Picture, Renderer
 from ..render.textures import GpuMemoryError
 from . import gpu_budget
-from .gather import Gathered, Gatherer
+from .gather import Gathered, Gatherer, Shown
 
 T = TypeVar("T")
 
@@ -53,12 +53,15 @@ def _start_gpu_by_rendering() -> None:
         bpy.data.batch_remove([scene, camera, lens])
 
 
+def groups_of(scene: Gathered[Upload], chosen: list[Shown[Upload]]) -> list[Group]:
+    stride = gpu_budget.draw_stride(sum(shown.value.count * len(shown.copies) for shown in chosen))
+    return [Group(shown.value, shown.copies, scene.crops, stride) for shown in chosen]
+
+
 def visible_groups(
     scene: Gathered[Upload], view_layer: bpy.types.ViewLayer, viewport: bpy.types.SpaceView3D | None
 ) -> list[Group]:
-    visible = scene.visible(view_layer, viewport)
-    stride = gpu_budget.draw_stride(sum(shown.value.count * len(shown.copies) for shown in visible))
-    return [Group(shown.value, shown.copies, scene.crops, stride) for shown in visible]
+    return groups_of(scene, scene.visible(view_layer, viewport))
 
 
 def release() -> None:

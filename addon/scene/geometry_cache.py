@@ -1,5 +1,7 @@
 """Keeps something costly that is derived from splats, for as long as an object has those splats."""
 
+from __future__ import annotations
+
 import hashlib
 import weakref
 from collections.abc import Callable, Iterator
@@ -32,10 +34,18 @@ class GeometryCache(Generic[T]):
         self._by_content: weakref.WeakValueDictionary[bytes, T] = weakref.WeakValueDictionary()
         self._held: dict[Holder, dict[GeometryKey, T]] = {}
 
+    def fork(self) -> GeometryCache[T]:
+        """One that shares what has been built, but holds it for a time of its own."""
+        other = GeometryCache(self._build, self._most_bands)
+        other._by_content = self._by_content
+        return other
+
     def over(self, depsgraph: bpy.types.Depsgraph, problems: dict[str, str]) -> Iterator[tuple[Placement, T]]:
         """Each placement with its value. Unreadable ones go to `problems`, by their object's name."""
         layer = depsgraph.scene.original.session_uid, depsgraph.view_layer.name
         known: dict[GeometryKey, T | None] = {key: value for held in self._held.values() for key, value in held.items()}
+        if depsgraph.mode == "RENDER":  # whose changes nobody reports
+            known.clear()
         seen: dict[Holder, dict[GeometryKey, T]] = {}
         for placement in placements(depsgraph):
             if placement.key not in known:

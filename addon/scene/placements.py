@@ -34,9 +34,11 @@ class Placement:
     crops: list[tuple]  # rows of CROP, in the splats' own space
 
 
-def geometry_key(evaluated: bpy.types.Object, maker: bpy.types.Object) -> GeometryKey:
+def geometry_key(evaluated: bpy.types.Object, maker: bpy.types.Object, for_render: bool = False) -> GeometryKey:
     original = maker.original
-    if original.type == "MESH" and not any(modifier.show_viewport for modifier in maker.modifiers):
+    if original.type == "MESH" and not any(
+        modifier.show_render if for_render else modifier.show_viewport for modifier in maker.modifiers
+    ):
         mesh = original.data
         if not mesh.shape_keys:
             return GeometryKey(mesh.session_uid, changes.geometry_revision(mesh.session_uid), 0)
@@ -63,5 +65,5 @@ def placements(depsgraph: bpy.types.Depsgraph) -> Iterator[Placement]:
             matrix = np.array(instance.matrix_world)
             own = crops.of(maker.original) if maker.original != owner or not instance.is_instance else []
             instancers = crops.of_instance(owner, matrix) if instance.is_instance else []
-            key = geometry_key(evaluated, maker)
+            key = geometry_key(evaluated, maker, depsgraph.mode == "RENDER")
             yield Placement(evaluated, maker.splat_layout, owner, matrix, key, own + instancers)

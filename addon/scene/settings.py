@@ -1,8 +1,14 @@
-"""The way to the extension's preferences."""
+"""The extension's surroundings: its preferences, and Blender's libraries."""
 
 import bpy
 
 EXTENSION = __package__.removesuffix(".addon.scene")
+
+
+def expose_bundled_libraries() -> None:
+    """The wheel keeps OpenImageIO and pxr off the path until asked."""
+    if hasattr(bpy.utils, "expose_bundled_modules"):
+        bpy.utils.expose_bundled_modules()
 
 
 def preferences() -> bpy.types.AddonPreferences:

@@ -3,7 +3,7 @@
 import bpy
 
 from ..render.packing import packed_bytes
-from ..scene import datablock
+from ..scene import datablock, native
 
 
 def _megabytes(count: int) -> str:
@@ -46,6 +46,8 @@ class SplatDataPanel(bpy.types.Panel):
         for name in ("display", "size", "opacity", "bands"):
             layout.prop(shown, name)
         layout.prop(mesh.splat_layout, "antialiased")
+        if not native.is_available():  # where F12 leaves splats out
+            layout.operator("render.splats", text="Render Image with Splats", icon="RENDER_STILL")
 
 
 CLASSES = [SplatDataPanel]

@@ -9,7 +9,7 @@ from bpy_extras.io_utils import poll_file_object_drop
 
 from .. import formats
 from ..core.transforms import box_corners, bulk_box, moved
-from ..scene import framing, importing
+from ..scene import framing, importing, settings
 
 _AXES = {sign + name: np.eye(3)[axis] * int(f"{sign}1") for axis, name in enumerate("XYZ") for sign in ("", "-")}
 
@@ -71,8 +71,7 @@ class ImportSplats(bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         paths = self._paths()
         imported = []
-        if hasattr(bpy.utils, "expose_bundled_modules"):  # the wheel keeps OpenImageIO and pxr off the path
-            bpy.utils.expose_bundled_modules()
+        settings.expose_bundled_libraries()
         context.window_manager.progress_begin(0, len(paths))
         try:
             for index, path in enumerate(paths):

@@ -3,6 +3,7 @@
 import bpy
 
 from ..scene import crops, surface_mesh
+from . import render_operator
 from .capture_operator import active_capture
 
 # Each tool is an operator, its label if not its own, its icon, and its properties.
@@ -103,6 +104,14 @@ class ColourPanel(_Panel, bpy.types.Panel):
                 self.layout.prop(capture.splat_layout, name)
 
 
+class RenderPanel(_Panel, bpy.types.Panel):
+    bl_idname = "VIEW3D_PT_splats_render"
+    bl_label = "Render"
+
+    def draw(self, _context: bpy.types.Context) -> None:
+        render_operator.draw_buttons(self.layout.column(align=True))
+
+
 class ObjectMenu(bpy.types.Menu):
     bl_idname = "VIEW3D_MT_object_splats"
     bl_label = "Splats"
@@ -120,5 +129,5 @@ def _menu(self: bpy.types.Menu, _context: bpy.types.Context) -> None:
     self.layout.menu(ObjectMenu.bl_idname)
 
 
-CLASSES = [LevelPanel, CropPanel, PlacePanel, CameraPanel, ColourPanel, ObjectMenu]
+CLASSES = [LevelPanel, CropPanel, PlacePanel, CameraPanel, ColourPanel, RenderPanel, ObjectMenu]
 MENUS = {"VIEW3D_MT_object": _menu}

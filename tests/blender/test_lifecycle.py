@@ -57,7 +57,8 @@ def test_the_zip_bundles_plyfile_and_no_development_files():
         ("core", {"bpy", "gpu", "formats", "render", "scene", "ui"}),
         ("formats", {"bpy", "gpu", "render", "scene", "ui"}),
         ("render", {"bpy", "formats", "scene", "ui"}),
-        ("scene", {"formats", "ui"}),
+        ("scene", {"formats", "shot", "ui"}),
+        ("shot", {"ui"}),
     ],
 )
 def test_imports_point_one_way(package, forbidden):

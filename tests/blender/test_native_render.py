@@ -10,6 +10,7 @@ from support.blender import CAMERA, PACKAGE, Matrix, add_splats, api, bpy, modul
 from support.nodes import instance_on
 from support.plain_render import HAS_NATIVE_SPLATS, assert_renders, plain_render
 from support.scenes import random_splats
+from support.shots import skip_eevee_on_software_vulkan
 
 pytestmark = pytest.mark.skipif(not HAS_NATIVE_SPLATS, reason="needs Blender's own splats")
 
@@ -38,6 +39,7 @@ def test_every_degree(degree):
 
 
 def test_eevee():
+    skip_eevee_on_software_vulkan()
     add_splats(SPLATS)
     assert_renders((SPLATS, HERE), engine="BLENDER_EEVEE")
 

@@ -136,6 +136,10 @@ class Window(Input):
     def save_screenshot(self, path, viewport=None, **options):
         self._grab(viewport).save(path, **options)
 
+    def command(self, *arguments):
+        """Runs `blender -c` in another process, with this window's saved preferences."""
+        return process.command(Path(self._console.name).parent, arguments)
+
     def read_console(self):
         """What Blender has printed since the last call."""
         return self._console.read()

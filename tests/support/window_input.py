@@ -12,9 +12,10 @@ BUTTONS = {"left": 1, "middle": 2, "right": 3, "wheel_up": 4, "wheel_down": 5}
 class Input:
     """The part of `Window` that drives xdotool. Each call returns once Blender has reacted."""
 
-    def _xdotool(self, *arguments):
+    def _xdotool(self, *arguments, settle=True):
         subprocess.run(["xdotool", *map(str, arguments)], env=os.environ | {"DISPLAY": self.display}, check=True)
-        self.settle()
+        if settle:
+            self.settle()
 
     def move(self, pixel):
         self._xdotool("mousemove", *np.floor(pixel).astype(int))
@@ -46,6 +47,10 @@ class Input:
         """Presses each in turn, such as "ctrl+z" or "Return", for the editor under the pointer."""
         for chord in chords:
             self._xdotool("key", chord)
+
+    def press(self, chord):
+        """As `key`, for a Blender that is too busy to settle."""
+        self._xdotool("key", chord, settle=False)
 
     def type(self, text):
         self._xdotool("type", "--", text.replace("\n", "\r"))  # xdotool's name for Return

@@ -23,6 +23,28 @@ def x_server(size):
             process.terminate()
 
 
+def _in_debian(*arguments):
+    unshare = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
+    return [*unshare, "sh", "-c", ENTER_DEBIAN, os.environ["SPLAT_LAYOUT_BLENDER_ROOT"], *arguments]
+
+
+def _environment(folder):
+    return {
+        "PATH": "/usr/bin",
+        "LANG": "C.UTF-8",
+        "HOME": str(folder),
+        "TMPDIR": str(folder),
+        "BLENDER_USER_RESOURCES": str(folder),
+        # Kept between runs, because EEVEE's shaders are slow to compile.
+        "MESA_SHADER_CACHE_DIR": str(ROOT / "out" / ".shader_cache"),
+    }
+
+
+def command(folder, arguments):
+    """The exit status of `blender -c`, with no display and the profile in `folder`."""
+    return subprocess.run(_in_debian("-c", *arguments), env=_environment(folder), timeout=300).returncode
+
+
 @contextmanager
 def blender(display, size, folder, console):
     """Yields the connection to its `window_server`."""
@@ -31,22 +53,10 @@ def blender(display, size, folder, console):
         f"import sys; sys.path += {[str(ROOT), str(ROOT / 'tests')]}; "
         f"from support.window_server import Server; Server({theirs.fileno()})"
     )
-    command = [
-        *("unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])),
-        *("sh", "-c", ENTER_DEBIAN, os.environ["SPLAT_LAYOUT_BLENDER_ROOT"]),
-        *("--factory-startup", "-noaudio", "--window-geometry", "0", "0", *map(str, size)),
-        *("--python-expr", serve),
-    ]
-    environment = {
-        "PATH": "/usr/bin",
-        "LANG": "C.UTF-8",
-        "DISPLAY": display,
-        "HOME": str(folder),
-        "TMPDIR": str(folder),
-        "BLENDER_USER_RESOURCES": str(folder),
-        # Kept between runs, because EEVEE's shaders are slow to compile.
-        "MESA_SHADER_CACHE_DIR": str(ROOT / "out" / ".shader_cache"),
-    }
+    command = _in_debian(
+        "--factory-startup", "-noaudio", "--window-geometry", "0", "0", *map(str, size), "--python-expr", serve
+    )
+    environment = _environment(folder) | {"DISPLAY": display}
     (ROOT / "out").mkdir(exist_ok=True)
     with console.open("wb") as output, theirs:
         process = subprocess.Popen(command, env=environment, stdout=output, stderr=output, pass_fds=[theirs.fileno()])

@@ -1,6 +1,5 @@
 """Run by test_versions.py in each Blender: `save FILE`, or `check FILE...`."""
 
-import os
 import sys
 from dataclasses import replace
 
@@ -36,4 +35,3 @@ def check(*paths):
 
 
 {"save": save, "check": check}[sys.argv[1]](*sys.argv[2:])
-os._exit(0)  # the 4.x wheels crash or hang on exit while any add-on has a handler

@@ -1,0 +1,110 @@
+"""Makes one merged frame."""
+
+from collections.abc import Generator
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import bpy
+import gpu
+import numpy as np
+
+from ..core.merging import Merge, Meshes
+from ..render.renderer import is_software_gpu
+from ..scene.geometry_cache import GeometryCache
+from . import pixels
+from .layout import Layout, ShotError, watching
+from .overrides import changed
+
+_NO_DEPTH = 1e9  # Blender writes 1e10
+
+
+@dataclass
+class Merged:
+    picture: np.ndarray  # premultiplied: scene-linear for a linear format, or else display light
+    # For linear formats only:
+    splats: np.ndarray | None = None
+    splat_depth: np.ndarray | None = None
+    passes: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+def _rendered_layer(scene: bpy.types.Scene) -> bpy.types.ViewLayer:
+    if scene.render.use_single_layer and bpy.context.view_layer.id_data == scene:
+        return bpy.context.view_layer
+    for layer in scene.view_layers:
+        if layer.use:
+            return layer
+    raise ShotError("no view layer is used for rendering")
+
+
+def _has_compositor(scene: bpy.types.Scene) -> bool:
+    tree = scene.use_nodes and scene.node_tree if bpy.app.version < (5, 0) else scene.compositing_node_group
+    return bool(scene.render.use_compositing and tree)
+
+
+def _splat_depth(layout: Layout, limit: np.ndarray) -> np.ndarray:
+    """The mean, weighted as the colours are."""
+    drawn = layout.draw(limit, as_depth=True)
+    return np.where(drawn[..., 3] > 0.01, drawn[..., 0] / np.maximum(drawn[..., 3], 1e-6), 1e10)
+
+
+def _depth_pass_crashes(scene: bpy.types.Scene) -> bool:
+    """EEVEE's does, inside Mesa's software Vulkan driver."""
+    return "EEVEE" in scene.render.engine and is_software_gpu() and gpu.platform.backend_type_get() == "VULKAN"
+
+
+def _workbench_depth(result: pixels.Result, layer: bpy.types.ViewLayer) -> Generator[None, None, np.ndarray | None]:
+    scene = result.scene
+    with (
+        changed(scene.render, engine="BLENDER_WORKBENCH", use_compositing=False),
+        changed(scene.display, render_aa="OFF"),
+        changed(scene.display.shading, show_xray=False),
+        changed(layer, use_pass_z=True),
+    ):
+        yield
+        return result.channels(result.passes(), "Depth", "Z")
+
+
+def merged_frame(scene: bpy.types.Scene, cache: GeometryCache, folder: Path) -> Generator[None, None, Merged]:
+    """Yields whenever the caller must run Blender's render."""
+    layer, is_linear = _rendered_layer(scene), pixels.is_linear(scene)
+    result = pixels.Result(scene, layer.name, folder)
+    has_catcher = scene.render.engine == "CYCLES" and any(obj.is_shadow_catcher for obj in bpy.data.objects)
+    depth = (yield from _workbench_depth(result, layer)) if _depth_pass_crashes(scene) else None
+
+    # First the meshes alone: at their edges, the splats must replace the world and not mix with it.
+    with ExitStack() as stack:
+        stack.enter_context(changed(scene.render, film_transparent=True))
+        if depth is None:
+            stack.enter_context(changed(layer, use_pass_z=True))
+        if has_catcher:
+            stack.enter_context(changed(layer.cycles, use_pass_shadow_catcher=True))
+        found = stack.enter_context(watching(layer, cache))
+        yield
+        layout = found[0] if found else ShotError("Blender did not render the scene")
+        if isinstance(layout, Exception):
+            raise layout
+        passes = result.passes()
+        alone = result.linear(passes) if is_linear else result.displayed(with_alpha=True)
+    depth = result.channels(passes, "Depth", "Z") if depth is None else depth
+    if depth is None:
+        raise ShotError("this render engine gives no depth")
+    to_light = pixels.srgb_to_scene_linear if is_linear else pixels.display_to_light
+    meshes = Meshes(
+        alone, np.where(depth < _NO_DEPTH, depth, np.inf)[..., 0], result.channels(passes, "Shadow Catcher", "RGB")
+    )
+    merge = Merge(meshes, lambda limit: to_light(pixels.straight(layout.draw(limit))))
+
+    is_plain = scene.render.film_transparent and not has_catcher
+    if not is_plain and (merge.shows_background() or _has_compositor(scene)):
+        yield  # the render as the user has set it up
+        passes, is_plain = result.passes() if is_linear else {}, True
+    if not is_plain:  # splats and meshes cover everything
+        plain = np.dstack([alone[..., :3], np.ones_like(alone[..., 3])])
+    elif is_linear:
+        plain = result.linear(passes)
+    else:
+        plain = result.displayed(with_alpha=scene.render.image_settings.color_mode == "RGBA")
+    if not is_linear:
+        return Merged(merge.over(plain))
+    return Merged(merge.over(plain), merge.splats, _splat_depth(layout, merge.splat_limit), passes)

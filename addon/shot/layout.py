@@ -1,0 +1,109 @@
+"""The splats and the camera as a render sees them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from ..render.inputs import Camera, Group
+from ..render.occluders import Occluders
+from ..render.renderer import Frame
+from ..scene import drawing
+from ..scene.gather import Gathered
+from ..scene.geometry_cache import GeometryCache
+from ..scene.settings import preferences
+
+
+class ShotError(Exception):
+    """Its text is a clause, to follow "Cannot render: "."""
+
+
+def frame_size(scene: bpy.types.Scene) -> tuple[int, int]:
+    render = scene.render
+    return (
+        render.resolution_x * render.resolution_percentage // 100,
+        render.resolution_y * render.resolution_percentage // 100,
+    )
+
+
+def _border(scene: bpy.types.Scene) -> tuple[slice, slice]:
+    """Rows from the top, and columns. Blender multiplies in float32 and rounds down."""
+    render, (width, height) = scene.render, frame_size(scene)
+    shares = [render.border_min_x, render.border_max_x, render.border_min_y, render.border_max_y]
+    exact = np.array(shares if render.use_border else [0, 1, 0, 1], "f4") * np.array(
+        [width, width, height, height], "f4"
+    )
+    left, right, bottom, top = exact.astype(int)
+    return slice(height - top, height - bottom), slice(left, right)
+
+
+@dataclass
+class Layout:
+    groups: list[Group]
+    camera: Camera
+    border: tuple[slice, slice]
+    is_cropped: bool  # the render is only as large as the border
+
+    def draw(self, depth: np.ndarray | None, as_depth: bool = False) -> np.ndarray:
+        """Premultiplied, at the size of the render. `depth` has that size too."""
+        occluders = None
+        if depth is not None:
+            whole = np.full(self.camera.size[::-1], np.inf, np.float32)
+            whole[self.border] = depth if self.is_cropped else depth[self.border]
+            occluders = Occluders(whole[::-1], from_depth_buffer=False)
+        picture = drawing.renderer.render(
+            Frame(self.groups, self.camera, occluders, preferences().sort, as_depth)
+        ).read()
+        if self.is_cropped:
+            return picture[self.border]
+        bordered = np.zeros_like(picture)
+        bordered[self.border] = picture[self.border]
+        return bordered
+
+
+def _layout_of(depsgraph: bpy.types.Depsgraph, cache: GeometryCache) -> Layout:
+    scene = depsgraph.scene_eval
+    gathered = Gathered(depsgraph, cache)
+    for name, cause in gathered.problems.items():
+        raise ShotError(f"{name} cannot be drawn, because {cause}")
+    camera, size = scene.camera, frame_size(scene)
+    if camera.type == "CAMERA" and camera.data.type not in ("PERSP", "ORTHO"):
+        raise ShotError("splats need a perspective or orthographic camera")
+    aspect = {"scale_x": scene.render.pixel_aspect_x, "scale_y": scene.render.pixel_aspect_y}
+    projection = camera.calc_matrix_camera(depsgraph, x=size[0], y=size[1], **aspect)
+    view = np.linalg.inv(np.array(camera.matrix_world.normalized(), float))
+    groups = drawing.groups_of(gathered, gathered.where(lambda _: True))
+    is_cropped = scene.render.use_border and scene.render.use_crop_to_border
+    return Layout(groups, Camera(view, np.array(projection, float), size), _border(scene), is_cropped)
+
+
+@contextmanager
+def watching(layer: bpy.types.ViewLayer, cache: GeometryCache) -> Iterator[list[Layout | Exception]]:
+    """Collects the layout of a render that runs meanwhile.
+
+    Only a render evaluates the scene with render visibility and render modifiers, and Python meets that
+    depsgraph only in this handler, which may run on the render's thread.
+    """
+    found: list[Layout | Exception] = []
+    scene, name = layer.id_data, layer.name
+
+    def watch(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+        # Later calls are the steps of motion blur.
+        if (
+            not found
+            and depsgraph.mode == "RENDER"
+            and depsgraph.scene.original == scene
+            and depsgraph.view_layer.name == name
+        ):
+            try:
+                found.append(_layout_of(depsgraph, cache))
+            except Exception as error:  # Blender would only print it
+                found.append(error)
+
+    bpy.app.handlers.frame_change_post.append(watch)
+    try:
+        yield found
+    finally:
+        bpy.app.handlers.frame_change_post.remove(watch)

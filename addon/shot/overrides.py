@@ -1,0 +1,58 @@
+"""Changing Blender's settings for a while."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import bpy
+
+
+@contextmanager
+def changed(owner: Any, **values: Any) -> Iterator[None]:
+    with ExitStack() as undo:
+        for name, value in values.items():
+            before = getattr(owner, name)
+            if before != value:
+                undo.callback(setattr, owner, name, before.copy() if hasattr(before, "copy") else before)
+                setattr(owner, name, value)
+        yield
+
+
+@contextmanager
+def scratch(scene: bpy.types.Scene) -> Iterator[bpy.types.Scene]:
+    """A copy to save images with. Changing a scene's file format also changes settings that depend on it."""
+    copy = scene.copy()
+    try:
+        copy.animation_data_clear()
+        yield copy
+    finally:
+        bpy.data.scenes.remove(copy)
+
+
+def set_format(scene: bpy.types.Scene, file_format: str, **settings: Any) -> None:
+    image = scene.render.image_settings
+    if hasattr(image, "media_type"):
+        image.media_type = "MULTI_LAYER_IMAGE" if file_format == "OPEN_EXR_MULTILAYER" else "IMAGE"
+    image.file_format = file_format
+    for name, value in settings.items():
+        setattr(image, name, value)
+
+
+@contextmanager
+def saving_as(scene: bpy.types.Scene, file_format: str, **settings: Any) -> Iterator[None]:
+    """For the Render Result, which only the scene that rendered it can save."""
+    image = scene.render.image_settings
+    # In the order of restoring: each can change those after it.
+    names = ("media_type", "file_format", "color_mode", "color_depth", "color_management", *settings)
+    places = [(image, name) for name in names if hasattr(image, name)]
+    places += [(image.linear_colorspace_settings, "name"), (scene.render, "filepath")]
+    video = scene.render.ffmpeg  # Blender 4.2 puts a preset there on the way back to a video format
+    places += [(video, prop.identifier) for prop in video.bl_rna.properties if not prop.is_readonly]
+    before = [getattr(*place) for place in places]
+    try:
+        set_format(scene, file_format, **settings)
+        yield
+    finally:
+        for place, value in zip(places, before, strict=True):
+            if getattr(*place) != value and (value != "" or place[1] == "filepath"):  # "" is a menu with no choice
+                setattr(*place, value)

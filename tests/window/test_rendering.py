@@ -1,0 +1,75 @@
+"""Rendering from the menu, and from the command line of a real Blender."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from support import reference
+
+if TYPE_CHECKING:
+    import bpy
+
+
+def set_up(folder, frames):
+    scene = bpy.context.scene
+    bpy.ops.object.camera_add(location=(0, -4, 0), rotation=(np.pi / 2, 0, 0))
+    scene.camera, scene.frame_end = bpy.context.object, frames
+    for frame, scene.camera.location.x in ((1, 0), (frames, 0.3)):
+        scene.camera.keyframe_insert("location", frame=frame)
+    scene.frame_set(1)
+    scene.render.engine, scene.render.filepath = "BLENDER_WORKBENCH", f"{folder}/"
+    scene.render.resolution_x, scene.render.resolution_y = 160, 120
+    bpy.context.preferences.view.render_display_type = "AREA"
+    return scene.camera.matrix_world.inverted(), scene.camera.calc_matrix_camera(
+        bpy.context.evaluated_depsgraph_get(), x=160, y=120
+    )
+
+
+def is_rendering():
+    return any(operator.bl_idname == "RENDER_OT_splats" for operator in bpy.context.window.modal_operators)
+
+
+def state():
+    scene, areas = bpy.context.scene, bpy.context.screen.areas
+    shown = [area.spaces.active.image.name for area in areas if area.type == "IMAGE_EDITOR"]
+    return shown, scene.frame_current, scene.render.film_transparent, scene.render.use_lock_interface
+
+
+def wait(window):
+    window.wait_until(lambda: not window.run(is_rendering, viewport=None))
+
+
+def test_a_still_opens_in_the_image_editor(window, ball, tmp_path):
+    view, projection = window.run(set_up, str(tmp_path), 2)
+    window.key("F3")
+    window.type("Render Image with Splats\n")
+    wait(window)
+    assert window.run(state, viewport=None) == (["Splat Render"], 1, False, False)
+    expected = reference.render(ball, view, projection, (160, 120))
+    assert reference.psnr(np.asarray(Image.open(tmp_path / "0001.png")) / 255, expected, expected[..., 3] > 0.99) >= 40
+
+
+def test_escape_stops_an_animation_and_keeps_its_frames(window, ball, tmp_path):
+    window.run(set_up, str(tmp_path), 2000)
+    window.run(lambda: bpy.ops.render.splats("INVOKE_DEFAULT", animation=True))
+    window.wait_until((tmp_path / "0002.png").exists)
+    window.press("Escape")
+    wait(window)
+    assert 2 <= len(list(tmp_path.glob("*.png"))) < 200
+    assert window.run(state, viewport=None) == (["Splat Render"], 1, False, False)
+
+
+@pytest.mark.parametrize("frames", [["1..3"], ["1", "2..3"]])
+def test_separate_processes_with_no_display_give_the_same_frames(window, ball, tmp_path, frames):
+    path = str(tmp_path / "set.blend")
+    window.run(set_up, str(tmp_path), 3)
+    window.run(lambda: bpy.ops.wm.save_as_mainfile(filepath=path))
+    window.run(lambda: bpy.ops.wm.save_userpref())
+    window.run(lambda: bpy.ops.render.splats(animation=True))
+    for span in frames:
+        assert window.command("render_splats", path, "--frames", span, "--output", f"{tmp_path}/farm/") == 0
+    for name in ("0001.png", "0002.png", "0003.png"):
+        assert (np.asarray(Image.open(tmp_path / "farm" / name)) == np.asarray(Image.open(tmp_path / name))).all()
+    assert window.command("render_splats", str(tmp_path / "missing.blend")) == 1
