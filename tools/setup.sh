@@ -37,11 +37,13 @@ python_for() {
 need_window_blender() {
   local root=$CACHE/debian13
   need_packages debootstrap xvfb xdotool
-  if [ ! -x "$root/usr/bin/blender" ]; then
+  local packages=(blender libgl1-mesa-dri libglx-mesa0 libegl1 libegl-mesa0 python3-numpy python3-zstandard python3-openimageio)
+  if [ "$(cat "$root/.packages" 2>/dev/null)" != "${packages[*]}" ]; then
     [ -x "$root/usr/bin/apt-get" ] && [ ! -d "$root/debootstrap" ] ||
       as_root debootstrap --variant=minbase trixie "$root" >&2
-    as_root chroot "$root" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \
-      blender libgl1-mesa-dri libglx-mesa0 libegl-mesa0 python3-numpy python3-zstandard python3-openimageio >&2
+    as_root chroot "$root" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -qq -y --no-install-recommends "${packages[@]}" >&2
+    echo "${packages[*]}" | as_root tee "$root/.packages" >/dev/null
   fi
   export SPLAT_LAYOUT_BLENDER_ROOT=$root
 }
