@@ -45,7 +45,9 @@ def saving_as(scene: bpy.types.Scene, file_format: str, **settings: Any) -> Iter
     # In the order of restoring: each can change those after it.
     names = ("media_type", "file_format", "color_mode", "color_depth", "color_management", *settings)
     places = [(image, name) for name in names if hasattr(image, name)]
-    places += [(image.linear_colorspace_settings, "name"), (scene.render, "filepath")]
+    if image.color_management == "OVERRIDE":
+        places.append((image.linear_colorspace_settings, "name"))
+    places.append((scene.render, "filepath"))
     video = scene.render.ffmpeg  # Blender 4.2 puts a preset there on the way back to a video format
     places += [(video, prop.identifier) for prop in video.bl_rna.properties if not prop.is_readonly]
     before = [getattr(*place) for place in places]

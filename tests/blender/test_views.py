@@ -15,12 +15,4 @@ def test_reference_view(name, sort):
     print(f"{name} {sort}: {reference.psnr(picture, view.picture):.1f} dB")
     assert_same_picture(picture, view.picture)
     assert (work_done() - before)["radix_sort"] == (sort == "GPU")
-
-
-@pytest.mark.parametrize("sort", ["GPU", "NUMPY"])
-@pytest.mark.parametrize("name", views.NAMES)
-def test_reference_view_while_moving(name, sort):
-    view = views.View(name)
-    for path, matrix in view.objects:
-        import_file(path).matrix_world = Matrix(matrix)
     assert_same_picture(api.render(*view.camera, depth=view.depth, sort=sort, moving=True), view.picture, at_least=32)
