@@ -1,6 +1,7 @@
 """Crops: empties that are children of a splat object."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import bpy
 import numpy as np
@@ -50,6 +51,31 @@ class Crops:
             return []
         to_instancer = np.array(instancer.evaluated_get(self._depsgraph).matrix_world.inverted_safe()) @ matrix
         return [(to_unit @ to_instancer, *kind) for to_unit, *kind in self.of(instancer)]
+
+
+class Places:
+    """Where the crops were at the last update.
+
+    When a parent's transform is applied, Blender rebuilds each child's from its world matrix. That loses a
+    shear, is out of date for a disabled crop, and is overwritten by keyframes.
+    """
+
+    def __init__(self) -> None:
+        self._places: dict[int, tuple[Matrix, Matrix, float]] = {}
+
+    def remember(self) -> None:
+        self._places = {
+            crop.session_uid: (crop.matrix_parent_inverse.copy(), crop.matrix_basis.copy(), crop.empty_display_size)
+            for crop in filter(is_crop, bpy.data.objects)
+        }
+
+    def carry_over(self, parents: Sequence[bpy.types.Object], applied: np.ndarray) -> None:
+        for crop in (child for parent in parents for child in parent.children if child.session_uid in self._places):
+            inverse, crop.matrix_basis, crop.empty_display_size = self._places[crop.session_uid]
+            crop.matrix_parent_inverse = Matrix(applied) @ inverse
+
+    def clear(self) -> None:
+        self._places.clear()
 
 
 def _kept_by(obj: bpy.types.Object, positions: np.ndarray, depsgraph: bpy.types.Depsgraph) -> np.ndarray:

@@ -67,9 +67,13 @@ def _sources(depsgraph: bpy.types.Depsgraph, objects: Collection[bpy.types.Objec
                 splats = _drawable(datablock.read_object(obj))
             except SplatDataError as error:
                 raise SplatDataError(f"{obj.name} cannot be read, because {error}") from None
-            facts = obj.data.splat_layout
+            facts = placement.marked.splat_layout
             found[placement.key] = _Source(
-                splats, datablock.stretch_of(obj.data), facts.antialiased, facts.ply_up[:], survey.origins([obj])
+                splats,
+                datablock.stretch_of(placement.marked),
+                facts.antialiased,
+                facts.ply_up[:],
+                survey.origins([placement.marked]),
             )
         found[placement.key].add(placement)
     return [source for source in found.values() if source.total]
@@ -86,6 +90,9 @@ def merged(depsgraph: bpy.types.Depsgraph, objects: Collection[bpy.types.Object]
     to_file[:3, :3] = upright(up).T
 
     notes, offset = [], np.zeros(3)
+    placed = {placement.owner for placement in placements(depsgraph)}
+    if disabled := sorted(obj.name for obj in objects if datablock.is_splat_object(obj) and obj not in placed):
+        notes.append(f"left out {', '.join(disabled)}, disabled in viewports or without splats")
     if surveyed := [source for source in sources if source.origins]:
         # The first tile's own place goes into the offset too, where it costs no precision.
         origin, shift = surveyed[0].origins[0], np.round(surveyed[0].copies[0].matrix[:3, 3])

@@ -34,7 +34,7 @@ class _Row(NamedTuple):
 
 
 def _copy(placement: Placement, first_crop: int) -> tuple:
-    shown, mesh = placement.settings, placement.evaluated.data
+    shown, mesh = placement.settings, placement.marked
     facts = datablock.stretch_of(mesh), mesh.splat_layout.antialiased
     style = DISPLAYS.index(shown.display), shown.size, shown.opacity, shown.bands
     grade = gains(shown.exposure, shown.tint), shown.saturation

@@ -19,7 +19,7 @@ def add_capture(context: bpy.types.Context, name: str, capture: Capture) -> bpy.
     obj.matrix_world = Matrix(upright(capture.up)).to_4x4()
     if np.any(capture.offset):
         survey.place(obj, capture, context.scene)
-    collection = context.collection
+    collection = context.collection or context.scene.collection
     usable = collection.library is None and collection.override_library is None
     (collection if usable else context.scene.collection).objects.link(obj)
     if not obj.visible_get() and collection != context.scene.collection and usable:

@@ -27,6 +27,7 @@ class Placement:
     """One copy of some splats. `evaluated` is valid only until the next one is found."""
 
     evaluated: bpy.types.Object
+    marked: bpy.types.Mesh  # has the capture's properties
     settings: bpy.types.PropertyGroup
     owner: bpy.types.Object
     matrix: np.ndarray
@@ -66,4 +67,7 @@ def placements(depsgraph: bpy.types.Depsgraph) -> Iterator[Placement]:
             own = crops.of(maker.original) if maker.original != owner or not instance.is_instance else []
             instancers = crops.of_instance(owner, matrix) if instance.is_instance else []
             key = geometry_key(evaluated, maker, depsgraph.mode == "RENDER")
-            yield Placement(evaluated, maker.splat_layout, owner, matrix, key, own + instancers)
+            # Nodes such as Delete Geometry make a new mesh, without them.
+            is_stripped = not datablock.is_marked(evaluated.data) and datablock.is_splat_object(maker.original)
+            marked = maker.original.data if is_stripped else evaluated.data
+            yield Placement(evaluated, marked, maker.splat_layout, owner, matrix, key, own + instancers)

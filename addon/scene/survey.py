@@ -14,8 +14,8 @@ _OFFSET = "survey_offset"  # what was taken off the file's positions, in its own
 _SAME_SITE = 50_000.0  # farther than this, float32 would place a tile no better than to a few millimetres
 
 
-def origins(objects: Iterable[bpy.types.Object]) -> list[np.ndarray]:
-    return [np.array(obj.data[ORIGIN]) for obj in objects if obj.type == "MESH" and ORIGIN in obj.data]
+def origins(meshes: Iterable[bpy.types.Mesh]) -> list[np.ndarray]:
+    return [np.array(mesh[ORIGIN]) for mesh in meshes if ORIGIN in mesh]
 
 
 def offset_of(mesh: bpy.types.Mesh) -> np.ndarray:
@@ -25,7 +25,8 @@ def offset_of(mesh: bpy.types.Mesh) -> np.ndarray:
 def place(obj: bpy.types.Object, capture: Capture, scene: bpy.types.Scene) -> None:
     obj.data[_OFFSET] = [float(part) for part in capture.offset]
     offset = upright(capture.up) @ capture.offset
-    near = (origin for origin in origins(scene.objects) if np.linalg.norm(offset - origin) < _SAME_SITE)
+    meshes = (other.data for other in scene.objects if other.type == "MESH")
+    near = (origin for origin in origins(meshes) if np.linalg.norm(offset - origin) < _SAME_SITE)
     origin = next(near, offset)
     obj.data[ORIGIN] = origin.tolist()
     obj.matrix_world.translation = offset - origin

@@ -4,7 +4,19 @@ import numpy as np
 import pytest
 from mathutils import Euler
 
-from support.blender import CAMERA, PACKAGE, Matrix, add_splats, api, assert_shows, bpy, select
+from support.blender import (
+    CAMERA,
+    PACKAGE,
+    Matrix,
+    add_splats,
+    api,
+    assert_same_picture,
+    assert_shows,
+    bpy,
+    module,
+    select,
+)
+from support.nodes import Nodes
 from support.scenes import random_splats
 
 SPLATS = random_splats(300)
@@ -105,3 +117,54 @@ def test_an_edit_and_then_apply():
     obj.matrix_world = placed((1, 1, 1))
     bpy.ops.object.transform_apply()
     assert_shows((edited, placed((1, 1, 1))))
+
+
+def test_joining_a_copy_whose_transform_was_applied():
+    first = add_splats(SPLATS)
+    bpy.ops.object.duplicate()
+    bpy.context.object.matrix_world = placed((0.5, 0.5, 0.5))
+    bpy.ops.object.transform_apply()
+    select(bpy.context.object, first)
+    bpy.ops.object.join()
+    assert_shows((SPLATS, np.eye(4)), (SPLATS, placed((0.5, 0.5, 0.5))))
+
+
+def test_joining_into_an_ordinary_mesh_and_then_applying():
+    capture = add_splats(SPLATS, placed((1, 1, 1)))
+    bpy.ops.mesh.primitive_cube_add()
+    select(capture, bpy.context.object)
+    bpy.ops.object.join()
+    assert_shows((SPLATS, placed((1, 1, 1))))
+    bpy.context.object.matrix_world = turn = placed((1, 1, 1), (2, 0, 0))
+    bpy.ops.object.transform_apply()
+    assert_shows((SPLATS, turn @ placed((1, 1, 1))))
+
+
+@pytest.mark.parametrize("operator", ["transform_apply", "origin_set"])
+@pytest.mark.parametrize("kind", ["sheared", "disabled", "keyframed", "selected too"])
+def test_crops_keep_the_same_splats(kind, operator):
+    obj = add_splats(SPLATS)
+    crop = api.add_crop(obj, Matrix.LocRotScale((0.2, 0, 0), Euler((1, 2, 0)), (0.7, 0.3, 0.5)))
+    crop.hide_viewport = kind == "disabled"
+    crop.select_set(kind == "selected too")
+    if kind == "keyframed":
+        crop.keyframe_insert("location")
+    obj.matrix_world = placed((1.6, 0.6, 1))
+    before = api.render(*CAMERA)
+    getattr(bpy.ops.object, operator)(**({"type": "ORIGIN_CURSOR"} if operator == "origin_set" else {}))
+    bpy.context.scene.frame_set(2)
+    assert_same_picture(api.render(*CAMERA), before)
+
+
+def test_nodes_that_make_a_new_mesh_keep_the_captures_properties(tmp_path):
+    obj = add_splats(random_splats(2000, size=0.015), placed((1.6, 0.6, 1)))
+    bpy.ops.object.transform_apply()
+    obj.data.splat_layout.antialiased, obj.data["survey_origin"] = True, (5e6, 0.0, 0.0)
+    before, nodes = api.render(*CAMERA), Nodes(obj)
+    first = nodes.add(
+        "ShaderNodeMath", {0: nodes.add("GeometryNodeInputIndex", {}).outputs[0], 1: 0.5}, operation="LESS_THAN"
+    )
+    nodes.output(nodes.add("GeometryNodeDeleteGeometry", {0: nodes.geometry, 1: first.outputs[0]}).outputs[0])
+    assert_same_picture(api.render(*CAMERA), before)
+    bpy.ops.export_scene.splats(filepath=str(tmp_path / "a.ply"))
+    assert module("formats").read(tmp_path / "a.ply").offset[0] == pytest.approx(5e6, abs=10)

@@ -147,3 +147,10 @@ def test_an_interrupted_export_leaves_the_existing_file_alone(tmp_path, ending, 
             path, module("core.capture").Capture(SPLATS, formats.writer_for(path).up or (0, -1, 0)), interrupt
         )
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"yesterday's work", [path])
+
+
+def test_disabled_objects_are_named():
+    shown, disabled = add_splats(SPLATS), add_splats(SPLATS, name="Heavy")
+    disabled.hide_viewport = True
+    capture = module("scene.exporting").merged(bpy.context.evaluated_depsgraph_get(), {shown, disabled}, None)
+    assert len(capture.splats) == 300 and "left out Heavy" in capture.notes[0]
