@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ..core.crops import CROP, kept
 from ..core.splats import MAX_DEGREE, Splats
-from . import datablock
+from . import animation, datablock
 
 SHAPES = {"BOX": "CUBE", "SPHERE": "SPHERE"}
 
@@ -25,8 +25,10 @@ def is_crop(obj: bpy.types.Object) -> bool:
 def _to_unit(crop: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> np.ndarray:
     """From the parent's space."""
     crop = crop.evaluated_get(depsgraph)
+    is_stale = not crop.is_evaluated or (crop.hide_render if depsgraph.mode == "RENDER" else crop.hide_viewport)
+    basis = animation.keyed_basis(crop, depsgraph.scene_eval.frame_float) if is_stale else crop.matrix_basis
     # `matrix_local` rests on `matrix_world`, which goes stale while the crop is disabled in viewports.
-    local = crop.matrix_local if crop.constraints else crop.matrix_parent_inverse @ crop.matrix_basis
+    local = crop.matrix_local if crop.constraints else crop.matrix_parent_inverse @ basis
     shape = np.array(local, float) @ np.diag([*[crop.empty_display_size] * 3, 1])
     return np.linalg.inv(shape) if abs(np.linalg.det(shape)) > 1e-36 else _NOWHERE
 
@@ -109,11 +111,18 @@ def add(obj: bpy.types.Object, matrix: np.ndarray, shape: str, invert: bool) -> 
 def apply(context: bpy.types.Context, obj: bpy.types.Object) -> int:
     """Deletes the cropped splats and the crops. Returns how many splats went."""
     datablock.check_editable(obj)
-    keep = _kept_by(obj, datablock.positions_of(obj.data), context.evaluated_depsgraph_get())
+    depsgraph, positions = context.evaluated_depsgraph_get(), datablock.positions_of(obj.data)
+    if not np.array_equal(positions, datablock.positions_of(obj.evaluated_get(depsgraph).data), equal_nan=True):
+        raise datablock.SplatDataError("its modifiers or shape keys move the splats, so apply those first")
+    keep = _kept_by(obj, positions, depsgraph)
     if not keep.any():
         raise datablock.SplatDataError("its crops keep no splats")
     if obj.data.users > 1:  # its linked duplicates have crops of their own
         obj.data = obj.data.copy()
     datablock.keep_rows(obj.data, keep)
-    bpy.data.batch_remove([crop for crop in obj.children if is_crop(crop) and crop.splat_layout.crop != "OFF"])
+    used = [crop for crop in obj.children if is_crop(crop) and crop.splat_layout.crop != "OFF"]
+    for crop in used:
+        for child in crop.children:  # it stays where it is
+            child.parent, child.matrix_parent_inverse = obj, crop.matrix_local @ child.matrix_parent_inverse
+    bpy.data.batch_remove(used)
     return int(np.count_nonzero(~keep))

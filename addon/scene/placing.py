@@ -12,6 +12,7 @@ from . import crops, datablock, picking
 
 Point = Sequence[float] | np.ndarray
 
+_SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "VOLUME"}
 _UP = Vector((0, 0, 1))
 
 
@@ -45,10 +46,14 @@ class Load:
         points = [
             moved(_extreme_points(context, obj), np.array(obj.matrix_world))
             for obj in self.members
-            if obj.type != "EMPTY"
+            if obj.type in _SOLID_TYPES and obj.visible_get()
         ]
         for instance in context.evaluated_depsgraph_get().object_instances:
-            if instance.is_instance and instance.parent.original in self.members:
+            if (
+                instance.is_instance
+                and instance.parent.original in self.members
+                and instance.object.type in _SOLID_TYPES
+            ):
                 points.append(moved(np.array(instance.object.bound_box), np.array(instance.matrix_world)))
         everything = np.concatenate(points or [np.array([obj.matrix_world.translation for obj in objects])])
         low, high = everything.min(axis=0), everything.max(axis=0)

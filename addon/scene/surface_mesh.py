@@ -24,6 +24,7 @@ def _add(capture: bpy.types.Object, scene: bpy.types.Scene) -> bpy.types.Object:
     obj.visible_transmission = obj.visible_volume_scatter = False
     # Snapping skips hidden objects, Bounds and the faces of Wire, but not an instancer that is not shown.
     obj.instance_type = "FACES"
+    obj.show_instancer_for_render = False  # it would hide the splats in F12; our own render switches it on
     for collection in {scene.collection if each.library else each for each in capture.users_collection}:
         collection.objects.link(obj)
     return obj

@@ -62,9 +62,8 @@ def _prepared(scene: bpy.types.Scene) -> Iterator[Path]:
         stack.enter_context(
             changed(scene.render, use_sequencer=False, use_lock_interface=True, use_persistent_data=False)
         )
-        if scene.render.engine != "CYCLES":  # where it would be an ordinary mesh, and hide the splats
-            for obj in filter(surface_mesh.is_surface, bpy.data.objects):
-                stack.enter_context(changed(obj, hide_render=True))
+        for obj in filter(surface_mesh.is_surface, bpy.data.objects):  # only Cycles has shadow catchers
+            stack.enter_context(changed(obj, show_instancer_for_render=scene.render.engine == "CYCLES"))
         yield Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="splat-render-")))
 
 
@@ -75,6 +74,8 @@ def steps(scene: bpy.types.Scene, frames: Sequence[int] | None) -> Generator[Ste
     settings.expose_bundled_libraries()
     cache = drawing.gather.cache.fork()
     is_video = frames is not None and scene.render.is_movie_format
+    if is_video:
+        video.check(scene)
     before, finished = (scene.frame_current, scene.camera), []
     subframe = scene.frame_subframe
     with _prepared(scene) as folder:

@@ -39,6 +39,13 @@ def _border(scene: bpy.types.Scene) -> tuple[slice, slice]:
     return slice(height - top, height - bottom), slice(left, right)
 
 
+def output_size(scene: bpy.types.Scene) -> tuple[int, int]:
+    if not scene.render.use_crop_to_border:
+        return frame_size(scene)
+    rows, columns = _border(scene)
+    return columns.stop - columns.start, rows.stop - rows.start
+
+
 @dataclass
 class Layout:
     groups: list[Group]

@@ -6,11 +6,22 @@ from typing import Any
 
 import bpy
 
+from ..scene.animation import keyed_curves
+
+
+def _curves_on(owner: Any, name: str) -> list[bpy.types.FCurve]:
+    data = getattr(owner.id_data, "animation_data", None)
+    curves = [*keyed_curves(owner.id_data), *data.drivers] if data else []
+    return [curve for curve in curves if curve.data_path.endswith(name) and curve.data_path == owner.path_from_id(name)]
+
 
 @contextmanager
 def changed(owner: Any, **values: Any) -> Iterator[None]:
     with ExitStack() as undo:
         for name, value in values.items():
+            for curve in _curves_on(owner, name):  # or the render would put the animated value back
+                undo.callback(setattr, curve, "mute", curve.mute)
+                curve.mute = True
             before = getattr(owner, name)
             if before != value:
                 undo.callback(setattr, owner, name, before.copy() if hasattr(before, "copy") else before)

@@ -1,14 +1,39 @@
 """Encodes finished frames with Blender's sequencer."""
 
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
 import bpy
 
+from .layout import ShotError, output_size
 from .overrides import scratch
 
 
+def check(scene: bpy.types.Scene) -> None:
+    """Before any frame is rendered; Blender would refuse only after the last."""
+    width, height = output_size(scene)
+    render = scene.render
+    if (
+        render.image_settings.file_format == "FFMPEG"
+        and render.ffmpeg.codec in ("H264", "H265")
+        and (width | height) & 1
+    ):
+        raise ShotError(f"{render.ffmpeg.codec} needs an even width and height, and the picture is {width}x{height}")
+
+
 def encode(scene: bpy.types.Scene, frames: Sequence[Path], first: int, path: Path) -> None:
+    try:
+        _encode(scene, frames, first, path)
+    except RuntimeError as error:
+        folder = path.with_name(f"{path.stem}_frames")
+        folder.mkdir(parents=True, exist_ok=True)
+        for frame in frames:
+            shutil.move(frame, folder / frame.name)
+        raise ShotError(f"the video cannot be written, so its frames are in {folder} ({str(error).strip()})") from error
+
+
+def _encode(scene: bpy.types.Scene, frames: Sequence[Path], first: int, path: Path) -> None:
     """With the scene's own codec settings and sound. `first` is the first frame's number."""
     with scratch(scene) as copy:
         editor = copy.sequence_editor_create()

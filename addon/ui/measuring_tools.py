@@ -7,15 +7,17 @@ import numpy as np
 from bpy.props import FloatProperty, FloatVectorProperty, StringProperty
 
 from ..scene import levelling, picking, placing
+from ..scene.datablock import SplatDataError
+from .capture_operator import active_capture
 from .surface_tool import SurfaceTool
 
 
 class _ClickedCapture:
-    target: StringProperty(name="Object", description="By default the active one", options={"HIDDEN", "SKIP_SAVE"})
+    target: StringProperty(name="Object", description="By default the active capture", options={"HIDDEN", "SKIP_SAVE"})
 
 
 def _target(operator: bpy.types.Operator, context: bpy.types.Context) -> bpy.types.Object | None:
-    obj = context.scene.objects.get(operator.target) if operator.target else context.object
+    obj = context.scene.objects.get(operator.target) if operator.target else active_capture(context) or context.object
     if obj is None or obj.library:
         operator.report({"ERROR"}, f"{operator.bl_label} needs a splat object that is not linked from another file.")
         return None
@@ -55,7 +57,13 @@ class LevelByPoints(_ClickedCapture, SurfaceTool):
     def execute(self, context: bpy.types.Context) -> set[str]:
         if not (obj := _target(self, context)):
             return {"CANCELLED"}
-        levelling.put_on_ground(obj, np.array(self.point), np.array(self.normal))
+        try:
+            if not any(self.normal):
+                raise SplatDataError("the normal is zero")
+            levelling.put_on_ground(obj, np.array(self.point), np.array(self.normal))
+        except SplatDataError as error:
+            self.report({"ERROR"}, f"{self.bl_label} failed on {obj.name}: {error}.")
+            return {"CANCELLED"}
         return {"FINISHED"}
 
 

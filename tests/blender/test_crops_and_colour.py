@@ -147,3 +147,23 @@ def test_colour_match_and_crops_show_and_are_exported(tmp_path):
     select(plain, obj)
     reimported(tmp_path)
     assert_shows(*expected)
+
+
+def test_apply_crop_refuses_splats_that_a_modifier_moves():
+    obj = add_splats(SPLATS)
+    obj.modifiers.new("Displace", "DISPLACE").direction = "X"
+    api.add_crop(obj, SHAPE)
+    with pytest.raises(RuntimeError, match="apply those first"):
+        bpy.ops.object.splats_crop_apply()
+    assert len(obj.data.vertices) == 600
+
+
+def test_apply_crop_leaves_the_crops_children_in_place():
+    obj = add_splats(SPLATS, PLACED)
+    bpy.ops.object.empty_add(location=(1, 2, 3))
+    child, bpy.context.object.parent = bpy.context.object, api.add_crop(obj, SHAPE)
+    select(obj)
+    bpy.context.view_layer.update()
+    before = np.array(child.matrix_world)
+    bpy.ops.object.splats_crop_apply()
+    np.testing.assert_allclose(child.matrix_world, before, atol=1e-5)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from support import reference, shots
-from support.blender import bpy, module
+from support.blender import Matrix, api, bpy, module
 from support.shots import SPLATS, assert_splats_match, expected, load
 
 
@@ -109,6 +109,70 @@ def test_the_users_compositor_acts_on_the_meshes(tmp_path):
     picture, wanted = shots.rendered(tmp_path), expected()
     assert_splats_match(picture, wanted)
     assert reference.psnr(picture, shots.plain(tmp_path), wanted[..., 3] == 0) > 60
+
+
+def test_a_background_from_the_compositor_stays_behind_the_splats(tmp_path):
+    shots.set_up(tmp_path)
+    scene = bpy.context.scene
+    tree, scene.render.film_transparent = add_compositor(scene), True
+    invert = next(node for node in tree.nodes if node.type == "INVERT")
+    opaque = tree.nodes.new("CompositorNodeSetAlpha")
+    if hasattr(opaque, "mode"):
+        opaque.mode = "REPLACE_ALPHA"
+    else:
+        opaque.inputs["Type"].default_value = "Replace Alpha"
+    tree.links.new(opaque.outputs[0], invert.outputs[0].links[0].to_socket)
+    tree.links.new(invert.outputs[0], opaque.inputs[0])
+    picture = shots.rendered(tmp_path)
+    assert picture[..., 3].min() == 1
+    assert_splats_match(picture, expected())
+
+
+def test_the_splats_are_those_of_the_layer_that_the_compositor_shows(tmp_path):
+    shots.set_up(tmp_path)
+    scene = bpy.context.scene
+    wall, props = shots.add_wall(y=-2), bpy.data.collections.new("Props")
+    scene.collection.objects.unlink(wall), props.objects.link(wall), scene.collection.children.link(props)
+    scene.view_layers.new("Second").layer_collection.children["Props"].exclude = True
+    next(node for node in add_compositor(scene).nodes if node.type == "R_LAYERS").layer = "Second"
+    assert_splats_match(shots.rendered(tmp_path), expected())
+
+
+def test_keyframes_do_not_undo_what_the_render_changes(tmp_path):
+    shots.set_up(tmp_path)
+    bpy.context.scene.render.keyframe_insert("film_transparent")
+    assert_splats_match(shots.rendered(tmp_path), expected())
+    assert not module("scene.animation").keyed_curves(bpy.context.scene)[0].mute
+
+
+def test_a_disabled_crop_is_still_animated(tmp_path):
+    crop = api.add_crop(shots.set_up(tmp_path), Matrix.Scale(5, 4))
+    for frame, crop.location.x in ((2, 5), (1, -5)):
+        crop.keyframe_insert("location", frame=frame)
+    crop.hide_viewport = crop.hide_render = True
+    bpy.context.scene.frame_end = 2
+    bpy.ops.render.splats(animation=True)
+    for frame, side in ((1, -1), (2, 1)):
+        half = SPLATS[side * SPLATS.position[:, 0] >= 0]
+        assert_splats_match(load(tmp_path / f"shot000{frame}.png"), expected((half, np.eye(4))))
+
+
+def test_an_odd_size_for_h264_is_refused_before_rendering(tmp_path):
+    animate(tmp_path)
+    as_video(bpy.context.scene)
+    bpy.context.scene.render.ffmpeg.codec, bpy.context.scene.render.resolution_x = "H264", 161
+    with pytest.raises(RuntimeError, match="even width"):
+        bpy.ops.render.splats(animation=True)
+    assert "Splat Render" not in bpy.data.images
+
+
+def test_frames_are_kept_when_the_video_cannot_be_written(tmp_path):
+    animate(tmp_path)
+    as_video(bpy.context.scene)
+    (tmp_path / "shot0001-0005.mov").mkdir()
+    with pytest.raises(RuntimeError, match="its frames are in"):
+        bpy.ops.render.splats(animation=True)
+    assert len(names(tmp_path / "shot0001-0005_frames", "*.png")) == 3
 
 
 def settings(tree):

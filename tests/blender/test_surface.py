@@ -100,8 +100,29 @@ def test_a_dropped_capture_does_not_land_on_itself_and_children_ride_along():
     assert prop.location.z == pytest.approx(1, abs=0.03) and child.location.length == 0
 
 
+def test_lights_and_hidden_children_do_not_hold_a_prop_up():
+    slope()
+    bpy.ops.mesh.primitive_cube_add(size=0.4, location=(0, 0, 3))
+    prop = bpy.context.object
+    for add in (bpy.ops.object.light_add, bpy.ops.mesh.primitive_cube_add):
+        add(location=(0, 0, -1))
+        bpy.context.object.parent = prop
+    bpy.context.object.hide_set(True)
+    select(prop)
+    bpy.ops.object.splats_drop()
+    assert prop.location.z == pytest.approx(0.2, abs=0.01)
+
+
+@pytest.mark.parametrize("normal", [(0, 0, 0), (0, 1, 1)])
+def test_levelling_by_points_refuses_in_a_sentence(normal):
+    slope().constraints.new("LIMIT_ROTATION").use_limit_x = True
+    with pytest.raises(RuntimeError, match=r"^Error: Level by Three Points failed on Splats: [^\n]+\.\n$"):
+        bpy.ops.object.splats_level_points(normal=normal)
+
+
 def test_scaling_to_a_real_length_keeps_the_floor():
     obj = add_splats(room())
+    bpy.ops.object.splats_crop_add()  # which becomes the active object
     bpy.ops.object.splats_measure(start=(1, 3, 0.5), end=(1, 3, 2.5), length=1)
     assert obj.scale[:] == pytest.approx((0.5,) * 3) and obj.location.z == 0
 

@@ -75,7 +75,7 @@ def test_cycles_catches_a_shadow_in_a_closed_room(tmp_path):
     scene.render.engine, scene.render.film_transparent = "CYCLES", True
     scene.render.resolution_x = scene.render.resolution_y = 32
     scene.render.filepath = str(tmp_path / "shadow.png")
-    with module("scene.native_render").suspended():
+    with module("shot.job")._prepared(bpy.context.scene):
         bpy.ops.render.render(write_still=True)
     alpha = np.asarray(Image.open(scene.render.filepath))[..., 3] / 255
     assert alpha[14:18, 14:18].min() > 0.9 and alpha[:4].max() < 0.05

@@ -1,0 +1,28 @@
+"""Reading a data block's animation."""
+
+import bpy
+from bpy_extras import anim_utils
+from mathutils import Matrix, Quaternion
+
+
+def keyed_curves(block: bpy.types.ID) -> list[bpy.types.FCurve]:
+    data = getattr(block, "animation_data", None)
+    if not (data and data.action):
+        return []
+    if not hasattr(data, "action_slot"):  # before Blender 4.4
+        return list(data.action.fcurves)
+    bag = anim_utils.action_get_channelbag_for_slot(data.action, data.action_slot)
+    return list(bag.fcurves) if bag else []
+
+
+def keyed_basis(obj: bpy.types.Object, frame: float) -> Matrix:
+    """For an object that Blender does not evaluate, because it is disabled or excluded."""
+    parts = {name: getattr(obj, name).copy() for name in ("location", "rotation_euler", "rotation_quaternion", "scale")}
+    curves = [curve for curve in keyed_curves(obj) if curve.data_path in parts and not curve.mute]
+    if not curves or obj.rotation_mode == "AXIS_ANGLE":
+        return obj.matrix_basis
+    for curve in curves:
+        parts[curve.data_path][curve.array_index] = curve.evaluate(frame)
+    is_euler = obj.rotation_mode != "QUATERNION"
+    turn = parts["rotation_euler"] if is_euler else Quaternion(parts["rotation_quaternion"]).normalized()
+    return Matrix.LocRotScale(parts["location"], turn, parts["scale"])
