@@ -82,6 +82,8 @@ def _layout_of(depsgraph: bpy.types.Depsgraph, cache: GeometryCache) -> Layout:
     projection = camera.calc_matrix_camera(depsgraph, x=size[0], y=size[1], **aspect)
     view = np.linalg.inv(np.array(camera.matrix_world.normalized(), float))
     groups = drawing.groups_of(gathered, gathered.where(lambda _: True))
+    if any(group.thinning > 1 for group in groups):
+        raise ShotError("the splats need more GPU memory than Splat Layout's preferences allow")
     is_cropped = scene.render.use_border and scene.render.use_crop_to_border
     return Layout(groups, Camera(view, np.array(projection, float), size), _border(scene), is_cropped)
 

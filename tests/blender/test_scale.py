@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pytest
 
-from support import reference
+from support import reference, shots
 from support.blender import CAMERA, Matrix, add_splats, api, assert_same_picture, assert_shows, module
 from support.nodes import instance_on
 from support.scenes import look_at, perspective, random_splats, sheet
@@ -138,3 +138,10 @@ def test_a_refused_allocation_thins_the_scene(preferences, monkeypatch):
         module("render.project"), "empty_table", lambda n, kind: real(n if n < 100_000 else 2**30, kind)
     )
     assert_is_thinned_sheet(full)
+
+
+def test_a_final_render_refuses_rather_than_thins(preferences, tmp_path):
+    shots.set_up(tmp_path, splats=dense_sheet())
+    preferences.gpu_memory = 2
+    with pytest.raises(RuntimeError, match="more GPU memory"):
+        shots.rendered(tmp_path)
