@@ -11,6 +11,7 @@ import numpy as np
 
 from .splats import blocks
 
+_SOLID = 0.99  # coverage; Workbench leaves a covered pixel just short of 1 on some versions
 _JUMP = 0.02  # a depth that bends by more than this share is an edge, not a slope
 _FILL_STEPS = 12  # pixels that blur may carry a mesh's colour beyond its depth
 _CATCHER_MARGIN = 0.95  # splats within the rest of a shadow catcher's depth count as lying on it
@@ -41,7 +42,7 @@ def _covering_depth(meshes: Meshes) -> np.ndarray:
     """The depth of what each pixel's mesh colour belongs to, also where its centre missed that."""
     coverage = meshes.picture[..., 3]
     depth = np.where(coverage > 0, meshes.depth, np.inf)
-    depth = np.where(coverage < 0.999, _around(np.minimum, depth), depth)
+    depth = np.where(coverage < _SOLID, _around(np.minimum, depth), depth)
     for _ in range(_FILL_STEPS):
         if not (missing := np.isinf(depth) & (coverage > 0)).any():
             break
@@ -51,7 +52,7 @@ def _covering_depth(meshes: Meshes) -> np.ndarray:
 
 
 def _edges_between_meshes(depth: np.ndarray, coverage: np.ndarray) -> np.ndarray:
-    nearness = np.where(coverage > 0.999, 1 / np.maximum(depth, 1e-9), 0)  # linear across any plane
+    nearness = np.where(coverage >= _SOLID, 1 / np.maximum(depth, 1e-9), 0)  # linear across any plane
     left, right, up, down = _shifts(nearness)
     bend = np.maximum(np.abs(left + right - 2 * nearness), np.abs(up + down - 2 * nearness))
     # The film's filter mixes colours for a pixel more on each side.
