@@ -21,6 +21,7 @@ from .ui import (
     native_operators,
     placing_tools,
     preferences,
+    render_guard,
     render_operator,
     sidebar,
     surface_mesh_operator,
@@ -29,7 +30,7 @@ from .ui import (
 _UI = [
     *(preferences, import_operator, export_operator, data_panel, click_select, native_operators),
     *(camera_operators, clean_operator, level_operators, surface_mesh_operator),
-    *(crop_operators, measuring_tools, placing_tools, render_operator, sidebar),
+    *(crop_operators, measuring_tools, placing_tools, render_guard, render_operator, sidebar),
 ]
 _CLASSES = [cls for module in _UI for cls in module.CLASSES]
 _MENUS = [entry for module in _UI for entry in getattr(module, "MENUS", {}).items()]

@@ -58,9 +58,9 @@ def viewport_look(scene: bpy.types.Scene, shading: bpy.types.View3DShading | Non
 def _prepared(scene: bpy.types.Scene) -> Iterator[Path]:
     with ExitStack() as stack:
         stack.enter_context(native_render.suspended())
-        # The lock keeps the viewport from gathering splats while the render's thread does.
+        # A locked interface would keep Esc from reaching us.
         stack.enter_context(
-            changed(scene.render, use_sequencer=False, use_lock_interface=True, use_persistent_data=False)
+            changed(scene.render, use_sequencer=False, use_lock_interface=False, use_persistent_data=False)
         )
         for obj in filter(surface_mesh.is_surface, bpy.data.objects):  # only Cycles has shadow catchers
             stack.enter_context(changed(obj, show_instancer_for_render=scene.render.engine == "CYCLES"))

@@ -11,6 +11,7 @@ from ..formats import SplatFileError
 from ..scene import datablock, native
 from ..shot import job, output
 from ..shot.layout import ShotError
+from . import render_guard
 
 # Blender's own operators and `save_render` raise RuntimeError.
 REFUSALS = (ShotError, SplatFileError, OSError, RuntimeError)
@@ -71,26 +72,25 @@ class RenderSplats(bpy.types.Operator):
         """Runs each of Blender's renders as a job, so that it shows its progress and takes Esc."""
         if bpy.app.is_job_running("RENDER"):
             return self._refuse(ShotError("another render is running"))
+        self._window = context.window
         manager, self._stack, self._scene = context.window_manager, ExitStack(), context.scene
-        self._stack.callback(context.workspace.status_text_set, None)
+        self._stack.callback(_set_status, self._window, None)
         self._stack.callback(manager.event_timer_remove, manager.event_timer_add(0.05, window=context.window))
+        self._stack.callback(render_guard.dismiss)
         self._cancels: list[object] = []
         note_cancel = partial(_note, self._cancels)
         bpy.app.handlers.render_cancel.append(note_cancel)
         self._stack.callback(bpy.app.handlers.render_cancel.remove, note_cancel)
         frames = self._begin(context, self._stack)
         self._steps = self._stack.enter_context(closing(job.steps(context.scene, frames)))
-        result = self._advance(context)
-        if result == {"RUNNING_MODAL"}:
-            manager.modal_handler_add(self)
-        return result
+        # Before the first render, which makes its own window the current one.
+        manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        if event.type == "ESC":
-            self._cancels.append(event.type)
-        if bpy.app.is_job_running("RENDER"):
-            return {"PASS_THROUGH"}  # the interface is locked, except for Esc and the progress bar
-        return self._advance(context) if event.type == "TIMER" else {"RUNNING_MODAL"}
+        if event.type != "TIMER" or bpy.app.is_job_running("RENDER"):
+            return {"PASS_THROUGH"}
+        return self._advance(context)
 
     def cancel(self, _context: bpy.types.Context) -> None:
         self._stack.close()
@@ -101,9 +101,9 @@ class RenderSplats(bpy.types.Operator):
                 if step := None if self._cancels else next(self._steps, None):
                     if bpy.ops.render.render("INVOKE_DEFAULT", scene=self._scene.name) != {"RUNNING_MODAL"}:
                         raise ShotError("Blender's own render did not start")
-                    context.workspace.status_text_set(
-                        f"Rendering frame {step.frame}, {step.done + 1} of {step.total}   |   Esc: stop"
-                    )
+                    progress = f"Rendering frame {step.frame}, {step.done + 1} of {step.total}"
+                    _set_status(self._window, f"{progress}   |   Esc: stop")
+                    render_guard.post(context, partial(_note, self._cancels))
                     self._stack = self._stack.pop_all()
                     return {"RUNNING_MODAL"}
         except REFUSALS as error:
@@ -114,6 +114,12 @@ class RenderSplats(bpy.types.Operator):
             return {"CANCELLED"}
         self.report({"INFO"}, f"Rendered to {self._scene.render.filepath}")
         return {"FINISHED"}
+
+
+def _set_status(window: bpy.types.Window, text: str | None) -> None:
+    if window in bpy.context.window_manager.windows[:]:  # the user may have closed it
+        with bpy.context.temp_override(window=window):
+            window.workspace.status_text_set(text)
 
 
 def _note(events: list[object], *arguments: object) -> None:

@@ -1,5 +1,6 @@
 """Rendering from the menu, and from the command line of a real Blender."""
 
+import time
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,7 +29,8 @@ def set_up(folder, frames):
 
 
 def is_rendering():
-    return any(operator.bl_idname == "RENDER_OT_splats" for operator in bpy.context.window.modal_operators)
+    windows = bpy.context.window_manager.windows
+    return any("RENDER_OT_splats" in [operator.bl_idname for operator in one.modal_operators] for one in windows)
 
 
 def state():
@@ -51,13 +53,31 @@ def test_a_still_opens_in_the_image_editor(window, ball, tmp_path):
     assert reference.psnr(np.asarray(Image.open(tmp_path / "0001.png")) / 255, expected, expected[..., 3] > 0.99) >= 40
 
 
-def test_escape_stops_an_animation_and_keeps_its_frames(window, ball, tmp_path):
-    window.run(set_up, str(tmp_path), 2000)
+def test_an_animation_in_blenders_usual_render_window(window, ball, tmp_path):
+    def close_render_window():
+        second = bpy.context.window_manager.windows[1]
+        shown = second.screen.areas[0].spaces.active.image.name
+        with bpy.context.temp_override(window=second):
+            bpy.ops.wm.window_close()
+        return shown
+
+    window.run(set_up, str(tmp_path), 3)
+    window.run(lambda: setattr(bpy.context.preferences.view, "render_display_type", "WINDOW"))
+    window.run(lambda: bpy.ops.render.splats("INVOKE_DEFAULT", animation=True))
+    wait(window)
+    assert window.run(close_render_window, viewport=None) == "Splat Render"
+    assert len(list(tmp_path.glob("*.png"))) == 3
+
+
+@pytest.mark.parametrize("delay", [0, 0.04, 0.08, 0.12, 0.16, 0.2])  # to meet each stage of a frame
+def test_escape_stops_an_animation_and_keeps_its_frames(window, ball, tmp_path, delay):
+    window.run(set_up, str(tmp_path), 60)
     window.run(lambda: bpy.ops.render.splats("INVOKE_DEFAULT", animation=True))
     window.wait_until((tmp_path / "0002.png").exists)
+    time.sleep(delay)
     window.press("Escape")
     wait(window)
-    assert 2 <= len(list(tmp_path.glob("*.png"))) < 200
+    assert 2 <= len(list(tmp_path.glob("*.png"))) < 60
     assert window.run(state, viewport=None) == (["Splat Render"], 1, False, False)
 
 

@@ -1,0 +1,48 @@
+"""Watches every window for Esc during a render with splats, and keeps all other input out meanwhile.
+
+Blender's own render swallows Esc, and forgets one that arrives as it starts or ends. The newest modal
+operator gets events first, so a guard is posted after each start.
+"""
+
+from collections.abc import Callable
+
+import bpy
+
+_on_escape: Callable[[], None] | None = None
+
+
+class RenderGuard(bpy.types.Operator):
+    """Stop the render on Esc"""
+
+    bl_idname = "render.splats_guard"
+    bl_label = "Rendering with Splats"
+    bl_options = {"INTERNAL"}
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        self._on_escape = _on_escape
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, _context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        if _on_escape is None or self._on_escape is not _on_escape:
+            return {"CANCELLED", "PASS_THROUGH"}
+        if event.type == "ESC":
+            _on_escape()
+        return {"PASS_THROUGH"} if event.type.startswith(("ESC", "TIMER")) else {"RUNNING_MODAL"}
+
+
+def post(context: bpy.types.Context, on_escape: Callable[[], None]) -> None:
+    """Relieves the guards that were posted with another callable."""
+    global _on_escape
+    _on_escape = on_escape
+    for window in context.window_manager.windows:
+        with context.temp_override(window=window):
+            bpy.ops.render.splats_guard("INVOKE_DEFAULT")
+
+
+def dismiss() -> None:
+    global _on_escape
+    _on_escape = None
+
+
+CLASSES = [RenderGuard]
