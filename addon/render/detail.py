@@ -25,9 +25,12 @@ class Detail:
         """Neighbours are merged while the result stays within this variance, in square pixels."""
         return 1.5 * self.coarseness
 
-    def merges(self, splats: int, pixels: int) -> bool:
-        """With fewer splats, looking for those to merge takes longer than drawing them."""
-        return splats * self.coarseness > 2 * pixels
+    def merges(self, splats: int, pixels: int, for_tiles: bool) -> bool:
+        """With fewer splats, looking for those to merge takes longer than drawing them.
+
+        Tiles skip hidden splats anyway, so they gain later.
+        """
+        return splats * self.coarseness > (5 if for_tiles else 2) * pixels
 
 
 FULL = Detail(0.0)

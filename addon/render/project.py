@@ -77,7 +77,8 @@ def _crop_rows(crops: np.ndarray) -> np.ndarray:
 
 def project(groups: Sequence[Group], camera: Camera, records: Records, detail: Detail) -> None:
     """One dispatch for each group, however many copies it has."""
-    first, merges = 0, detail.merges(sum(group.total for group in groups), camera.size[0] * camera.size[1])
+    width, height = camera.size
+    first, merges = 0, detail.merges(sum(group.total for group in groups), width * height, records.for_tiles)
     for group in groups:
         values = dict(zip(_TABLES, group.upload.tables, strict=False))
         if records.for_tiles:
