@@ -9,16 +9,14 @@ _VIEWPORT_SENSOR = 72.0  # millimetres across the region's longer side
 _MARGIN = 1.1
 
 
-def _viewport(context: bpy.types.Context) -> bpy.types.Area | None:
-    if context.area and context.area.type == "VIEW_3D":
-        return context.area
+def largest_viewport(context: bpy.types.Context) -> bpy.types.Area | None:
     areas = [area for area in context.screen.areas if area.type == "VIEW_3D"] if context.screen else []
     return max(areas, key=lambda area: area.width * area.height, default=None)
 
 
 def frame(context: bpy.types.Context, objects: Sequence[bpy.types.Object], corners: np.ndarray) -> None:
     """Shows the objects in the current or largest viewport, and fits its view to the world points."""
-    area = _viewport(context)
+    area = context.area if context.area and context.area.type == "VIEW_3D" else largest_viewport(context)
     if area is None:
         return
     space = area.spaces.active

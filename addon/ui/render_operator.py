@@ -8,7 +8,7 @@ import bpy
 from bpy.props import BoolProperty
 
 from ..formats import SplatFileError
-from ..scene import datablock, native
+from ..scene import datablock, framing, native
 from ..shot import job, output
 from ..shot.layout import ShotError
 from . import render_guard
@@ -19,11 +19,6 @@ REFUSALS = (ShotError, SplatFileError, OSError, RuntimeError)
 
 def cause_of(error: Exception) -> str:
     return str(error).strip().removeprefix("Error: ").rstrip(".")
-
-
-def _largest_viewport_shading(context: bpy.types.Context) -> bpy.types.View3DShading | None:
-    areas = [area for area in context.screen.areas if area.type == "VIEW_3D"] if context.screen else []
-    return max(areas, key=lambda area: area.width * area.height).spaces.active.shading if areas else None
 
 
 def _show_result(context: bpy.types.Context) -> None:
@@ -50,7 +45,8 @@ class RenderSplats(bpy.types.Operator):
 
     def _begin(self, context: bpy.types.Context, stack: ExitStack) -> Sequence[int] | None:
         if self.playblast:
-            stack.enter_context(job.viewport_look(context.scene, _largest_viewport_shading(context)))
+            area = framing.largest_viewport(context)
+            stack.enter_context(job.viewport_look(context.scene, area.spaces.active.shading if area else None))
         return job.frames_of(context.scene) if self.animation else None
 
     def _refuse(self, error: Exception) -> set[str]:
