@@ -18,12 +18,13 @@ from mathutils import Matrix  # noqa: E402
 from tools.build import ZIP  # noqa: E402
 from tools.install import PACKAGE, install  # noqa: E402
 
-from . import reference  # noqa: E402
+from . import backend, reference  # noqa: E402
 from .data import ROOT  # noqa: E402
 from .scenes import look_at, perspective  # noqa: E402
 
 __all__ = ["Matrix", "api", "bpy"]
 
+backend.choose_in_wheel(bpy)
 api = install(ZIP)
 
 SIZE = (200, 150)

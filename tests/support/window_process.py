@@ -5,6 +5,7 @@ import subprocess
 from contextlib import contextmanager
 from multiprocessing import Pipe
 
+from support.backend import BACKEND
 from support.data import ROOT
 
 # Debian's /usr and /etc cover the host's in a private namespace, which ends with Blender.
@@ -25,7 +26,8 @@ def x_server(size):
 
 def _in_debian(*arguments):
     unshare = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
-    return [*unshare, "sh", "-c", ENTER_DEBIAN, os.environ["SPLAT_LAYOUT_BLENDER_ROOT"], *arguments]
+    backend = ["--gpu-backend", "vulkan"] if BACKEND == "VULKAN" else []
+    return [*unshare, "sh", "-c", ENTER_DEBIAN, os.environ["SPLAT_LAYOUT_BLENDER_ROOT"], *backend, *arguments]
 
 
 def _environment(folder):

@@ -13,8 +13,8 @@ VERSIONS = ["4.2", "4.5", "5.2", "5.3"]
 def run(version, *arguments):
     if "SPLAT_LAYOUT_PYTHONS" not in os.environ:
         pytest.skip("needs every bpy wheel: run ./dev test versions")
-    python = os.environ["SPLAT_LAYOUT_PYTHONS"].split(":")[VERSIONS.index(version)]
-    environment = os.environ | {"PYTHONPATH": f"{ROOT}:{ROOT / 'tests'}"}
+    python = os.environ["SPLAT_LAYOUT_PYTHONS"].split(os.pathsep)[VERSIONS.index(version)]
+    environment = os.environ | {"PYTHONPATH": f"{ROOT}{os.pathsep}{ROOT / 'tests'}"}
     command = [python, ROOT / "tests/versions/in_blender.py", *arguments]
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
