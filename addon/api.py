@@ -10,10 +10,10 @@ from .core.splats import Splats
 from .render.detail import FULL, MOVING
 from .render.inputs import Camera
 from .render.occluders import Occluders
-from .render.renderer import SORTS
-from .scene import applied_transforms, crops, datablock, drawing, picking
+from .render.routes import SORTS
+from .scene import applied_transforms, crops, datablock, drawing, gpu_health, picking
 
-__all__ = ["Splats", "add_crop", "ray_cast", "render", "splats"]
+__all__ = ["Splats", "add_crop", "ray_cast", "render", "self_check", "splats"]
 
 
 def _matrix(name: str, value: ArrayLike) -> np.ndarray:
@@ -59,6 +59,12 @@ def render(
         occluders = Occluders(np.asarray(depth, np.float32)[::-1], from_depth_buffer=False)
     camera = Camera(_matrix("view", view), _matrix("projection", projection), (width, height))
     return drawing.draw_view_layer(camera, occluders, sort, MOVING if moving else FULL).read()
+
+
+def self_check() -> list[str]:
+    """Runs every pass on this GPU against known answers. A sentence for each that fails, and is replaced."""
+    drawing.start_gpu()
+    return gpu_health.sentences(drawing.check_gpu())
 
 
 def ray_cast(origin: ArrayLike, direction: ArrayLike) -> tuple[bpy.types.Object, Vector, Vector] | None:

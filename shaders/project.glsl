@@ -6,6 +6,8 @@
  * are too small to tell apart into one Gaussian with the same coverage, mean and spread. */
 
 #include "lib/table.glsl"
+#include "lib/words.glsl"
+#include "lib/halves.glsl"
 #include "lib/rules.glsl"
 #include "lib/record.glsl"
 #include "lib/footprint.glsl"
@@ -35,14 +37,20 @@ bool is_cropped(uint copy, vec4 position)
   return !is_kept;
 }
 
+/* Below 2^122, and so finite. It compares bits, because fast maths may drop a test for NaN. */
+bool is_moderate(vec4 numbers)
+{
+  return all(lessThan(floatBitsToUint(numbers) & 0x7FFFFFFFu, uvec4(249u << 23u)));
+}
+
 Footprint project(uint copy, uint splat)
 {
-  Footprint result;
-  result.centre = vec2(0.0);
-  result.covariance = vec3(1.0, 0.0, 1.0);
-  result.determinant = 1.0;
-  result.opacity = result.depth = 0.0;
-  result.colour = vec3(0.0);
+  Footprint shown;
+  shown.centre = vec2(0.0);
+  shown.covariance = vec3(1.0, 0.0, 1.0);
+  shown.determinant = 1.0;
+  shown.opacity = shown.depth = 0.0;
+  shown.colour = vec3(0.0);
 
   ivec2 source = cell(splat);
   vec4 place = texelFetch(places, source, 0);
@@ -51,10 +59,11 @@ Footprint project(uint copy, uint splat)
   vec3 centre = vec3(dot(to_x, position), dot(to_y, position), dot(to_z, position));
   vec4 clip = projection * vec4(centre, 1.0);
   if (!(abs(clip.z) <= clip.w) || is_cropped(copy, position)) {
-    return result;
+    return shown;
   }
 
-  uvec4 shape = floatBitsToUint(texelFetch(shapes, source, 0));
+  uvec4 shape = floats_to_words(texelFetch(shapes, source, 0));
+  uint red_and_opacity = floats_to_words(place).w;
   vec4 style = copy_row(copy, 3u); /* display, size, opacity, bands */
   vec2 ndc = clip.xy / clip.w;
   vec2 limited = clamp(ndc, -JACOBIAN_LIMIT, JACOBIAN_LIMIT);
@@ -66,26 +75,26 @@ Footprint project(uint copy, uint splat)
   vec3 x = (to_object * (zoom.x * (rows[0].xyz - limited.x * rows[3].xyz))) * axes;
   vec3 y = (to_object * (zoom.y * (rows[1].xyz - limited.y * rows[3].xyz))) * axes;
   float sharp_determinant = dot(cross(x, y), cross(x, y));
-  float opacity = unpackUnorm2x16(floatBitsToUint(place.w)).x * style.z;
+  float opacity = float(red_and_opacity >> 16u) / TOP_STEPS * style.z;
   bool is_antialiased = copy_row(copy, 4u).w != 0.0;
 
-  result.centre = (0.5 * ndc + 0.5) * size;
-  result.depth = -centre.z;
-  result.covariance = vec3(dot(x, x) + DILATION, dot(x, y), dot(y, y) + DILATION);
-  result.determinant = sharp_determinant + DILATION * (dot(x, x) + dot(y, y) + DILATION);
-  result.opacity = is_antialiased ? opacity * sqrt(sharp_determinant / result.determinant) : opacity;
+  shown.centre = (0.5 * ndc + 0.5) * size;
+  shown.depth = -centre.z;
+  shown.covariance = vec3(dot(x, x) + DILATION, dot(x, y), dot(y, y) + DILATION);
+  shown.determinant = sharp_determinant + DILATION * (dot(x, x) + dot(y, y) + DILATION);
+  shown.opacity = is_antialiased ? opacity * sqrt(sharp_determinant / shown.determinant) : opacity;
   if (style.x == DISPLAY_POINTS) {
-    result.covariance = vec3(1.0, 0.0, 1.0) * POINT_VARIANCE * max(style.y * style.y, 1.0);
-    result.determinant = determinant_of(result.covariance);
-    result.opacity = opacity < MIN_ALPHA ? 0.0 : POINT_OPACITY * style.z;
+    shown.covariance = vec3(1.0, 0.0, 1.0) * POINT_VARIANCE * max(style.y * style.y, 1.0);
+    shown.determinant = determinant_of(shown.covariance);
+    shown.opacity = opacity < MIN_ALPHA ? 0.0 : POINT_OPACITY * style.z;
   }
   if (style.x == DISPLAY_RINGS) {
-    result.opacity = opacity < MIN_ALPHA ? 0.0 : -style.z;
+    shown.opacity = opacity < MIN_ALPHA ? 0.0 : -style.z;
   }
-  vec2 off_screen = abs(result.centre - 0.5 * size) - 0.5 * size;
-  if (!all(lessThan(off_screen, WIDEST_REACH * sqrt(result.covariance.xz)))) {
-    result.opacity = 0.0;
-    return result;
+  vec2 off_screen = abs(shown.centre - 0.5 * size) - 0.5 * size;
+  if (!all(lessThan(off_screen, WIDEST_REACH * sqrt(shown.covariance.xz)))) {
+    shown.opacity = 0.0;
+    return shown;
   }
 
   vec3 sight = rows[3].z == 0.0 ? vec3(0.0, 0.0, -1.0) : centre;
@@ -93,46 +102,68 @@ Footprint project(uint copy, uint splat)
                dot(copy_row(copy, 5u).xyz, sight),
                dot(copy_row(copy, 6u).xyz, sight));
   sight *= inversesqrt(max(dot(sight, sight), 1e-30));
-  vec3 colour = vec3(unpackHalf2x16(floatBitsToUint(place.w)).y, unpackHalf2x16(shape.w));
+  vec3 colour = vec3(unpack_half(red_and_opacity), unpack_half(shape.x), unpack_half(shape.y));
   vec4 grade = copy_row(copy, 7u); /* gains, saturation */
-  colour = (colour + view_dependent_colour(source, sight, style.w)) * grade.rgb;
-  result.colour = max(mix(vec3(dot(colour, LUMA)), colour, grade.w), 0.0);
-  return result;
+  colour = (colour + view_dependent_colour(source, sight, int(style.w))) * grade.rgb;
+  shown.colour = max(mix(vec3(dot(colour, LUMA)), colour, grade.w), 0.0);
+  if (!is_moderate(vec4(shown.centre, shown.determinant, shown.opacity)) || !is_moderate(vec4(colour, shown.depth))) {
+    shown.opacity = 0.0;
+  }
+  return shown;
 }
+
+#if GROUP_SIZE
+#  define WRITE(output_name, texel) imageStore(output_name, cell(uint(first) + index), texel)
+#else
+#  define WRITE(output_name, texel) output_name = texel
+#endif
 
 void store(uint index, Footprint footprint)
 {
-  ivec2 target = cell(uint(first) + index);
   float opacity = abs(footprint.opacity);
   vec2 reach = reach_of(opacity, fringe) * sqrt(footprint.covariance.xz);
   vec2 low = max(ceil(footprint.centre - reach - 0.5), vec2(0.0));
   vec2 high = min(floor(footprint.centre + reach - 0.5), size - 1.0);
-  /* Written so that a NaN is culled. */
-  bool is_seen = opacity >= MIN_ALPHA && footprint.determinant < 1e37 && all(lessThanEqual(low, high));
-  imageStore(keys, target, vec4(is_seen ? footprint.depth : CULLED));
+  bool is_seen = opacity >= MIN_ALPHA && all(lessThanEqual(low, high));
+  WRITE(keys, vec4(is_seen ? footprint.depth : CULLED));
   if (is_seen) {
-    imageStore(records, target, pack_record(record_of(footprint)));
-    imageStore(colours, target, uvec4(pack_colour(footprint.colour), floatBitsToUint(footprint.depth), 0u, 0u));
+    WRITE(records, pack_record(record_of(footprint)));
+    WRITE(colours, uvec4(pack_colour(footprint.colour), floatBitsToUint(footprint.depth), 0u, 0u));
 #if TILE
     uvec2 corner = uvec2(low) / uint(TILE), span = uvec2(high) / uint(TILE) - corner + 1u;
     vec2 box = vec2(index_to_float(corner.x | corner.y << 16u), index_to_float(span.x | span.y << 16u));
-    imageStore(boxes, target, box.xyxy);
+    WRITE(boxes, box.xyxy);
 #endif
   }
 }
 
-#if CLUSTER == 1
+void project_alone(uint index)
+{
+  store(index, project(index / uint(count), index % uint(count)));
+}
+
+#if !GROUP_SIZE
 void main()
 {
-  uint index = GROUP_INDEX * gl_WorkGroupSize.x + gl_LocalInvocationID.x;
-  if (index < uint(total)) {
-    store(index, project(index / uint(count), index % uint(count) * uint(stride)));
+  int index = int(gl_FragCoord.y) * TABLE_WIDTH + int(gl_FragCoord.x) - first;
+  if (index >= 0 && index < total) {
+    project_alone(uint(index));
+  }
+  else {
+    discard;
+  }
+}
+#elif CLUSTER == 1
+void main()
+{
+  if (THREAD_INDEX < uint(total)) {
+    project_alone(THREAD_INDEX);
   }
 }
 #else
 void main()
 {
-  uint index = (GROUP_INDEX * gl_WorkGroupSize.x + gl_LocalInvocationID.x) * uint(CLUSTER);
+  uint index = THREAD_INDEX * uint(CLUSTER);
   if (index >= uint(total)) {
     return;
   }
@@ -140,7 +171,7 @@ void main()
   bool is_small[CLUSTER];
   for (int i = 0; i < CLUSTER; i++) {
     uint row = min(index + uint(i), uint(total - 1));
-    uint splat = float_to_index(texelFetch(neighbours, cell(row % uint(count) * uint(stride)), 0).x);
+    uint splat = float_to_index(texelFetch(neighbours, cell(row % uint(count)), 0).x);
     parts[i] = project(row / uint(count), splat);
     is_small[i] = row == index + uint(i) && parts[i].opacity >= MIN_ALPHA &&
                   major_variance(parts[i].covariance) < merge_variance;

@@ -2,6 +2,8 @@
  * holds QUADS of them, because GPUs run tiny instances poorly. */
 
 #include "lib/table.glsl"
+#include "lib/words.glsl"
+#include "lib/halves.glsl"
 #include "lib/rules.glsl"
 #include "lib/record.glsl"
 #include "lib/depth.glsl"
@@ -27,13 +29,12 @@ void main()
   vec2 pixel = record.centre + local.x * along + local.y * across;
 
   offset = local / record.sigma;
-  paint = vec4(unpack_colour(colour_and_depth.x), record.opacity);
-#  if AS_DEPTH
-  paint.rgb = vec3(uintBitsToFloat(colour_and_depth.y));
-#  endif
+  view_depth = uintBitsToFloat(colour_and_depth.y);
+  paint = vec4(as_depth != 0 ? vec3(view_depth) : unpack_colour(colour_and_depth.x), record.opacity);
+#  if RINGS
   per_pixel = 1.0 / record.sigma;
-  float depth = 2.0 * depth_code(uintBitsToFloat(colour_and_depth.y)) - 1.0;
-  gl_Position = rank < 0 ? vec4(2.0, 2.0, 0.0, 1.0) : vec4(2.0 * pixel / size - 1.0, depth, 1.0);
+#  endif
+  gl_Position = vec4(rank < 0 ? vec2(2.0) : 2.0 * pixel / size - 1.0, 0.0, 1.0);
 }
 #else
 void main()
@@ -46,6 +47,11 @@ void main()
     alpha = -paint.a * (1.0 - pixels_from_ring);
   }
 #  endif
+  /* Not a depth test: a shader cannot fill a depth buffer on Metal before Blender 4.5. */
+  if (nothing > 0.0) {
+    float wall = wall_depth(texelFetch(scene_depth, ivec2(gl_FragCoord.xy), 0).x, unproject, nothing);
+    alpha = view_depth < wall ? alpha : 0.0;
+  }
   result = alpha < MIN_ALPHA ? vec4(0.0) : vec4(paint.rgb * alpha, alpha);
 }
 #endif

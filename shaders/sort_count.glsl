@@ -1,22 +1,21 @@
-/* Radix sort, step 1: counts each digit in each block. Culled keys are left out. */
+/* Radix sort, before the scan: counts each digit among each thread's keys. */
 
 #include "lib/table.glsl"
+#include "lib/words.glsl"
 #include "lib/radix.glsl"
-
-WORKGROUP uint found[DIGITS];
 
 void main()
 {
-  uint lane = gl_LocalInvocationID.x, block = gl_WorkGroupID.x;
-  found[lane] = 0u;
-  barrier();
-  for (uint turn = 0u; turn < uint(ROUNDS); turn++) {
-    uint index = (block * uint(ROUNDS) + turn) * uint(DIGITS) + lane;
-    float key = index < uint(count) ? texelFetch(keys, cell(index), 0).x : CULLED;
-    if (key < CULLED) {
-      atomicAdd(found[digit_of(key, shift)], 1u);
+  uint owner = THREAD_INDEX, owners = thread_count();
+  uint start = owner * uint(RUN), end = min(start + uint(RUN), uint(count));
+  uvec4 found = uvec4(0u);
+  for (uint index = start; index < end; index++) {
+    uvec2 pair = pair_at(index);
+    found += pair.x == DROPPED ? uvec4(0u) : tally_of(digit_of(pair));
+  }
+  if (owner < owners) {
+    for (uint part = 0u; part < 4u; part++) {
+      imageStore(tallies, cell(part * owners + owner), indices_to_floats(bytes_of(found[part])));
     }
   }
-  barrier();
-  imageStore(tallies, cell(lane * gl_NumWorkGroups.x + block), uvec4(found[lane]));
 }

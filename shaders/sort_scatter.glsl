@@ -1,51 +1,45 @@
-/* Radix sort, step 3: moves each key to its place. In each round every thread sets its own bit in
- * its digit's mask; the bits below it are its rank. That is stable, and needs no subgroup
- * operations, which Blender does not offer. */
+/* Radix sort, after the scan: each thread moves its keys to their places, in order, which keeps the
+ * sort stable. The last pass writes only the indices. */
 
 #include "lib/table.glsl"
+#include "lib/words.glsl"
 #include "lib/radix.glsl"
-#include "lib/prefix_sum.glsl"
+#include "lib/scanned.glsl"
 
-#define MASK_WORDS (uint(DIGITS) / 32u)
-
-WORKGROUP uint masks[DIGITS * DIGITS / 32];
-WORKGROUP uint next_place[DIGITS];
+/* An index that is not constant would move the vector out of the registers. */
+uint component(uvec4 vector, uint which)
+{
+  return which < 2u ? (which == 0u ? vector.x : vector.y) : (which == 2u ? vector.z : vector.w);
+}
 
 void main()
 {
-  uint lane = gl_LocalInvocationID.x, block = gl_WorkGroupID.x;
-  uint own_word = lane / 32u, own_bit = 1u << (lane % 32u);
-  for (uint word = 0u; word < MASK_WORDS; word++) {
-    masks[word * uint(DIGITS) + lane] = 0u;
+  uint owner = THREAD_INDEX, owners = thread_count();
+  if (owner >= owners) {
+    return;
   }
-  uint lower_digits = sum_before(lane, texelFetch(totals, cell(lane), 0).x);
-  next_place[lane] = lower_digits + texelFetch(tallies, cell(lane * gl_NumWorkGroups.x + block), 0).x;
+  uvec4 lanes = sum_of_all();
+  uvec4 lower_lanes = uvec4(0u, lanes.x, lanes.x + lanes.y, lanes.x + lanes.y + lanes.z);
+  uvec4 first_0 = lower_lanes + sum_before(owner);
+  uvec4 first_1 = lower_lanes + sum_before(owners + owner);
+  uvec4 first_2 = lower_lanes + sum_before(2u * owners + owner);
+  uvec4 first_3 = lower_lanes + sum_before(3u * owners + owner);
 
-  for (uint turn = 0u; turn < uint(ROUNDS); turn++) {
-    uint index = (block * uint(ROUNDS) + turn) * uint(DIGITS) + lane;
-    float key = index < uint(count) ? texelFetch(keys, cell(index), 0).x : CULLED;
-    uint digit = digit_of(key, shift);
-    if (key < CULLED) {
-      atomicOr(masks[own_word * uint(DIGITS) + digit], own_bit);
-    }
-    barrier();
-
-    if (key < CULLED) {
-      uint place = next_place[digit];
-      for (uint word = 0u; word <= own_word; word++) {
-        uint earlier = word < own_word ? 0xFFFFFFFFu : own_bit - 1u;
-        place += uint(bitCount(masks[word * uint(DIGITS) + digit] & earlier));
+  uint start = owner * uint(RUN), end = min(start + uint(RUN), uint(count));
+  uvec4 moved = uvec4(0u);
+  for (uint index = start; index < end; index++) {
+    uvec2 pair = pair_at(index);
+    if (pair.x != DROPPED) {
+      uint digit = digit_of(pair), part = digit & 3u, lane = digit >> 2u;
+      uvec4 firsts = part < 2u ? (part == 0u ? first_0 : first_1) : (part == 2u ? first_2 : first_3);
+      uint place = component(firsts, lane) + ((component(moved, part) >> (8u * lane)) & 255u);
+      moved += tally_of(digit);
+      if (lowest_bit == LAST_BIT) {
+        imageStore(order, cell(place), vec4(index_to_float(pair.y)));
       }
-      float value = shift == 0 ? index_to_float(index) : texelFetch(order, cell(index), 0).x;
-      imageStore(sorted_keys, cell(place), vec4(key));
-      imageStore(sorted_order, cell(place), vec4(value));
+      else {
+        imageStore(sorted_pairs, pair_cell(place), uvec4(pair, 0u, 0u));
+      }
     }
-    barrier();
-
-    for (uint word = 0u; word < MASK_WORDS; word++) {
-      next_place[lane] += uint(bitCount(masks[word * uint(DIGITS) + lane]));
-      masks[word * uint(DIGITS) + lane] = 0u;
-    }
-    barrier();
   }
 }

@@ -6,6 +6,8 @@
  * because the ratio between neighbouring values itself changes by a constant factor. */
 
 #include "lib/table.glsl"
+#include "lib/words.glsl"
+#include "lib/halves.glsl"
 #include "lib/rules.glsl"
 #include "lib/record.glsl"
 #include "lib/depth.glsl"
@@ -36,7 +38,7 @@ void main()
   float walls[PIXELS];
 #endif
   for (int i = 0; i < PIXELS; i++) {
-    vec4 before = imageLoad(picture, min(PIXEL(i), size - 1));
+    vec4 before = texelFetch(so_far, min(PIXEL(i), size - 1), 0);
     pixels[i] = vec4(before.rgb, 1.0 - before.a);
 #if OCCLUDED
     walls[i] = wall_depth(texelFetch(scene_depth, min(PIXEL(i), size - 1), 0).x, unproject, nothing);
@@ -83,14 +85,14 @@ void main()
     }
   }
 
-  if (start < end) {
+  if (tile.x * TILE < size.x) {
     for (int i = 0; i < PIXELS; i++) {
       if (PIXEL(i).x < size.x && PIXEL(i).y < size.y) {
         vec4 pixel = vec4(pixels[i].rgb, 1.0 - pixels[i].a);
         /* The splats left out are best guessed to look like those in front of them. */
         bool is_closed = showing <= opaque && pixel.a > 0.5;
 #if OCCLUDED
-        is_closed = is_closed && walls[i] >= 1e30;
+        is_closed = is_closed && walls[i] >= FAR;
 #endif
         imageStore(picture, PIXEL(i), is_closed ? pixel / pixel.a : pixel);
       }

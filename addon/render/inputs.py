@@ -1,16 +1,10 @@
 """What a frame is drawn from."""
 
-import itertools
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from ..core.spatial import morton_order
-from ..core.splats import Splats
-from ..core.transforms import bounding_box, bulk_box
-from . import packing, stats
-from .textures import INDEX_TAG, Texture, padded_length, table_of
+from .upload import Upload
 
 DISPLAYS = ("SPLATS", "POINTS", "RINGS")
 
@@ -31,34 +25,13 @@ COPY = np.dtype(
     ]
 )
 
-_serials = itertools.count()
 
-
-class Upload:
-    """One data block's splats on the GPU."""
-
-    def __init__(self, splats: Splats, stride: int = 1) -> None:
-        """Takes every `stride`th splat."""
-        self.serial, self.stride = next(_serials), stride
-        self.bounds, self.bulk = bounding_box(splats.position), bulk_box(splats.position)
-        splats = splats[::stride]
-        self.count = len(splats)
-        with stats.stage("upload"):
-            self._packed = packing.pack(splats, padded_length(len(splats)))
-        self.degree = len(self._packed) - 2
-
-    @cached_property
-    def tables(self) -> list[Texture]:
-        """Made on first use: a render gathers on a thread with no GPU."""
-        tables = [table_of(rows) for rows in self._packed]
-        del self._packed
-        return tables
-
-    @cached_property
-    def neighbours(self) -> Texture:
-        """The rows in spatial order. The tables keep the file's, which decides between equal depths."""
-        positions = self.tables[0].read().reshape(-1, 4)[: self.count, :3]
-        return table_of(morton_order(positions, fine=True).astype(np.uint32) | np.uint32(INDEX_TAG))
+def plain_copies(count: int) -> np.ndarray:
+    """At the origin, as trained."""
+    copies = np.zeros(count, COPY)
+    copies["matrix"], copies["stretch"], copies["bands"] = np.eye(4), np.eye(3), 3
+    copies["size"] = copies["opacity"] = copies["gains"] = copies["saturation"] = 1
+    return copies
 
 
 @dataclass(eq=False)
@@ -72,15 +45,11 @@ class Group:
 
     @property
     def count(self) -> int:
-        return -(-self.upload.count // self.stride)
+        return self.upload.count_at(self.stride)
 
     @property
     def total(self) -> int:
         return self.count * len(self.copies)
-
-    @property
-    def thinning(self) -> int:
-        return self.upload.stride * self.stride
 
     def signature(self) -> tuple:
         return self.upload.serial, self.copies.tobytes(), self.crops.tobytes(), self.stride

@@ -16,7 +16,7 @@ _PROGRAM = Program("mesh_depth", constants={"to_clip": "MAT4"}, smooth={"depth_a
 def draw_depth(meshes: Iterable[tuple[gpu.types.GPUBatch, np.ndarray]], camera: Camera) -> Occluders:
     """Of batches from `programs.triangle_batch`, each with its world matrix."""
     target, depth = Texture(camera.size, "R32F"), Texture(camera.size, "DEPTH_COMPONENT32F")
-    with drawing_to(target, depth) as framebuffer, raster_state(depth_test="LESS", write_depth=True):
+    with drawing_to(target, depth=depth) as framebuffer, raster_state(depth_test="LESS", write_depth=True):
         framebuffer.clear(color=(1, 1, 1, 1), depth=1)
         for batch, matrix in meshes:
             _PROGRAM.draw_batch(batch, to_clip=camera.projection @ camera.view @ matrix)

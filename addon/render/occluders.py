@@ -7,7 +7,12 @@ from typing import Any
 import numpy as np
 
 from .inputs import Camera
+from .programs import FAR
 from .textures import Texture
+
+# What a pass must declare to call `wall_depth` in shaders/lib/depth.glsl.
+WALL_CONSTANTS = {"unproject": "VEC4", "nothing": "FLOAT"}
+WALL_SAMPLERS = {"scene_depth": "FLOAT_2D"}
 
 _JITTER = 2  # pixels; EEVEE's film filter takes depth from up to 1.5 away
 
@@ -29,13 +34,14 @@ class Occluders:
     @property
     def nothing(self) -> float:
         """Values from here up mean that there is no geometry."""
-        return 1.0 if self.from_depth_buffer else float(np.finfo(np.float32).max)
+        return 1.0 if self.from_depth_buffer else FAR
 
     def uniforms(self, camera: Camera) -> dict[str, Any]:
-        """For `wall_depth` in shaders/lib/depth.glsl."""
+        """The values for WALL_CONSTANTS and WALL_SAMPLERS."""
         (a, b), (c, d) = camera.projection[2:, 2:]
+        finite = self.values if self.from_depth_buffer else np.fmax(np.fmin(self.values, FAR), -FAR)
         return {
-            "scene_depth": Texture(camera.size, "R32F", self.values),
+            "scene_depth": Texture(camera.size, "R32F", finite),
             "unproject": (2 * d, -d - b, 2 * c, -c - a) if self.from_depth_buffer else (1, 0, 0, 1),
             "nothing": self.nothing,
         }

@@ -1,19 +1,24 @@
 """Packs splats into 32 to 80 bytes each, as shaders/lib/stored_splat.glsl reads them.
 
-place   x, y, z as float32; opacity as unorm16; red as float16
-shape   rotation and log2 of the scale as 3 snorm16 each; green and blue as float16
-sh 1-3  one for each band: the coefficients as snorm8, relative to the splat's largest
+place   x, y, z as float32; then a word of red as float16 below the opacity in 15 bits
+shape   in the low halves, green and blue as float16, and log2 of two scales;
+        in the top halves, the rotation, and log2 of the third scale
+sh 1-3  one for each band: the coefficients as signed bytes, relative to the splat's largest
+
+All but the position are words as words.py stores them.
 """
 
 import numpy as np
 
 from ..core import parallel, sh
 from ..core.splats import Splats, blocks
+from . import words
 
 MAX_DRAWN_DEGREE = 3
 LOG_SCALE_LIMIT = 32.0
 
 _LARGEST_HALF = 60000.0
+_SH_HEADROOM = 1.001 * 127 / words.TOP_BYTE_STEPS  # the range is rounded to a half float
 
 
 def packed_bytes(count: int, degree: int) -> int:
@@ -22,9 +27,10 @@ def packed_bytes(count: int, degree: int) -> int:
 
 def _sh_bytes(degree: int) -> np.ndarray:
     """For each byte of the SH tables, its row in a (coefficient, channel) list whose first two hold the range."""
-    rows = np.arange(48).reshape(4, 4, 3).transpose(0, 2, 1).ravel()  # a word holds 4 coefficients of a channel
-    if degree == 2:
-        rows[24:27] = 24, 25, 26  # the ninth coefficient's channels share one word
+    table = np.arange(48).reshape(16, 3)
+    # Most words hold four coefficients of one channel. Three hold one coefficient, and a channel of the last.
+    mixed = np.column_stack([table[[8, 13, 14]], table[15]])
+    rows = np.concatenate([table[:4].T, table[4:8].T, mixed[:2], table[9:13].T, mixed[2:]]).ravel()
     return np.where(rows < 3 * (degree + 1) ** 2, rows, 2)[: 16 * degree]
 
 
@@ -33,28 +39,29 @@ def _pack_geometry(splats: Splats, place: np.ndarray, shape: np.ndarray) -> None
     colour = colour.astype(np.float16).view(np.int16)
     w, *vector = splats.rotation.T.copy()
     length = np.sqrt(w * w + sum(part * part for part in vector))
-    stereographic = 32767 / np.copysign(np.maximum(length + np.abs(w), np.float32(1e-20)), w)
+    stereographic = words.TOP_HALF_STEPS / np.copysign(np.maximum(length + np.abs(w), np.float32(1e-20)), w)
     log_scale = np.log2(np.clip(np.abs(splats.scale), 2**-LOG_SCALE_LIMIT, 2**LOG_SCALE_LIMIT))
-    log_scale = np.rint(log_scale * np.float32(32767 / LOG_SCALE_LIMIT))
+    log_scale = np.rint(log_scale * np.float32(words.TOP_HALF_STEPS / LOG_SCALE_LIMIT))
 
     place.view(np.float32)[:, :3] = splats.position
-    place.view(np.uint16)[:, 6] = np.clip(splats.opacity, 0, 1) * 65535 + 0.5
-    place.view(np.int16)[:, 7] = colour[:, 0]
+    place.view(np.int16)[:, 6] = colour[:, 0]
+    place.view(np.int16)[:, 7] = np.clip(splats.opacity, 0, 1) * words.TOP_HALF_STEPS + 0.5
     halves = shape.view(np.int16)
-    for axis in range(3):
-        halves[:, axis] = np.rint(vector[axis] * stereographic)
-        halves[:, 3 + axis] = log_scale[:, axis]
-    halves[:, 6], halves[:, 7] = colour[:, 1], colour[:, 2]
+    for axis, scale_half in enumerate((4, 6, 7)):
+        halves[:, 2 * axis + 1] = np.rint(vector[axis] * stereographic)
+        halves[:, scale_half] = log_scale[:, axis]
+    halves[:, 0], halves[:, 2] = colour[:, 1], colour[:, 2]
 
 
 def _pack_sh(splats: Splats, tables: np.ndarray) -> None:
     degree = len(tables)
     rest = splats.sh[:, 1 : (degree + 1) ** 2].transpose(1, 0, 2)
     red, green, blue = np.abs(rest).max(axis=0).T
-    largest = np.clip(np.maximum(np.maximum(red, green), blue) * np.float32(1.001), 1e-4, _LARGEST_HALF)
+    largest = np.clip(np.maximum(np.maximum(red, green), blue) * np.float32(_SH_HEADROOM), 1e-4, _LARGEST_HALF)
     largest = largest.astype(np.float16)
     steps = np.empty((len(rest) + 1, len(splats), 3), np.int8)
-    steps[1:] = np.rint(rest * np.repeat(127 / largest.astype(np.float32), 3).reshape(-1, 3))
+    scaled = rest * np.repeat(127 / largest.astype(np.float32), 3).reshape(-1, 3)
+    steps[1:] = np.rint(scaled.clip(-words.TOP_BYTE_STEPS, words.TOP_BYTE_STEPS, out=scaled), out=scaled)
     steps[0, :, :2] = largest.view(np.int8).reshape(-1, 2)
     steps[0, :, 2] = 0
     for byte, row in enumerate(_sh_bytes(degree)):
@@ -64,7 +71,7 @@ def _pack_sh(splats: Splats, tables: np.ndarray) -> None:
 def pack(splats: Splats, length: int) -> np.ndarray:
     """(tables, length, 4) words, where `length` is at least the number of splats."""
     degree = min(splats.degree, MAX_DRAWN_DEGREE)
-    tables = np.zeros((2 + degree, length, 4), np.uint32)
+    tables = np.zeros((2 + degree, length, 4), np.int32)
 
     def pack_rows(rows: slice) -> None:
         _pack_geometry(splats[rows], tables[0, rows], tables[1, rows])
@@ -72,7 +79,9 @@ def pack(splats: Splats, length: int) -> np.ndarray:
             _pack_sh(splats[rows], tables[2:, rows])
         finite = splats[rows].finite_rows()
         if not finite.all():  # an edit or a modifier can produce NaN, which packs into arbitrary bits
-            tables[0, rows][~finite] = 0
+            tables[:, rows][:, ~finite] = 0
+        words.store_in_place(tables[0, rows, 3])
+        words.store_in_place(tables[1:, rows])
 
     parallel.each(pack_rows, list(blocks(len(splats))))
     return tables

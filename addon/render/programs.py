@@ -1,30 +1,35 @@
 """Compiles the passes in shaders/ and runs them."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gpu
 import numpy as np
 
-from . import stats
-from .textures import INDEX_TAG, TABLE_WIDTH, Texture
+from . import stats, words
+from .sources import source
 
+if TYPE_CHECKING:
+    from .textures import Texture
+
+TABLE_WIDTH = 8192  # see shaders/lib/table.glsl
 CULLED = 2.0**127  # the sort key of a splat that is not drawn
+FAR = 1e30  # the depth where there is no geometry
 
-_FOLDER = Path(__file__).parents[2] / "shaders"
 _MAX_GROUPS_PER_AXIS = 65535
-_SHARED_DEFINES = {
-    "TABLE_WIDTH": TABLE_WIDTH,
-    "INDEX_TAG": INDEX_TAG,
-    "CULLED": CULLED,
-    "WORKGROUP": "shared",  # Blender 5.2 and later reject the plain keyword in a source
-}
+_SHARED_DEFINES = {"TABLE_WIDTH": TABLE_WIDTH, "WORD_GAP": words.GAP, "CULLED": CULLED, "FAR": FAR}
 
-_shaders: dict[tuple[str, str], gpu.types.GPUShader | None] = {}
+
+class _Compiled(NamedTuple):
+    shader: gpu.types.GPUShader
+    # On OpenGL, Blender 5.3 writes a sampler's slot into whichever uniform has location 0, even an image's.
+    # Textures stay bound from one shader to the next, so a twin that never runs takes that damage.
+    texture_binder: gpu.types.GPUShader
+
+
+_shaders: dict["Program", _Compiled | None] = {}
 _batches: dict[int, gpu.types.GPUBatch] = {}
 
 
@@ -32,9 +37,8 @@ class CompileError(RuntimeError):
     pass
 
 
-def _source(name: str) -> str:
-    text = (_FOLDER / name).read_text(encoding="utf-8")
-    return re.sub(r'^#include "(.+)"$', lambda match: _source(match[1]), text, flags=re.MULTILINE)
+def is_opengl() -> bool:
+    return gpu.platform.backend_type_get() == "OPENGL"
 
 
 def triangle_batch(corners: np.ndarray, triangles: np.ndarray) -> gpu.types.GPUBatch:
@@ -54,7 +58,7 @@ def _quad_batch(count: int) -> gpu.types.GPUBatch:
     return _batches[count]
 
 
-@dataclass
+@dataclass(eq=False)
 class Program:
     """A pass and its interface. Each mapping goes from a name in the GLSL to Blender's type for it."""
 
@@ -64,13 +68,16 @@ class Program:
     defines: Mapping[str, object] = field(default_factory=dict)
     # Compute passes:
     group_size: int = 0
-    images: Mapping[str, str] = field(default_factory=dict)  # to a texture format
+    images: Mapping[str, str] = field(default_factory=dict)  # to a texture format; they are only written
     # Raster passes:
     smooth: Mapping[str, str] = field(default_factory=lambda: {"uv": "VEC2"})
     flat: Mapping[str, str] = field(default_factory=dict)
-    writes_depth: bool = False
+    outputs: Mapping[str, str] = field(default_factory=lambda: {"result": "VEC4"})
+    vertex_stage: str = ""  # its file, if not the pass's own
 
-    def dispatch(self, groups: int, **values: Any) -> None:
+    def dispatch(self, threads: int, **values: Any) -> None:
+        """A few more threads may run."""
+        groups = -(-threads // self.group_size)
         rows = -(-groups // _MAX_GROUPS_PER_AXIS)
         gpu.compute.dispatch(self._bound(values), -(-groups // rows), rows, 1)
         stats.counts["dispatch"] += 1
@@ -81,34 +88,40 @@ class Program:
     def draw_batch(self, batch: gpu.types.GPUBatch, **values: Any) -> None:
         batch.draw(self._bound(values))
 
-    def compiled(self) -> gpu.types.GPUShader:
-        key = self.name, repr(self.defines)
-        if key not in _shaders:
-            _shaders[key] = None  # each failed try would print the compiler's log again
+    @property
+    def all_defines(self) -> dict[str, object]:
+        return {**_SHARED_DEFINES, "GROUP_SIZE": self.group_size, **self.defines}
+
+    def _compiled(self) -> _Compiled:
+        if self not in _shaders:
+            _shaders[self] = None  # each failed try would print the compiler's log again
             with suppress(Exception):  # Blender raises nothing narrower
-                _shaders[key] = self._compile()
-        if _shaders[key] is None:
+                shader = self._compile()
+                needs_twin = self.samplers and is_opengl()
+                _shaders[self] = _Compiled(shader, self._compile() if needs_twin else shader)
+        if (compiled := _shaders[self]) is None:
             raise CompileError(f"this GPU cannot compile {self.name}.glsl")
-        return _shaders[key]
+        return compiled
 
     def _bound(self, values: Mapping[str, Any]) -> gpu.types.GPUShader:
-        shader = self.compiled()
+        shader, texture_binder = self._compiled()
+        texture_binder.bind()
+        for name in self.samplers:
+            texture_binder.uniform_sampler(name, values[name].gpu)
         shader.bind()
-        # Constants last: on OpenGL, Blender 5.3 overwrites an integer one when a sampler is set.
-        for name, value in sorted(values.items(), key=lambda item: item[0] in self.constants):
-            if name in self.samplers:
-                shader.uniform_sampler(name, value.gpu)
-            elif name in self.images:
-                shader.image(name, value.gpu)
-            elif "INT" in self.constants[name] or "IVEC" in self.constants[name]:
+        for name in self.images:
+            shader.image(name, values[name].gpu)
+        for name, kind in self.constants.items():
+            value = values[name]
+            if kind == "INT":
                 shader.uniform_int(name, value)
             else:
-                shader.uniform_float(name, np.ravel(value, order="F").tolist() if np.ndim(value) else value)
+                shader.uniform_float(name, value.ravel("F").tolist() if isinstance(value, np.ndarray) else value)
         return shader
 
     def _compile(self) -> gpu.types.GPUShader:
         info = gpu.types.GPUShaderCreateInfo()
-        for name, value in {**_SHARED_DEFINES, **self.defines}.items():
+        for name, value in self.all_defines.items():
             info.define(name, str(value))
         for name, kind in self.constants.items():
             info.push_constant(kind, name)
@@ -116,11 +129,11 @@ class Program:
             info.sampler(slot, kind, name)
         for slot, (name, format) in enumerate(self.images.items()):
             kind = "UINT_2D" if format.endswith("UI") else "FLOAT_2D"
-            info.image(slot, format, kind, name, qualifiers={"READ", "WRITE"})
-        source = _source(f"{self.name}.glsl")
+            info.image(slot, format, kind, name, qualifiers={"WRITE"})
+        text = source(f"{self.name}.glsl")
         if self.group_size:
             info.local_group_size(self.group_size, 1, 1)
-            info.compute_source(source)
+            info.compute_source(text)
             return gpu.shader.create_from_info(info)
         # Not `no_perspective`: llvmpipe gets that wrong on large quads, and with w = 1 they are the same.
         varyings = gpu.types.GPUStageInterfaceInfo(f"{self.name}_varyings")
@@ -130,11 +143,10 @@ class Program:
             varyings.flat(kind, name)
         info.vertex_in(0, "VEC3", "corner")
         info.vertex_out(varyings)
-        info.fragment_out(0, "VEC4", "result")
-        if self.writes_depth and hasattr(info, "depth_write"):
-            info.depth_write("ANY")
-        info.vertex_source("#define VERTEX\n" + source)
-        info.fragment_source(source)
+        for slot, (name, kind) in enumerate(self.outputs.items()):
+            info.fragment_out(slot, kind, name)
+        info.vertex_source("#define VERTEX\n" + (source(self.vertex_stage) if self.vertex_stage else text))
+        info.fragment_source(text)
         return gpu.shader.create_from_info(info)
 
 
@@ -155,17 +167,13 @@ def _set_state(blend: str, depth_test: str, write_depth: bool) -> None:
 
 
 @contextmanager
-def drawing_to(colour: Texture, depth: Texture | None = None) -> Iterator[gpu.types.GPUFrameBuffer]:
+def drawing_to(*colours: "Texture", depth: "Texture | None" = None) -> Iterator[gpu.types.GPUFrameBuffer]:
     # Never kept: a framebuffer belongs to one GPU context, and each window has its own.
-    framebuffer = gpu.types.GPUFrameBuffer(color_slots=colour.gpu, depth_slot=depth.gpu if depth else None)
+    framebuffer = gpu.types.GPUFrameBuffer(
+        color_slots=[each.gpu for each in colours], depth_slot=depth.gpu if depth else None
+    )
     with framebuffer.bind():
         yield framebuffer
-
-
-def wait_for_gpu() -> None:
-    with drawing_to(Texture((1, 1), "R32F")) as framebuffer:
-        framebuffer.clear(color=(0, 0, 0, 0))
-        framebuffer.read_color(0, 0, 1, 1, 1, 0, "FLOAT")
 
 
 def release() -> None:

@@ -2,7 +2,7 @@
 
 from .detail import Detail
 from .inputs import Camera
-from .occluders import Occluders
+from .occluders import WALL_CONSTANTS, WALL_SAMPLERS, Occluders
 from .programs import Program, drawing_to, raster_state
 from .project import Records
 from .sorting import Order
@@ -10,23 +10,17 @@ from .textures import Texture
 
 _QUADS = 128
 
-_OCCLUDERS = Program(
-    "occluders",
-    constants={"unproject": "VEC4", "nothing": "FLOAT"},
-    samplers={"scene_depth": "FLOAT_2D"},
-    writes_depth=True,
-)
-
-
-def _program(rings: bool, as_depth: bool) -> Program:
-    return Program(
+_PROGRAMS = {
+    rings: Program(
         "quads",
-        constants={"size": "VEC2", "count": "INT", "fringe": "FLOAT"},
-        samplers={"order": "FLOAT_2D", "records": "UINT_2D", "colours": "UINT_2D"},
-        defines={"QUADS": _QUADS, "RINGS": int(rings), "AS_DEPTH": int(as_depth)},
+        constants=WALL_CONSTANTS | {"size": "VEC2", "count": "INT", "fringe": "FLOAT", "as_depth": "INT"},
+        samplers={"order": "FLOAT_2D", "records": "UINT_2D", "colours": "UINT_2D"} | WALL_SAMPLERS,
+        defines={"QUADS": _QUADS, "RINGS": int(rings)},
         smooth={"offset": "VEC2"},
-        flat={"paint": "VEC4", "per_pixel": "VEC2"},
+        flat={"paint": "VEC4", "view_depth": "FLOAT"} | ({"per_pixel": "VEC2"} if rings else {}),
     )
+    for rings in (False, True)
+}
 
 
 def draw(
@@ -39,22 +33,22 @@ def draw(
     rings: bool,
     as_depth: bool,
 ) -> None:
-    depth = Texture(camera.size, "DEPTH_COMPONENT32F") if occluders else None
-    with drawing_to(picture, depth) as framebuffer:
+    no_walls = {"nothing": 0.0, "unproject": (0, 0, 0, 1), "scene_depth": order.table}  # which is then not read
+    walls = occluders.uniforms(camera) if occluders and order.count else no_walls
+    with drawing_to(picture) as framebuffer:
         framebuffer.clear(color=(0, 0, 0, 0))
         if not order.count:
             return
-        if occluders:
-            with raster_state(depth_test="ALWAYS", write_depth=True):
-                _OCCLUDERS.draw(**occluders.uniforms(camera))
-        with raster_state("ALPHA_PREMULT", "LESS" if occluders else "NONE"):
-            _program(rings, as_depth).draw(
+        with raster_state("ALPHA_PREMULT"):
+            _PROGRAMS[rings].draw(
                 _QUADS,
                 -(-order.count // _QUADS),
                 size=camera.size,
                 count=order.count,
                 fringe=detail.fringe,
+                as_depth=int(as_depth),
                 order=order.table,
                 records=records.shapes,
                 colours=records.colours,
+                **walls,
             )

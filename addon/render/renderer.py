@@ -1,27 +1,21 @@
 """Runs the passes of a frame, and skips those whose inputs have not changed."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-import gpu
 import numpy as np
 
 from . import quads, stats, tiles
 from .detail import FULL, Detail
 from .inputs import DISPLAYS, Camera, Group
 from .occluders import Occluders
-from .programs import CompileError
 from .project import Records, project
+from .routes import Part, Route, choose
 from .sorting import Order, RadixSort, numpy_indices, numpy_sort
 from .textures import Texture
 
-SORTS = ("AUTO", "GPU", "NUMPY")
-
-
-def is_software_gpu() -> bool:
-    return gpu.platform.device_type_get() == "SOFTWARE"
+_RINGS = DISPLAYS.index("RINGS")
 
 
 @dataclass(eq=False)
@@ -41,7 +35,17 @@ class Frame:
 
     @property
     def has_rings(self) -> bool:
-        return any((group.copies["display"] == DISPLAYS.index("RINGS")).any() for group in self.groups)
+        return any((group.copies["display"] == _RINGS).any() for group in self.groups)
+
+    @property
+    def count(self) -> int:
+        return sum(group.total for group in self.groups)
+
+    def without_rings(self) -> "Frame":
+        groups = [replace(group, copies=group.copies.copy()) for group in self.groups]
+        for group in groups:
+            group.copies["display"][group.copies["display"] == _RINGS] = DISPLAYS.index("SPLATS")
+        return replace(self, groups=groups)
 
 
 class Picture:
@@ -70,6 +74,7 @@ class Renderer:
     """Holds the working buffers, which all viewports share."""
 
     def __init__(self) -> None:
+        self.broken: frozenset[Part] = frozenset()  # what failed the self-check
         self.release()
 
     def release(self) -> None:
@@ -79,33 +84,37 @@ class Renderer:
 
     def render(self, frame: Frame, detail: Detail = FULL, spare: Picture | None = None) -> Picture:
         """`spare` is drawn over, if it has the right size."""
-        camera = frame.camera
+        size = frame.camera.size
+        drawn = frame.without_rings() if Part.RINGS in self.broken else frame
+        route = choose(
+            frame.sort, drawn.has_rings or frame.as_depth, frame.count, size[0] * size[1], detail, self.broken
+        )
         picture = (
-            spare
-            if spare and spare.texture.size == camera.size
-            else Picture(camera.size, "RGBA32F" if frame.as_depth else "RGBA16F")
+            spare if spare and spare.texture.size == size else Picture(size, "RGBA32F" if frame.as_depth else "RGBA16F")
         )
         picture.signature = None  # until it is whole
-        count = sum(group.total for group in frame.groups)
-        records = self._records_for(
-            count, is_software_gpu() and frame.sort != "GPU" and not (frame.has_rings or frame.as_depth)
-        )
-        if not self._sorted or self._sorted[0] != (frame.signature, detail):
+        self.draw(picture.texture, drawn, detail, route)
+        picture.signature, picture.occluders, picture.detail = frame.signature, frame.occluders, detail
+        return picture
+
+    def draw(self, target: Texture, frame: Frame, detail: Detail, route: Route) -> int:
+        """Returns how many splats reached the screen."""
+        records = self._records_for(frame.count, route.tiles)
+        if not self._sorted or self._sorted[0] != (frame.signature, detail, route):
             self._sorted = None
             with stats.stage("project"):
-                project(frame.groups, camera, records, detail)
+                project(frame.groups, frame.camera, records, detail, route)
             with stats.stage("sort"):
-                self._sorted = (frame.signature, detail), self._sort(records, count, frame.sort)
+                self._sorted = (frame.signature, detail, route), self._sort(records, frame.count, route)
         with stats.stage("draw"):
             order = self._sorted[1]
             if isinstance(order, Order):
                 quads.draw(
-                    picture.texture, records, order, camera, frame.occluders, detail, frame.has_rings, frame.as_depth
+                    target, records, order, frame.camera, frame.occluders, detail, frame.has_rings, frame.as_depth
                 )
-            else:
-                tiles.draw(picture.texture, records, order, camera, frame.occluders, detail)
-        picture.signature, picture.occluders, picture.detail = frame.signature, frame.occluders, detail
-        return picture
+                return order.count
+            tiles.draw(target, records, order, frame.camera, frame.occluders, detail)
+            return len(order)
 
     def _records_for(self, count: int, for_tiles: bool) -> Records:
         records = self._records
@@ -116,12 +125,11 @@ class Renderer:
         self._records = Records(count, for_tiles)
         return self._records
 
-    def _sort(self, records: Records, count: int, sort: str) -> Order | np.ndarray:
-        if records.for_tiles:
+    def _sort(self, records: Records, count: int, route: Route) -> Order | np.ndarray:
+        if route.tiles:
             return numpy_indices(records.keys, count)
-        if sort == "GPU" or (sort == "AUTO" and not is_software_gpu()):
-            with suppress(CompileError):
-                self._radix_sort = self._radix_sort or RadixSort(records.capacity)
-                stats.counts["radix_sort"] += 1
-                return self._radix_sort(records.keys, count)
+        if route.gpu_sort:
+            self._radix_sort = self._radix_sort or RadixSort(records.capacity)
+            stats.counts["radix_sort"] += 1
+            return self._radix_sort(records.keys, count)
         return numpy_sort(records.keys, count)

@@ -5,36 +5,32 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.depth_sort import nearest_first
+from . import scan, words
 from .programs import CULLED, Program
-from .textures import INDEX_TAG, Texture, empty_table, table_of
+from .read_back import read_back
+from .textures import Texture, empty_table, table_of
 
-_DIGITS = 256
-_ROUNDS = 16
-BLOCK = _DIGITS * _ROUNDS
+RUN = 32  # keys for each thread; see shaders/lib/radix.glsl
+_DIGIT_STARTS = range(0, 32, 4)
+_ROWS_PER_THREAD = 4
 
-_DEFINES = {"DIGITS": _DIGITS, "ROUNDS": _ROUNDS}
+_CONSTANTS = {"count": "INT", "lowest_bit": "INT"}
+_SAMPLERS = {"keys": "FLOAT_2D", "pairs": "UINT_2D"}
 _COUNT = Program(
     "sort_count",
-    group_size=_DIGITS,
-    defines=_DEFINES,
-    constants={"count": "INT", "shift": "INT"},
-    samplers={"keys": "FLOAT_2D"},
-    images={"tallies": "R32UI"},
-)
-_SCAN = Program(
-    "sort_scan",
-    group_size=_DIGITS,
-    defines=_DEFINES,
-    constants={"blocks": "INT"},
-    images={"tallies": "R32UI", "totals": "R32UI"},
+    group_size=64,
+    defines={"RUN": RUN},
+    constants=_CONSTANTS,
+    samplers=_SAMPLERS,
+    images={"tallies": "RGBA32F"},
 )
 _SCATTER = Program(
     "sort_scatter",
-    group_size=_DIGITS,
-    defines=_DEFINES,
-    constants={"count": "INT", "shift": "INT"},
-    samplers={"keys": "FLOAT_2D", "order": "FLOAT_2D", "tallies": "UINT_2D", "totals": "UINT_2D"},
-    images={"sorted_keys": "R32F", "sorted_order": "R32F"},
+    group_size=64,
+    defines={"RUN": RUN, "LAST_BIT": _DIGIT_STARTS[-1]},
+    constants=_CONSTANTS | scan.CONSTANTS,
+    samplers=_SAMPLERS | scan.SAMPLERS,
+    images={"sorted_pairs": "RG32UI", "order": "R32F"},
 )
 
 
@@ -46,49 +42,41 @@ class Order:
     count: int
 
     def read(self) -> np.ndarray:
-        return self.table.read()[: self.count].view(np.uint32) ^ np.uint32(INDEX_TAG)
+        return words.to_indices(read_back(self.table)[: self.count])
 
 
 def numpy_indices(keys: Texture, count: int) -> np.ndarray:
-    return nearest_first(keys.read()[:count], CULLED)
+    return nearest_first(read_back(keys)[:count], CULLED)
 
 
 def numpy_sort(keys: Texture, count: int) -> Order:
     indices = numpy_indices(keys, count)
-    return Order(table_of(indices | np.uint32(INDEX_TAG)), len(indices))
+    return Order(table_of(words.from_indices(indices)), len(indices))
 
 
 class RadixSort:
-    """Four passes of eight bits, in compute shaders. Raises CompileError where they cannot run."""
+    """Eight passes of four bits, in compute shaders."""
 
     def __init__(self, capacity: int) -> None:
-        for program in (_COUNT, _SCAN, _SCATTER):
-            program.compiled()
-        self._spare_keys, self._order, self._spare_order = (empty_table(capacity, "R32F") for _ in range(3))
-        self._tallies = empty_table(_DIGITS * -(-capacity // BLOCK), "R32UI")
-        self._totals = empty_table(_DIGITS, "R32UI")
+        squares = -(-capacity // RUN**2)
+        self._pairs = [empty_table(squares * RUN**2, "RG32UI") for _ in range(2)]
+        self._tallies = empty_table(squares * RUN * _ROWS_PER_THREAD, "RGBA32F")
+        self._scan = scan.Scan(squares * RUN * _ROWS_PER_THREAD)
+        self._unused = empty_table(1, "R32F")  # every name needs a texture, in the passes that skip it too
 
     def __call__(self, keys: Texture, count: int) -> Order:
-        """Overwrites `keys`."""
-        spare_keys, order, spare_order = self._spare_keys, self._order, self._spare_order
-        for shift in (0, 8, 16, 24):
+        """The order replaces the keys."""
+        pairs, sorted_pairs = self._pairs
+        for lowest_bit in _DIGIT_STARTS:
             if count == 0:
                 break
-            blocks = -(-count // BLOCK)
-            _COUNT.dispatch(blocks, count=count, shift=shift, keys=keys, tallies=self._tallies)
-            _SCAN.dispatch(_DIGITS, blocks=blocks, tallies=self._tallies, totals=self._totals)
-            _SCATTER.dispatch(
-                blocks,
-                count=count,
-                shift=shift,
-                keys=keys,
-                order=order,
-                tallies=self._tallies,
-                totals=self._totals,
-                sorted_keys=spare_keys,
-                sorted_order=spare_order,
-            )
-            keys, spare_keys, order, spare_order = spare_keys, keys, spare_order, order
-            if shift == 0:  # the first pass dropped the culled keys, so the rest costs only what is seen
-                count = int(self._totals.read().sum())
-        return Order(order, count)
+            threads = -(-count // RUN)
+            source, order = (self._unused, keys) if lowest_bit == _DIGIT_STARTS[-1] else (keys, self._unused)
+            inputs = {"count": count, "lowest_bit": lowest_bit, "keys": source, "pairs": pairs}
+            _COUNT.dispatch(threads, **inputs, tallies=self._tallies)
+            sums = self._scan(self._tallies, threads * _ROWS_PER_THREAD)
+            _SCATTER.dispatch(threads, **inputs, **sums, sorted_pairs=sorted_pairs, order=order)
+            pairs, sorted_pairs = sorted_pairs, pairs
+            if lowest_bit == 0:  # the first pass dropped the culled keys, so the rest costs only what is seen
+                count = min(int(self._scan.read_total().sum()), count)
+        return Order(keys, count)

@@ -23,5 +23,16 @@ def stage(name: str) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def unrecorded() -> Iterator[None]:
+    """For work that is no part of a picture."""
+    before = counts.copy()
+    try:
+        yield
+    finally:
+        counts.clear()
+        counts.update(before)
+
+
 def gpu_bytes() -> int:
     return sum(textures.values())

@@ -2,27 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+import time
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 import bpy
 import gpu
 
 from ..render.detail import Detail
-from ..render.inputs import Camera, Group, Upload
+from ..render.inputs import Camera, Group
 from ..render.occluders import Occluders
 from ..render.packing import MAX_DRAWN_DEGREE
+from ..render.programs import CompileError
 from ..render.renderer import Frame, Picture, Renderer
+from ..render.routes import Part
 from ..render.textures import GpuMemoryError
-from . import gpu_budget
+from ..render.upload import Upload
+from . import gpu_health
 from .gather import Gathered, Gatherer, Shown
+from .gpu_budget import Budget, Demand, stride_within
 
 T = TypeVar("T")
 
-gather = Gatherer(
-    lambda splats: Upload(splats, gpu_budget.upload_stride(splats)), MAX_DRAWN_DEGREE, gpu_budget.file_stride
-)
+_NOTICE_SECONDS = 30
+
+gather = Gatherer(Upload, MAX_DRAWN_DEGREE)
 renderer = Renderer()
+budget = Budget()
+_checked_at: float | None = None
 
 
 def start_gpu() -> None:
@@ -53,38 +61,79 @@ def _start_gpu_by_rendering() -> None:
         bpy.data.batch_remove([scene, camera, lens])
 
 
-def groups_of(scene: Gathered[Upload], chosen: list[Shown[Upload]]) -> list[Group]:
-    stride = gpu_budget.draw_stride(sum(shown.value.count * len(shown.copies) for shown in chosen))
-    return [Group(shown.value, shown.copies, scene.crops, stride) for shown in chosen]
+def check_gpu() -> frozenset[Part]:
+    return _avoid(gpu_health.check())
 
 
-def visible_groups(
-    scene: Gathered[Upload], view_layer: bpy.types.ViewLayer, viewport: bpy.types.SpaceView3D | None
+def _avoid(broken: frozenset[Part]) -> frozenset[Part]:
+    global _checked_at
+    if broken and broken != renderer.broken:
+        print("Splat Layout:", *gpu_health.sentences(broken))
+    _checked_at, renderer.broken = time.monotonic(), broken
+    return broken
+
+
+def demand_of(shown: Sequence[Shown[Upload]]) -> Demand:
+    return {each.value: len(each.copies) for each in shown}
+
+
+def groups_of(scene: Gathered[Upload], shown: Sequence[Shown[Upload]], stride: int) -> list[Group]:
+    return [Group(each.value, each.copies, scene.crops, stride) for each in shown]
+
+
+def prepare(views: Sequence[Demand], stride: int) -> None:
+    """Call before drawing any of the views."""
+    if _checked_at is None:
+        _avoid(known if (known := gpu_health.remembered()) is not None else gpu_health.check())
+    if stride != budget.stride:
+        renderer.release()  # it would keep buffers of up to twice the size
+    budget.make_room(views, stride)
+
+
+def prepared_groups(
+    scene: Gathered[Upload], shown: Sequence[Shown[Upload]], other_views: Sequence[Demand] = ()
 ) -> list[Group]:
-    return groups_of(scene, scene.visible(view_layer, viewport))
+    """Thinned as far as they must be to fit beside the other views."""
+    views = [demand_of(shown), *other_views]
+    stride = stride_within(views, budget.ceiling)
+    prepare(views, stride)
+    return groups_of(scene, shown, stride)
 
 
-def release() -> None:
-    gather.forget()
-    gather.cache.clear()
-    renderer.release()
+def notices(stride: int) -> list[str]:
+    """What the user should know about a picture made from prepared groups."""
+    lines = []
+    if stride > 1 and budget.ceiling < math.inf:
+        lines.append(f"Showing 1 in {stride} splats, until the GPU has more memory free.")
+    elif stride > 1:
+        lines.append(f"Showing 1 in {stride} splats, to fit the GPU memory set in Splat Layout's preferences.")
+    is_news = _checked_at is not None and time.monotonic() < _checked_at + _NOTICE_SECONDS
+    if is_news and renderer.broken and not renderer.broken & {Part.DRAWING, Part.COMPOSITE}:  # those raise
+        lines.append(gpu_health.one_line(renderer.broken))
+    return lines
 
 
-def within_memory(draw: Callable[[], T]) -> T:
-    """Tries again with fewer splats for as long as the GPU refuses memory."""
+def persistently(draw: Callable[[], T]) -> T:
+    """Tries again with less while the GPU refuses memory, and with simpler passes after one fails to compile."""
     while True:
         try:
             return draw()
         except GpuMemoryError:
-            if not gpu_budget.note_refusal():
+            if not budget.note_refusal():
                 raise
-        release()
+        except CompileError:
+            known = renderer.broken
+            if check_gpu() == known:
+                raise
+        renderer.release()
 
 
 def draw_view_layer(camera: Camera, occluders: Occluders | None, sort: str, detail: Detail) -> Picture:
     def draw() -> Picture:
-        groups = visible_groups(gather(bpy.context.evaluated_depsgraph_get()), bpy.context.view_layer, None)
+        scene = gather(bpy.context.evaluated_depsgraph_get())
+        groups = prepared_groups(scene, scene.visible(bpy.context.view_layer, None))
         return renderer.render(Frame(groups, camera, occluders, sort), detail)
 
     start_gpu()
-    return within_memory(draw)
+    budget.forget_refusals()  # a script can wait for the best picture that fits now
+    return persistently(draw)

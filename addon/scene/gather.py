@@ -75,19 +75,13 @@ class Gathered(Generic[T]):
 class Gatherer(Generic[T]):
     """Walks a depsgraph only after it has changed."""
 
-    def __init__(self, build: Callable[[Splats], T], most_bands: int, recipe: Callable[[], object] = tuple) -> None:
-        """A change in what `recipe` returns means that `build` would now give something else."""
-        self._recipe = recipe
-        self._built_with: object = None
+    def __init__(self, build: Callable[[Splats], T], most_bands: int) -> None:
         self.cache = GeometryCache(build, most_bands)
         self._gathered: dict[int, Gathered[T]] = {}
 
     def __call__(self, depsgraph: bpy.types.Depsgraph) -> Gathered[T]:
         address = depsgraph.as_pointer()
         if address not in self._gathered:
-            if (recipe := self._recipe()) != self._built_with:
-                self._built_with = recipe
-                self.cache.clear()
             self._gathered[address] = Gathered(depsgraph, self.cache)
         return self._gathered[address]
 

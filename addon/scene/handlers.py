@@ -4,7 +4,7 @@ import bpy
 from bpy.app.handlers import persistent
 
 from ..render import programs
-from . import applied_transforms, changes, drawing, gpu_budget, native_render, picking, vertex_dots, viewport
+from . import applied_transforms, changes, drawing, native_render, picking, vertex_dots, viewport
 
 _GATHERERS = drawing.gather, picking.gather
 
@@ -45,7 +45,7 @@ def _before_load(*_: object) -> None:
     _before_undo()
     for gatherer in _GATHERERS:
         gatherer.cache.clear()
-    gpu_budget.reset()
+    drawing.budget.forget_refusals()
     _release_buffers()
 
 

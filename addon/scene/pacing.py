@@ -5,7 +5,7 @@ import time
 import bpy
 
 from ..render.detail import FULL, Governor
-from ..render.programs import wait_for_gpu
+from ..render.read_back import wait_for_gpu
 from ..render.renderer import Frame, Picture
 from .drawing import renderer
 from .settings import preferences

@@ -8,8 +8,9 @@ from ..render.inputs import Camera
 from ..render.mesh_depth import draw_depth
 from ..render.occluders import Occluders
 from ..render.programs import triangle_batch
+from ..render.routes import Part
 from ..render.textures import as_array
-from . import datablock
+from . import datablock, drawing
 from .placements import GeometryKey, geometry_key, maker_and_owner
 
 _batches: dict[GeometryKey, gpu.types.GPUBatch] = {}
@@ -22,7 +23,9 @@ def _batch_of(obj: bpy.types.Object) -> gpu.types.GPUBatch:
         return triangle_batch(datablock.positions_of(mesh), triangles)
 
 
-def _depth_of_meshes(context: bpy.types.Context, camera: Camera) -> Occluders:
+def _depth_of_meshes(context: bpy.types.Context, camera: Camera) -> Occluders | None:
+    if Part.MESH_DEPTH in drawing.renderer.broken:
+        return None
     for key in [key for key in _batches if not key.is_current()]:
         del _batches[key]
     meshes = []

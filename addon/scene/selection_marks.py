@@ -6,8 +6,8 @@ import bpy
 import numpy as np
 
 from ..core.transforms import box_corners, moved
-from ..render.inputs import Upload
 from ..render.lines import draw_lines
+from ..render.upload import Upload
 from .gather import Gathered
 
 _BRACKET = 0.15  # of a box's edge

@@ -2,7 +2,7 @@
 
 import time
 import traceback
-from dataclasses import dataclass, field
+import weakref
 
 import blf
 import bpy
@@ -12,21 +12,13 @@ import numpy as np
 from ..render.composite import Outlines, composite
 from ..render.inputs import Camera
 from ..render.renderer import Frame, Picture
+from ..render.routes import Part, UnfitGpuError
 from ..render.textures import as_array
-from . import datablock, scene_depth, selection_marks
-from .drawing import gather, visible_groups, within_memory
-from .pacing import REST, Pacer, is_driven
+from . import datablock, drawing, regions, scene_depth, selection_marks
+from .pacing import is_driven
+from .regions import RegionState
 from .settings import preferences
 
-
-@dataclass
-class RegionState:
-    pacer: Pacer = field(default_factory=Pacer)
-    messages: list[str] = field(default_factory=list)
-    started: float = 0.0  # when Blender began the current redraw
-
-
-_regions: dict[int, RegionState] = {}
 _printed: set[str] = set()
 _handlers: list[object] = []
 
@@ -39,6 +31,8 @@ def splat_strength(shading: bpy.types.View3DShading) -> float:
 
 
 def _outlines(context: bpy.types.Context, picture: Picture) -> Outlines | None:
+    if Part.OUTLINES in drawing.renderer.broken:
+        return None
     colours = selection_marks.outline_colours(context)
     if not colours or not picture.occluders or all(map(datablock.is_splat_object, context.selected_objects)):
         return None
@@ -48,68 +42,47 @@ def _outlines(context: bpy.types.Context, picture: Picture) -> Outlines | None:
 
 
 def _draw_splats(context: bpy.types.Context, state: RegionState) -> None:
-    scene = gather(context.evaluated_depsgraph_get())
+    scene = drawing.gather(context.evaluated_depsgraph_get())
     state.messages = [f"Cannot show {name}: {cause}." for name, cause in scene.problems.items()]
-    groups = visible_groups(scene, context.view_layer, context.space_data)
-    if not groups:
+    shown = scene.visible(context.view_layer, context.space_data)
+    state.demand, state.stride = weakref.WeakKeyDictionary(drawing.demand_of(shown)), 1
+    if not shown:
         state.pacer.picture = None
         return
-    if (thinning := max(group.thinning for group in groups)) > 1:
-        state.messages.append(
-            f"Showing 1 in {thinning} splats, to fit the GPU memory set in Splat Layout's preferences."
-        )
+    groups = drawing.prepared_groups(scene, shown, regions.demands(besides=state))
+    state.stride = groups[0].stride
+    state.messages += drawing.notices(state.stride)
+    if Part.COMPOSITE in drawing.renderer.broken:
+        raise UnfitGpuError(Part.COMPOSITE)
     view = context.region_data
     camera = Camera(np.array(view.view_matrix), np.array(view.window_matrix), gpu.state.viewport_get()[2:])
     frame = Frame(groups, camera, scene_depth.read(context, camera), preferences().sort)
     picture = state.pacer.update(frame, is_driven(context), state.started)
     composite(picture.texture, splat_strength(context.space_data.shading), _outlines(context, picture))
     selection_marks.draw(context, scene)
-    if state.pacer.is_coarse:
-        _cancel_refining()
-        bpy.app.timers.register(_refine, first_interval=REST)
-
-
-def _refine() -> None:
-    for area in _viewports():
-        for region in area.regions:
-            if (state := _regions.get(region.as_pointer())) and state.pacer.is_coarse:
-                region.tag_redraw()
-
-
-def is_refining() -> bool:
-    return bpy.app.timers.is_registered(_refine)
-
-
-def _cancel_refining() -> None:
-    if is_refining():
-        bpy.app.timers.unregister(_refine)
-
-
-def _state() -> RegionState:
-    return _regions.setdefault(bpy.context.region.as_pointer(), RegionState())
 
 
 def _note_start() -> None:
-    _state().started = time.perf_counter()
+    regions.state_of(bpy.context.region).started = time.perf_counter()
 
 
 def _draw() -> None:
-    _forget_closed_regions()
-    state = _state()
+    regions.forget_closed()
+    state = regions.state_of(bpy.context.region)
     try:
-        within_memory(lambda: _draw_splats(bpy.context, state))
+        drawing.persistently(lambda: _draw_splats(bpy.context, state))
     except Exception as error:  # Blender would print it again on every redraw
         state.messages = [f"Cannot draw splats: {error}."]
         place = traceback.format_tb(error.__traceback__)[-1]
         if place not in _printed:
             _printed.add(place)
             print(f"Splat Layout cannot draw: {error!r}\n{place}")
+    regions.follow_up(state)
 
 
 def _write_messages() -> None:
     region, scale = bpy.context.region, bpy.context.preferences.system.ui_scale
-    state = _regions.get(region.as_pointer())
-    for line, message in enumerate(state.messages[:5] if state else []):
+    for line, message in enumerate(regions.state_of(region).messages[:5]):
         blf.size(0, 12 * scale)
         blf.color(0, 1.0, 0.75, 0.2, 1.0)
         blf.enable(0, blf.SHADOW)
@@ -119,24 +92,13 @@ def _write_messages() -> None:
         blf.disable(0, blf.SHADOW)
 
 
-def _viewports() -> list[bpy.types.Area]:
-    windows = bpy.context.window_manager.windows
-    return [area for window in windows for area in window.screen.areas if area.type == "VIEW_3D"]
-
-
-def _forget_closed_regions() -> None:
-    shown = {region.as_pointer() for area in _viewports() for region in area.regions}
-    for address in _regions.keys() - shown:
-        del _regions[address]
-
-
 def shows_splats(region: bpy.types.Region) -> bool:
-    return _regions.get(region.as_pointer(), RegionState()).pacer.picture is not None
+    return regions.state_of(region).pacer.picture is not None
 
 
 def is_hidden(region: bpy.types.Region, pixel: tuple[int, int], radius: int, point: np.ndarray) -> bool:
     """Whether the last redraw had anything nearer than a world point, within `radius` of a pixel."""
-    picture = _regions[region.as_pointer()].pacer.picture
+    picture = regions.state_of(region).pacer.picture
     if not picture or not picture.occluders:
         return False
     x, y = pixel
@@ -146,12 +108,12 @@ def is_hidden(region: bpy.types.Region, pixel: tuple[int, int], radius: int, poi
 
 
 def redraw() -> None:
-    for area in _viewports():
+    for area in regions.viewports():
         area.tag_redraw()
 
 
 def release() -> None:
-    _regions.clear()
+    regions.release()
     scene_depth.release()
 
 
@@ -162,7 +124,7 @@ def register() -> None:
 
 
 def unregister() -> None:
-    _cancel_refining()
+    regions.release()
     while _handlers:
         bpy.types.SpaceView3D.draw_handler_remove(_handlers.pop(), "WINDOW")
     redraw()

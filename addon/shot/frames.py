@@ -10,7 +10,7 @@ import gpu
 import numpy as np
 
 from ..core.merging import Merge, Meshes
-from ..render.renderer import is_software_gpu
+from ..render.routes import is_software_gpu
 from ..scene.geometry_cache import GeometryCache
 from . import pixels
 from .layout import Layout, ShotError, watching

@@ -13,6 +13,7 @@ from ..render.renderer import Frame
 from ..scene import drawing
 from ..scene.gather import Gathered
 from ..scene.geometry_cache import GeometryCache
+from ..scene.gpu_budget import stride_within
 from ..scene.settings import preferences
 
 
@@ -60,14 +61,17 @@ class Layout:
             whole = np.full(self.camera.size[::-1], np.inf, np.float32)
             whole[self.border] = depth if self.is_cropped else depth[self.border]
             occluders = Occluders(whole[::-1], from_depth_buffer=False)
-        picture = drawing.renderer.render(
-            Frame(self.groups, self.camera, occluders, preferences().sort, as_depth)
-        ).read()
+        frame = Frame(self.groups, self.camera, occluders, preferences().sort, as_depth)
+        picture = drawing.persistently(lambda: self._picture(frame))
         if self.is_cropped:
             return picture[self.border]
         bordered = np.zeros_like(picture)
         bordered[self.border] = picture[self.border]
         return bordered
+
+    def _picture(self, frame: Frame) -> np.ndarray:
+        drawing.prepare([{group.upload: len(group.copies) for group in self.groups}], stride=1)
+        return drawing.renderer.render(frame).read()
 
 
 def _layout_of(depsgraph: bpy.types.Depsgraph, cache: GeometryCache) -> Layout:
@@ -81,10 +85,11 @@ def _layout_of(depsgraph: bpy.types.Depsgraph, cache: GeometryCache) -> Layout:
     aspect = {"scale_x": scene.render.pixel_aspect_x, "scale_y": scene.render.pixel_aspect_y}
     projection = camera.calc_matrix_camera(depsgraph, x=size[0], y=size[1], **aspect)
     view = np.linalg.inv(np.array(camera.matrix_world.normalized(), float))
-    groups = drawing.groups_of(gathered, gathered.where(lambda _: True))
-    if any(group.thinning > 1 for group in groups):
+    shown = gathered.where(lambda _: True)
+    if stride_within([drawing.demand_of(shown)]) > 1:
         raise ShotError("the splats need more GPU memory than Splat Layout's preferences allow")
     is_cropped = scene.render.use_border and scene.render.use_crop_to_border
+    groups = drawing.groups_of(gathered, shown, stride=1)
     return Layout(groups, Camera(view, np.array(projection, float), size), _border(scene), is_cropped)
 
 

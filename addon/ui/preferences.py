@@ -3,12 +3,11 @@
 import bpy
 from bpy.props import EnumProperty, IntProperty
 
-from ..scene import drawing, gpu_budget, settings, viewport
+from ..scene import drawing, settings, viewport
 
 
-def _upload_again(_self: bpy.types.AddonPreferences, _context: bpy.types.Context) -> None:
-    gpu_budget.reset()
-    drawing.release()
+def _fit_again(_self: bpy.types.AddonPreferences, _context: bpy.types.Context) -> None:
+    drawing.budget.forget_refusals()
     viewport.redraw()
 
 
@@ -38,7 +37,7 @@ class Preferences(bpy.types.AddonPreferences):
         default=4000,
         min=1,
         soft_min=256,
-        update=_upload_again,
+        update=_fit_again,
     )
 
     def draw(self, _context: bpy.types.Context) -> None:

@@ -7,5 +7,5 @@ void main()
   gl_Position = vec4(corner.xy, 0.0, 1.0);
 }
 #else
-#  define PIXEL_OF(picture) ivec2(uv * vec2(textureSize(picture, 0)))
+#  define PIXEL_OF(sampled) ivec2(uv * vec2(textureSize(sampled, 0)))
 #endif

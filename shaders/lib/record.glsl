@@ -14,20 +14,19 @@ uvec4 pack_record(Record record)
 {
   /* The axis has no sign, so one number on a diamond gives it, without trigonometry. */
   vec2 axis = record.axis.y < 0.0 ? -record.axis : record.axis;
-  uint turn = packSnorm2x16(vec2(axis.x / (abs(axis.x) + axis.y), 0.0));
-  return uvec4(floatBitsToUint(record.centre),
-               packUnorm2x16((log2(record.sigma) + 1.0) / SIGMA_OCTAVES),
-               turn | packHalf2x16(vec2(0.0, record.opacity)));
+  uint turn = uint(32767.0 * axis.x / (abs(axis.x) + axis.y) + 32767.5);
+  uvec2 octaves = uvec2(65535.0 * clamp((log2(record.sigma) + 1.0) / SIGMA_OCTAVES, 0.0, 1.0) + 0.5);
+  return uvec4(floatBitsToUint(record.centre), octaves.x | (octaves.y << 16u), pack_half(record.opacity) | (turn << 16u));
 }
 
 Record unpack_record(uvec4 words)
 {
-  float turn = unpackSnorm2x16(words.w).x;
+  float turn = float(int(words.w >> 16u) - 32767) / 32767.0;
   Record record;
   record.centre = uintBitsToFloat(words.xy);
   record.axis = normalize(vec2(turn, 1.0 - abs(turn)));
   record.sigma = exp2(unpackUnorm2x16(words.z) * SIGMA_OCTAVES - 1.0);
-  record.opacity = unpackHalf2x16(words.w).y;
+  record.opacity = unpack_half(words.w);
   return record;
 }
 

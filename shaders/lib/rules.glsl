@@ -9,8 +9,8 @@
 /* In standard deviations; no opacity that is drawn reaches farther. */
 #define WIDEST_REACH 4.1
 
-/* How many standard deviations from its centre a splat fades to MIN_ALPHA, or to `fringe` times its peak. */
-float reach_of(float opacity, float fringe)
+/* How many standard deviations from its centre a splat fades to MIN_ALPHA, or to `share` times its peak. */
+float reach_of(float opacity, float share)
 {
-  return sqrt(2.0 * max(log(opacity / max(MIN_ALPHA, fringe * opacity)), 0.0));
+  return sqrt(2.0 * max(log(opacity / max(MIN_ALPHA, share * opacity)), 0.0));
 }

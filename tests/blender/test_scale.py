@@ -1,30 +1,17 @@
-"""Navigation detail, memory, and the limits that large scenes meet."""
+"""Navigation detail, and the limits that large scenes meet."""
 
 import sys
 
 import numpy as np
 import pytest
 
-from support import reference, shots
+from support import reference
 from support.blender import CAMERA, Matrix, add_splats, api, assert_same_picture, assert_shows, module
 from support.nodes import instance_on
-from support.scenes import look_at, perspective, random_splats, sheet
+from support.scenes import dense_sheet, look_at, perspective, random_splats
 
 HERE = np.eye(4)
 detail = module("render.detail")
-
-
-def dense_sheet():
-    splats = sheet((-1, -1, 0), np.array([2, 0, 0.5]), np.array([0, 2, 0.3]), steps=400)
-    splats.sh[:, 0] = np.sin(8 * splats.position) + 0.2 * splats.sh[:, 0]
-    return splats
-
-
-@pytest.fixture
-def preferences():
-    settings = module("scene.settings").preferences()
-    yield settings
-    settings.property_unset("gpu_memory")
 
 
 @pytest.mark.parametrize("sort", ["GPU", "NUMPY"])
@@ -83,18 +70,10 @@ def test_records_beyond_2_to_the_24_and_65535_work_groups(sort):
 
 
 def test_quads_with_the_numpy_sort_as_on_a_hardware_gpu(monkeypatch):
-    monkeypatch.setattr(module("render.renderer"), "is_software_gpu", lambda: False)
+    monkeypatch.setattr(module("render.routes"), "is_software_gpu", lambda: False)
     splats = random_splats()
     add_splats(splats)
     assert_shows((splats, HERE), sort="NUMPY")
-
-
-@pytest.mark.parametrize("sort", ["GPU", "NUMPY"])
-def test_gpu_memory_is_at_most_140_bytes_a_splat(sort):
-    add_splats(random_splats(300_000, size=0.001))
-    for moving in (False, True):
-        api.render(*CAMERA, sort=sort, moving=moving)
-    assert module("render.stats").gpu_bytes() / 300_000 <= 140
 
 
 def test_python_does_the_same_work_for_any_count_on_the_gpu_sort():
@@ -110,38 +89,3 @@ def test_python_does_the_same_work_for_any_count_on_the_gpu_sort():
     calls_in_a_frame(10)
     small, large = calls_in_a_frame(100), calls_in_a_frame(200_000)
     assert large < 1.05 * small
-
-
-def assert_is_thinned_sheet(full):
-    thinned = api.render(*CAMERA)
-    assert 22 < reference.psnr(thinned, full) < 100
-    assert thinned[..., 3].mean() == pytest.approx(full[..., 3].mean(), rel=0.05)
-
-
-def test_a_scene_beyond_the_memory_limit_is_thinned_until_the_limit_rises(preferences):
-    add_splats(dense_sheet())
-    full = api.render(*CAMERA)
-    preferences.gpu_memory = 2
-    assert_is_thinned_sheet(full)
-    assert module("render.stats").gpu_bytes() < 2e6
-    preferences.gpu_memory = 100
-    assert (api.render(*CAMERA) == full).all()
-
-
-def test_a_refused_allocation_thins_the_scene(preferences, monkeypatch):
-    add_splats(dense_sheet())
-    full = api.render(*CAMERA)
-    preferences.gpu_memory = 20
-    real = module("render.project").empty_table
-    # A table longer than a texture can be is refused by the real GPU.
-    monkeypatch.setattr(
-        module("render.project"), "empty_table", lambda n, kind: real(n if n < 100_000 else 2**30, kind)
-    )
-    assert_is_thinned_sheet(full)
-
-
-def test_a_final_render_refuses_rather_than_thins(preferences, tmp_path):
-    shots.set_up(tmp_path, splats=dense_sheet())
-    preferences.gpu_memory = 2
-    with pytest.raises(RuntimeError, match="more GPU memory"):
-        shots.rendered(tmp_path)

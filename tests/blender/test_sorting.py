@@ -6,7 +6,7 @@ from support.scenes import look_at, perspective, random_splats
 
 sorting = module("render.sorting")
 CULLED = module("render.programs").CULLED
-EDGES = [32, 256, sorting.BLOCK, 2 * sorting.BLOCK, 256 * sorting.BLOCK]
+EDGES = [sorting.RUN, sorting.RUN**2, 2 * sorting.RUN**2, 8192, 8 * 16**3, 2**20]
 
 
 @pytest.mark.parametrize("count", [0, 1, *(edge + step for edge in EDGES for step in (-1, 0, 1)), 1_300_001])
@@ -47,14 +47,5 @@ def test_the_sort_asked_for_is_the_one_that_runs(sort, on_gpu):
     add_splats(random_splats())
     before = work_done()
     api.render(*CAMERA, sort=sort)
-    hardware = not module("render.renderer").is_software_gpu()
+    hardware = not module("render.routes").is_software_gpu()
     assert (work_done() - before)["radix_sort"] == (hardware if on_gpu is None else on_gpu)
-
-
-def test_numpy_sorts_where_the_gpu_sort_does_not_compile(monkeypatch):
-    monkeypatch.setattr(sorting._SCAN, "defines", {"DIGITS": "not_a_number"})
-    splats = random_splats()
-    add_splats(splats)
-    before = work_done()
-    assert_shows((splats, np.eye(4)), sort="GPU")
-    assert not (work_done() - before)["radix_sort"]

@@ -78,6 +78,12 @@ def sheet(corner, along, across, steps=40, seed=0):
     return splats
 
 
+def dense_sheet():
+    splats = sheet((-1, -1, 0), np.array([2, 0, 0.5]), np.array([0, 2, 0.3]), steps=400)
+    splats.sh[:, 0] = np.sin(8 * splats.position) + 0.2 * splats.sh[:, 0]
+    return splats
+
+
 def room(steps=40):
     """Six sheets, Z up: 6 by 6 about the origin, and 3 high from the floor at 0."""
     low, x, y, z = np.array([-3.0, -3, 0]), *np.diag([6.0, 6, 3])

@@ -101,7 +101,7 @@ def test_a_second_window_with_its_own_scene(window, ball, tmp_path):
             bpy.ops.import_scene.splats(filepath=path)
 
     def pictures():
-        states = extension("scene.viewport")._regions.values()
+        states = extension("scene.regions")._states.values()
         return [state.pacer.picture.read()[..., 3].mean() for state in states if state.pacer.picture]
 
     def close_second_window():

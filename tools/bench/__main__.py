@@ -27,13 +27,16 @@ def main() -> None:
         import gpu
 
         from .measure import measure
+        from .viewport import seconds
 
-        install(build())
+        api = install(build())
         bpy.utils.expose_bundled_modules()
         gpu.init()
+        checking = seconds(api.self_check)
         names = options.scenes or ["1M", "6M", "within"]
         rows = [measure(SCENES[name], Path(folder), options.frames, not options.no_native) for name in names]
         print(f"\nBlender {bpy.app.version_string}, {gpu.platform.renderer_get()}, {gpu.platform.backend_type_get()},")
+        print(f"the first self-check in {1000 * checking:,.0f} ms,")
         print(f"{os.cpu_count()} cores, {SIZE[0]}x{SIZE[1]}, {'real' if CAPTURE.exists() else 'generated'} splats\n")
         _print_table(rows)
 

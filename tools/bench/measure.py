@@ -87,7 +87,7 @@ def measure(make: Callable[[], tuple[Scene, Splats]], folder: Path, frames: int,
     row["Import"] = _ms(_best_import(lambda: bpy.ops.import_scene.splats(filepath=str(path)), repeats))
     row["First picture"] = _ms(seconds(lambda: viewport.draw_ours(0)))
     row["Memory"] = f"{_resident() - before:,.0f} MB"
-    is_software = extension("render.renderer").is_software_gpu()
+    is_software = extension("render.routes").is_software_gpu()
     ways = {"Full": ("AUTO", False), "Moving": ("AUTO", True)} | (
         {"Quads": ("GPU", False), "Quads moving": ("GPU", True)} if is_software else {}
     )

@@ -46,7 +46,7 @@ class Viewport:
     def _timed(self, stage: str) -> Iterator[None]:
         start = time.perf_counter()
         yield
-        extension("render.programs").wait_for_gpu()
+        extension("render.read_back").wait_for_gpu()
         self.stages[stage].append(time.perf_counter() - start)
 
     def draw_blender(self, frame: int) -> None:
@@ -68,9 +68,8 @@ class Viewport:
             with self._timed("depth"):
                 occluders = extension("scene.scene_depth").from_framebuffer(camera)
             assert occluders, "the cube is out of view"
-            groups = drawing.visible_groups(
-                drawing.gather(bpy.context.evaluated_depsgraph_get()), bpy.context.view_layer, None
-            )
+            gathered = drawing.gather(bpy.context.evaluated_depsgraph_get())
+            groups = drawing.prepared_groups(gathered, gathered.visible(bpy.context.view_layer, None))
             inputs = extension("render.renderer").Frame(groups, camera, occluders, sort)
             self.picture = drawing.renderer.render(inputs, detail.MOVING if moving else detail.FULL, self.picture)
             with self._timed("composite"):
