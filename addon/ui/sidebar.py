@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..scene import crops, surface_mesh
+from ..scene import crops, presence, surface_mesh
 from . import render_operator
 from .capture_operator import active_capture
 
@@ -45,6 +45,21 @@ class _Panel:
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Splats"
+
+
+class ImportPanel(_Panel, bpy.types.Panel):
+    bl_idname = "VIEW3D_PT_splats_import"
+    bl_label = "Import"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return not presence.has_capture(context.scene)
+
+    def draw(self, _context: bpy.types.Context) -> None:
+        row = self.layout.row()
+        row.scale_y = 1.5
+        row.operator("import_scene.splats", icon="IMPORT")
+        self.layout.label(text="Or drop a file on the viewport")
 
 
 class LevelPanel(_Panel, bpy.types.Panel):
@@ -129,5 +144,5 @@ def _menu(self: bpy.types.Menu, _context: bpy.types.Context) -> None:
     self.layout.menu(ObjectMenu.bl_idname)
 
 
-CLASSES = [LevelPanel, CropPanel, PlacePanel, CameraPanel, ColourPanel, RenderPanel, ObjectMenu]
+CLASSES = [ImportPanel, LevelPanel, CropPanel, PlacePanel, CameraPanel, ColourPanel, RenderPanel, ObjectMenu]
 MENUS = {"VIEW3D_MT_object": _menu}
