@@ -8,25 +8,32 @@ import numpy as np
 from mathutils import Vector
 from PIL import Image
 
+from addon.core import rooms
+
 WIDTH, HEIGHT = 960, 640
 BACKGROUND = (0.16, 0.17, 0.2)
 CLAY = np.array([0.85, 0.83, 0.8])
 TO_LAMP = Vector((0.3, -0.5, 0.81))
 TO_CAMERA = Vector((0.6, -0.75, 0.28)).normalized()
+ROOM_LENS = 25  # millimetres: as wide as the viewport
 
 
 def _frame_bulk(camera: bpy.types.Object, points: np.ndarray) -> None:
     low, high = np.percentile(points, (2, 98), axis=0)
     distance = max(1.75 * float(np.linalg.norm(high - low)), 0.01)
-    camera.location = Vector((low + high) / 2) + distance * TO_CAMERA
-    camera.rotation_euler = TO_CAMERA.to_track_quat("Z", "Y").to_euler()
+    target, back = Vector((low + high) / 2), distance * TO_CAMERA
+    if in_room := rooms.viewpoint(points):
+        target, back = Vector(in_room.target), Vector(in_room.eye - in_room.target)
+        camera.data.lens = ROOM_LENS
+    camera.location = target + back
+    camera.rotation_euler = back.to_track_quat("Z", "Y").to_euler()
     camera.data.clip_start, camera.data.clip_end = distance / 100, distance * 100
 
 
 def _trace_meshes(view: np.ndarray, projection: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Colour, and distance along the view axis."""
     scene, depsgraph = bpy.context.scene, bpy.context.evaluated_depsgraph_get()
-    eye, forward = scene.camera.location, -TO_CAMERA
+    eye, forward = scene.camera.location, -Vector(view[2, :3])
     x, y = np.meshgrid((np.arange(WIDTH) + 0.5) * 2 / WIDTH - 1, 1 - (np.arange(HEIGHT) + 0.5) * 2 / HEIGHT)
     rays = np.dstack([x / projection[0, 0], y / projection[1, 1], -np.ones_like(x)]) @ view[:3, :3]
     colour, depth = np.full((HEIGHT, WIDTH, 3), BACKGROUND), np.full((HEIGHT, WIDTH), np.inf, np.float32)
