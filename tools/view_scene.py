@@ -17,7 +17,8 @@ def build_scene(archive: str, file: str, with_statue: bool) -> ModuleType:
     """Leaves the splats active, and returns the extension's `api`."""
     bpy.context.preferences.view.show_splash = False
     api = install(Path(archive))
-    bpy.data.objects.remove(bpy.data.objects["Cube"])
+    if bpy.app.background:  # in a window, the import hides the cube
+        bpy.data.objects.remove(bpy.data.objects["Cube"])
     if with_statue:
         _add_statue()
     bpy.ops.import_scene.splats(filepath=file)

@@ -1,6 +1,7 @@
 """File > Import > Gaussian Splats, and dropping files on the viewport."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -8,8 +9,8 @@ from bpy.props import CollectionProperty, EnumProperty, IntProperty, StringPrope
 from bpy_extras.io_utils import poll_file_object_drop
 
 from .. import formats
-from ..core.transforms import box_corners, bulk_box, moved
-from ..scene import framing, importing, settings
+from ..core.transforms import box_corners, bulk_box, moved, thinned
+from ..scene import framing, importing, obstacles, settings
 
 _AXES = {sign + name: np.eye(3)[axis] * int(f"{sign}1") for axis, name in enumerate("XYZ") for sign in ("", "-")}
 
@@ -17,6 +18,17 @@ _AXES = {sign + name: np.eye(3)[axis] * int(f"{sign}1") for axis, name in enumer
 def _object_name(path: Path) -> str:
     is_index_of_folder = path.name.lower() in ("meta.json", "lod-meta.json")
     return path.resolve().parent.name if is_index_of_folder else path.stem.removesuffix(".compressed")
+
+
+def _names(objects: list[bpy.types.Object]) -> str:
+    named = ", ".join(obj.name for obj in objects[:3])
+    return f"{named} and {len(objects) - 3} more" if len(objects) > 3 else named
+
+
+class _Imported(NamedTuple):
+    obj: bpy.types.Object
+    corners: np.ndarray  # of its bulk, in the world
+    points: np.ndarray  # some of its centres, in the world
 
 
 class ImportSplats(bpy.types.Operator):
@@ -57,7 +69,7 @@ class ImportSplats(bpy.types.Operator):
         folder = Path(bpy.path.abspath(self.directory)) if self.directory else chosen.parent
         return [folder / file.name for file in self.files if file.name] or [chosen]
 
-    def _import(self, context: bpy.types.Context, path: Path, index: int) -> tuple[bpy.types.Object, np.ndarray]:
+    def _import(self, context: bpy.types.Context, path: Path, index: int) -> _Imported:
         capture = formats.read(path, lambda done: context.window_manager.progress_update(index + done), self.level)
         if self.up_axis != "AUTO":
             capture.up = tuple(_AXES[self.up_axis])
@@ -66,7 +78,20 @@ class ImportSplats(bpy.types.Operator):
             obj.data.splat_layout.ply_up = capture.up
         summary = "; ".join([f"{len(capture.splats):,} splats", *capture.notes])
         self.report({"INFO"}, f"Imported {path.name}: {summary}.")
-        return obj, moved(box_corners(bulk_box(capture.splats.position)), np.array(obj.matrix_world))
+        points, to_world = thinned(capture.splats.position, 20_000), np.array(obj.matrix_world)
+        return _Imported(obj, moved(box_corners(bulk_box(points)), to_world), moved(points, to_world))
+
+    def _clear_view(self, context: bpy.types.Context, space: bpy.types.SpaceView3D, points: np.ndarray) -> None:
+        swallowing, scenery = obstacles.find(context, space, points)
+        for obj in swallowing:
+            obj.hide_set(True)
+        said = []
+        if swallowing:
+            said.append(f"Hid {_names(swallowing)} in the viewport to show the capture: Alt+H undoes that.")
+        if scenery:
+            said.append(f"The capture is behind {_names(scenery)}: Local View (/) shows it alone.")
+        if said:
+            self.report({"INFO"}, " ".join(said))  # the status bar shows only the last report
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         paths = self._paths()
@@ -83,9 +108,12 @@ class ImportSplats(bpy.types.Operator):
             context.window_manager.progress_end()
         if not imported:
             return {"CANCELLED"}
-        objects, corners = zip(*imported, strict=True)
+        objects, corners, samples = zip(*imported, strict=True)
         importing.select_only(context, objects)
-        framing.frame(context, objects, np.concatenate(corners))
+        points = np.concatenate(samples)
+        space = framing.frame(context, objects, np.concatenate(corners), points)
+        if space and not bpy.app.background:  # with nobody looking, a script's scene stays as it is
+            self._clear_view(context, space, points)
         return {"FINISHED"}
 
 

@@ -63,3 +63,9 @@ def test_only_splat_objects_have_splats():
     bpy.ops.mesh.primitive_cube_add()
     with pytest.raises(ValueError, match="Cube is not a splat object"):
         api.splats(bpy.context.object)
+
+
+def test_with_no_window_nothing_is_hidden(ply):
+    bpy.ops.mesh.primitive_cube_add()
+    import_file(ply)
+    assert bpy.data.objects["Cube"].visible_get()

@@ -1,0 +1,177 @@
+"""What the viewport shows right after an import, in a scene that already has meshes."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pytest
+
+from support.data import shared
+from support.reference import Placed
+from support.scenes import UPRIGHT, random_splats, room, write_ply
+from support.window_pictures import assert_shows, interior
+
+if TYPE_CHECKING:
+    import bpy
+
+
+def hidden():
+    return [obj.name for obj in bpy.data.objects if obj.hide_get()]
+
+
+def add_box(name, location=(0, 0, 0), scale=(1, 1, 1)):
+    bpy.ops.mesh.primitive_cube_add(location=location)
+    bpy.context.object.name, bpy.context.object.scale = name, scale
+
+
+def import_ball(window, tmp_path, radius=1):
+    splats = random_splats(1500, size=0.08 * radius)
+    splats.position *= radius
+    window.import_splats(write_ply(tmp_path / "ball.ply", splats))
+    return [Placed(splats, UPRIGHT)]
+
+
+def import_room(window, tmp_path):
+    splats = room()
+    # Seen along its diagonal, an exact grid has rows of equal depth, whose order is a matter of rounding.
+    splats.position += np.random.default_rng(0).normal(0, 0.01, splats.position.shape)
+    window.import_splats(write_ply(tmp_path / "Room.ply", splats, ["Vertical Axis: z"]))
+    return [Placed(splats, np.eye(4))]
+
+
+def eye_of(window):
+    return np.linalg.inv(window.view().matrix)[:3, 3]
+
+
+@pytest.fixture
+def factory(window):
+    """The factory scene, with nothing drawn over the splats."""
+    window.run(lambda: setattr(bpy.context.space_data.overlay, "show_overlays", False))
+    window.run(lambda: setattr(bpy.context.space_data, "show_gizmo", False))
+
+
+@pytest.mark.parametrize("perspective", ["PERSP", "ORTHO"])
+@pytest.mark.parametrize("radius", [0.1, 0.4, 1, 2])
+def test_the_default_cube_gives_way(window, factory, tmp_path, radius, perspective):
+    window.run(lambda: setattr(bpy.context.region_data, "view_perspective", perspective))
+    ball = import_ball(window, tmp_path, radius)
+    assert window.run(hidden) == ["Cube"]
+    assert "Hid Cube in the viewport to show the capture: Alt+H" in window.read_console()
+    assert_shows(window, ball)
+
+
+def test_undo_and_alt_h_bring_the_cube_back(window, tmp_path):
+    window.push_undo()
+    import_ball(window, tmp_path)
+    window.key("ctrl+z")
+    assert (window.run(hidden), window.run(lambda: len(bpy.data.objects))) == ([], 3)
+    window.key("ctrl+shift+z")
+    assert window.run(hidden) == ["Cube"]
+    window.key("alt+h")
+    assert window.run(lambda: bpy.data.objects["Cube"].visible_get())
+
+
+def test_the_default_cube_stays_where_it_covers_little(window, tmp_path):
+    import_ball(window, tmp_path, 20)
+    assert window.run(hidden) == []
+
+
+@pytest.mark.parametrize("around", ["the capture", "the view"])
+def test_any_solid_gives_way(window, tmp_path, around):
+    def add_sphere(location):
+        bpy.ops.mesh.primitive_uv_sphere_add(location=location)
+        bpy.context.object.scale = (-1.5, 1.4, 1.3)
+
+    window.clear()
+    window.push_undo()
+    import_ball(window, tmp_path)
+    eye = eye_of(window)
+    window.key("ctrl+z")
+    window.run(add_sphere, eye.tolist() if around == "the view" else (0, 0, 0))
+    ball = import_ball(window, tmp_path)
+    assert window.run(hidden) == ["Sphere"]
+    assert_shows(window, ball)
+
+
+def floor():
+    bpy.ops.mesh.primitive_plane_add(size=20)
+
+
+def slab():
+    add_box("Slab", (0, 0, -1.95), (10, 10, 2))
+
+
+def hall():
+    add_box("Hall", scale=(20, 20, 20))
+
+
+def wire():
+    add_box("Guide", scale=(1.5, 1.5, 1.5))
+    bpy.context.object.display_type = "WIRE"
+
+
+def no_faces():
+    bpy.context.collection.objects.link(bpy.data.objects.new("Nothing", bpy.data.meshes.new("Nothing")))
+    add_box("Flat", scale=(0, 0, 0))
+
+
+@pytest.mark.parametrize("build", [floor, slab, hall, wire, no_faces])
+def test_meshes_that_leave_the_capture_in_sight_stay(window, tmp_path, build):
+    window.clear()
+    window.run(build)
+    import_ball(window, tmp_path)
+    assert window.run(hidden) == []
+    assert "Local View" not in window.read_console()
+
+
+def thick_walls():
+    add_box("Set", scale=(1.6, 1.6, 1.6))
+    bpy.context.object.modifiers.new("Walls", "SOLIDIFY").thickness = 0.1
+
+
+def furnished_box():
+    add_box("Set", scale=(1.6, 1.6, 1.6))
+    add_box("Chair", (-1, 1, -1.3), (0.2, 0.2, 0.3))
+
+
+def flat():
+    add_box("Set", (1.5, 0, 0), (0.05, 5, 5))
+
+
+@pytest.mark.parametrize("build", [thick_walls, furnished_box, flat])
+def test_a_set_in_the_way_stays_and_is_named(window, tmp_path, build):
+    window.clear()
+    window.run(build)
+    ball = import_ball(window, tmp_path)
+    assert window.run(hidden) == []
+    assert "The capture is behind Set: Local View (/)" in window.read_console()
+    window.key("slash")
+    assert_shows(window, ball)
+
+
+def test_a_room_is_seen_from_inside_without_the_default_cube(window, factory, tmp_path):
+    walls = import_room(window, tmp_path)
+    assert (np.abs(eye_of(window) - (0, 0, 1.5)) < (2.5, 2.5, 1)).all()
+    assert_shows(window, walls)
+
+
+def test_props_stay_in_a_room(window, tmp_path):
+    window.clear()
+    window.run(add_box, "Statue", (0, 0, 0.9), (0.3, 0.3, 0.9))
+    window.run(add_box, "Crate", (1, -1, 0.5), (0.5, 0.5, 0.5))
+    import_room(window, tmp_path)
+    assert window.run(hidden) == []
+
+
+def test_a_plan_view_of_a_room_stays_a_plan(window, tmp_path):
+    window.run(lambda: bpy.ops.view3d.view_axis(type="TOP"))
+    import_room(window, tmp_path)
+    np.testing.assert_allclose(window.view().matrix[:3, :3], np.eye(3), atol=1e-6)
+
+
+def test_the_kitchen_shows_its_cupboards_under_its_worktop(window, factory):
+    window.import_splats(shared("captures/kitchen.spz"))
+    assert window.run(hidden) == ["Cube"]
+    picture = window.screenshot()
+    red, green, blue = picture.transpose(2, 0, 1)
+    rows, _ = np.nonzero((red > green + 0.2) & (blue > green) & interior(picture))  # the pink doors
+    assert len(rows) > 0.02 * red.size and np.median(rows) > len(picture) / 2
