@@ -15,6 +15,7 @@ from .ui import (
     crop_operators,
     data_panel,
     export_operator,
+    gpu_check,
     import_operator,
     level_operators,
     measuring_tools,
@@ -28,13 +29,13 @@ from .ui import (
 )
 
 _UI = [
-    *(preferences, import_operator, export_operator, data_panel, click_select, native_operators),
+    *(gpu_check, preferences, import_operator, export_operator, data_panel, click_select, native_operators),
     *(camera_operators, clean_operator, level_operators, surface_mesh_operator),
     *(crop_operators, measuring_tools, placing_tools, render_guard, render_operator, sidebar),
 ]
 _CLASSES = [cls for module in _UI for cls in module.CLASSES]
 _MENUS = [entry for module in _UI for entry in getattr(module, "MENUS", {}).items()]
-_PARTS = [properties, handlers, viewport, click_select, command]
+_PARTS = [properties, handlers, viewport, click_select, command, gpu_check]
 
 # The 4.x wheels of bpy crash or hang at the end of a script while an add-on still has handlers.
 _leave_wheel = partial(addon_utils.disable, settings.EXTENSION)

@@ -24,12 +24,14 @@ def stage(name: str) -> Iterator[None]:
 
 
 @contextmanager
-def unrecorded() -> Iterator[None]:
-    """For work that is no part of a picture."""
-    before = counts.copy()
+def unrecorded(timer: Callable[[str], AbstractContextManager] = nullcontext) -> Iterator[None]:
+    """For work that is no part of a picture. `timer` goes around each of its stages."""
+    global around_stage
+    before, outer_timer, around_stage = counts.copy(), around_stage, timer
     try:
         yield
     finally:
+        around_stage = outer_timer
         counts.clear()
         counts.update(before)
 

@@ -4,6 +4,7 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 
 from ..scene import drawing, settings, viewport
+from . import gpu_check
 
 
 def _fit_again(_self: bpy.types.AddonPreferences, _context: bpy.types.Context) -> None:
@@ -44,6 +45,7 @@ class Preferences(bpy.types.AddonPreferences):
         self.layout.use_property_split = True
         for name in ("sort", "frame_budget", "gpu_memory"):
             self.layout.prop(self, name)
+        gpu_check.draw(self.layout)
 
 
 CLASSES = [Preferences]

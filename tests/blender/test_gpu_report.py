@@ -1,0 +1,47 @@
+import getpass
+import re
+import socket
+
+import gpu
+import pytest
+
+from support import faults
+from support.blender import bpy, module, work_done
+
+
+@pytest.fixture
+def small_benchmark(monkeypatch):
+    monkeypatch.setattr(module("render.benchmark"), "SIZE", (192, 108))
+
+
+def run_command(capfd, *arguments):
+    return module("ui.gpu_check").main(list(arguments)), capfd.readouterr().out
+
+
+def test_the_report_names_the_gpu_and_its_times_and_not_the_user(capfd, small_benchmark):
+    before = work_done()
+    status, text = run_command(capfd)
+    assert status == 0 and "Self-check: passed" in text
+    assert gpu.platform.renderer_get() in text and bpy.app.version_string in text
+    times = re.findall(r"^  (?:Still|Moving).*: ([\d.]+) ms \(project .*, sort .*, draw .*\)$", text, re.MULTILINE)
+    assert len(times) == 4 and all(float(time) > 0 for time in times)
+    assert not {getpass.getuser(), socket.gethostname()} & set(re.split(r"[\s/\\]", text))
+    assert work_done() == before
+
+
+@pytest.mark.parametrize(
+    ("change", "sentence", "timings"),
+    [(("scan.glsl", "sum += ", "sum = "), "The GPU sort fails", 3), (("quads.glsl", "main", "no"), "Drawing", 0)],
+    ids=["sort", "quads"],
+)
+def test_a_fault_is_named_and_what_still_works_is_timed(capfd, small_benchmark, change, sentence, timings):
+    undo = faults.rewrite_shader(module, *change)
+    try:
+        status, text = run_command(capfd)
+    finally:
+        faults.rewrite_shader(module, *undo)
+    assert status == 1 and f"\n  {sentence}" in text and text.count(" ms (") == timings
+
+
+def test_a_wrong_argument_is_refused_at_once(capfd):
+    assert run_command(capfd, "--send") == (2, "")
