@@ -130,8 +130,8 @@ void store(uint index, Footprint footprint)
     WRITE(records, pack_record(record_of(footprint)));
     WRITE(colours, uvec4(pack_colour(footprint.colour), floatBitsToUint(footprint.depth), 0u, 0u));
 #if TILE
-    uvec2 corner = uvec2(low) / uint(TILE), span = uvec2(high) / uint(TILE) - corner + 1u;
-    vec2 box = vec2(index_to_float(corner.x | corner.y << 16u), index_to_float(span.x | span.y << 16u));
+    uvec2 start = uvec2(low) / uint(TILE), span = uvec2(high) / uint(TILE) - start + 1u;
+    vec2 box = vec2(index_to_float(start.x | start.y << 16u), index_to_float(span.x | span.y << 16u));
     WRITE(boxes, box.xyxy);
 #endif
   }

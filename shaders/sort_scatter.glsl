@@ -7,9 +7,9 @@
 #include "lib/scanned.glsl"
 
 /* An index that is not constant would move the vector out of the registers. */
-uint component(uvec4 vector, uint which)
+uint pick(uvec4 four, uint which)
 {
-  return which < 2u ? (which == 0u ? vector.x : vector.y) : (which == 2u ? vector.z : vector.w);
+  return which < 2u ? (which == 0u ? four.x : four.y) : (which == 2u ? four.z : four.w);
 }
 
 void main()
@@ -32,7 +32,7 @@ void main()
     if (pair.x != DROPPED) {
       uint digit = digit_of(pair), part = digit & 3u, lane = digit >> 2u;
       uvec4 firsts = part < 2u ? (part == 0u ? first_0 : first_1) : (part == 2u ? first_2 : first_3);
-      uint place = component(firsts, lane) + ((component(moved, part) >> (8u * lane)) & 255u);
+      uint place = pick(firsts, lane) + ((pick(moved, part) >> (8u * lane)) & 255u);
       moved += tally_of(digit);
       if (lowest_bit == LAST_BIT) {
         imageStore(order, cell(place), vec4(index_to_float(pair.y)));
