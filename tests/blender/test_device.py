@@ -1,12 +1,16 @@
 """What the passes stand on: bindings, words in float textures, and the scan."""
 
+import gpu
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from support.backend import BACKEND
 from support.blender import module
 from support.scenes import random_splats
+
+pytestmark = pytest.mark.back_end
 
 programs, textures, words = module("render.programs"), module("render.textures"), module("render.words")
 read_back = module("render.read_back").read_back
@@ -32,6 +36,10 @@ def program_of():
 def is_ordinary(stored):
     exponents = (stored.view(np.uint32) >> 23) & 255
     return (exponents > 0) & (exponents < 255)
+
+
+def test_the_back_end_is_the_one_that_the_target_names():
+    assert BACKEND in (None, gpu.platform.backend_type_get())
 
 
 def test_binding_a_sampler_harms_no_other_uniform(program_of):

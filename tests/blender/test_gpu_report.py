@@ -8,6 +8,8 @@ import pytest
 from support import faults
 from support.blender import bpy, module, work_done
 
+pytestmark = pytest.mark.back_end
+
 
 @pytest.fixture
 def small_benchmark(monkeypatch):

@@ -9,6 +9,8 @@ from support.blender import CAMERA, PACKAGE, ZIP, add_splats, api, assert_shows,
 from support.data import ROOT
 from support.scenes import random_splats
 
+pytestmark = pytest.mark.back_end
+
 
 def our_handlers():
     lists = [value for value in bpy.app.handlers if isinstance(value, list)]

@@ -11,6 +11,8 @@ from support.blender import CAMERA, add_splats, api, bpy, module, work_done
 from support.nodes import instance_on
 from support.scenes import dense_sheet, random_splats
 
+pytestmark = pytest.mark.back_end
+
 gpu_bytes = module("render.stats").gpu_bytes
 
 

@@ -9,6 +9,8 @@ from support import reference
 from support.blender import CAMERA, SIZE, add_splats, api, assert_same_picture, assert_shows, bpy
 from support.scenes import look_at, orthographic, perspective, random_splats
 
+pytestmark = pytest.mark.back_end
+
 HERE = np.eye(4)
 
 

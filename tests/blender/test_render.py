@@ -8,6 +8,8 @@ from support.blender import Matrix, api, bpy
 from support.scenes import sheet
 from support.shots import EEVEE, SIZE, SPLATS, assert_splats_match, expected, plain, rendered
 
+pytestmark = pytest.mark.back_end
+
 ENGINES = ["BLENDER_WORKBENCH", "CYCLES"]
 OFF_THE_EDGE = np.abs(np.arange(SIZE[0]) - SIZE[0] / 2) > 3
 

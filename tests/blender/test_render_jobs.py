@@ -1,14 +1,16 @@
 """Animations, video, the command, and leaving everything as it was."""
 
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from support import reference, shots
 from support.blender import Matrix, api, bpy, module
 from support.shots import SPLATS, assert_splats_match, expected, load
+
+pytestmark = pytest.mark.back_end
 
 
 def animate(folder):
@@ -223,7 +225,7 @@ def test_memory_stays_flat_over_100_frames(tmp_path):
     scene.render.resolution_x, scene.render.resolution_y = 320, 240  # 1.2 MB for each float picture
     for _ in module("shot.job").steps(scene, range(110)):
         bpy.ops.render.render()
-        resident.append(int(Path("/proc/self/statm").read_text().split()[1]) * 4096)
+        resident.append(psutil.Process().memory_info().rss)
         images.add(len(bpy.data.images))
     assert np.median(resident[-10:]) - np.median(resident[10:20]) < 30e6 and max(images) <= 2
 

@@ -1,9 +1,9 @@
 """Saving, linking, format versions and memory."""
 
 import gc
-from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 from support.blender import CAMERA, PACKAGE, Matrix, add_splats, api, assert_shows, bpy, import_file, module
@@ -86,6 +86,6 @@ def test_fifty_rounds_of_import_and_delete_leave_memory_flat(tmp_path):
         bpy.ops.object.delete()
         bpy.data.orphans_purge()
         assert not gpu_bytes()
-        resident.append(int(Path("/proc/self/statm").read_text().split()[1]) * 4096)
+        resident.append(psutil.Process().memory_info().rss)
     gc.collect()
     assert np.median(resident[-5:]) - np.median(resident[5:10]) < 25e6

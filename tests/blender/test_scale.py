@@ -10,6 +10,8 @@ from support.blender import CAMERA, Matrix, add_splats, api, assert_same_picture
 from support.nodes import instance_on
 from support.scenes import dense_sheet, look_at, perspective, random_splats
 
+pytestmark = pytest.mark.back_end
+
 HERE = np.eye(4)
 detail = module("render.detail")
 

@@ -8,6 +8,8 @@ from support import faults, reference, shots
 from support.blender import CAMERA, add_splats, api, assert_same_picture, assert_shows, bpy, module, work_done
 from support.scenes import random_splats
 
+pytestmark = pytest.mark.back_end
+
 HERE = np.eye(4)
 Part = module("render.routes").Part
 NONSENSE = "void main()", "nonsense main()"

@@ -4,6 +4,8 @@ import pytest
 from support.blender import CAMERA, add_splats, api, assert_shows, module, work_done
 from support.scenes import look_at, perspective, random_splats
 
+pytestmark = pytest.mark.back_end
+
 sorting = module("render.sorting")
 CULLED = module("render.programs").CULLED
 EDGES = [sorting.RUN, sorting.RUN**2, 2 * sorting.RUN**2, 8192, 8 * 16**3, 2**20]

@@ -3,6 +3,8 @@ import pytest
 from support import reference, views
 from support.blender import Matrix, api, assert_same_picture, import_file, work_done
 
+pytestmark = pytest.mark.back_end
+
 
 @pytest.mark.parametrize("sort", ["GPU", "NUMPY"])
 @pytest.mark.parametrize("name", views.NAMES)

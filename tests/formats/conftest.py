@@ -41,5 +41,5 @@ def saved(tmp_path_factory):
 
 # OpenImageIO and pxr, as the `bpy` wheel bundles them.
 if wheel := importlib.util.find_spec("bpy"):
-    for folder in Path(wheel.origin).parent.glob("*/python/lib/*/site-packages"):
+    for folder in Path(wheel.origin).parent.glob("*/python/lib/**/site-packages"):
         site.addsitedir(folder)

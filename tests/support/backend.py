@@ -6,7 +6,7 @@ import re
 import subprocess
 from pathlib import Path
 
-BACKEND = os.environ.get("SPLAT_LAYOUT_BACKEND")  # "OPENGL", "VULKAN", or None for Blender's own choice
+BACKEND = os.environ.get("SPLAT_LAYOUT_BACKEND")  # "OPENGL", "VULKAN", "NONE", or None for Blender's own choice
 
 _VULKAN = 8  # in Blender's eGPUBackendType
 
