@@ -4,6 +4,7 @@ from collections.abc import Generator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 import bpy
 import gpu
@@ -88,9 +89,11 @@ def merged_frame(scene: bpy.types.Scene, cache: GeometryCache, folder: Path) -> 
             stack.enter_context(changed(layer.cycles, use_pass_shadow_catcher=True))
         found = stack.enter_context(watching(layer, cache))
         yield
-        layout = found[0] if found else ShotError("Blender did not render the scene")
-        if isinstance(layout, Exception):
-            raise layout
+        if not found:
+            raise ShotError("Blender did not render the scene")
+        if isinstance(found[0], Exception):
+            raise cast(Exception, found.pop())  # any name for it here would keep the uploads alive in a cycle
+        layout = found[0]
         passes = result.passes()
         alone = result.linear(passes) if is_linear else result.displayed(with_alpha=True)
     depth = result.channels(passes, "Depth", "Z") if depth is None else depth

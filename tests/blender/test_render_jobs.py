@@ -216,6 +216,8 @@ def test_everything_is_left_as_it_was(tmp_path, failure, playblast):
     else:
         bpy.ops.render.splats(animation=True, playblast=playblast)
     assert settings(tree) == before
+    bpy.ops.wm.read_homefile(use_empty=True)
+    assert not module("render.stats").gpu_bytes()
 
 
 def test_memory_stays_flat_over_100_frames(tmp_path):
