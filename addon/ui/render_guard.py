@@ -1,4 +1,4 @@
-"""Watches every window for Esc during a render with splats, and keeps all other input out meanwhile.
+"""Watches every window for Esc during a render with splats, and keeps all input out meanwhile.
 
 Blender's own render swallows Esc, and forgets one that arrives as it starts or ends. The newest modal
 operator gets events first, so a guard is posted after each start.
@@ -28,7 +28,8 @@ class RenderGuard(bpy.types.Operator):
             return {"CANCELLED", "PASS_THROUGH"}
         if event.type == "ESC":
             _on_escape()
-        return {"PASS_THROUGH"} if event.type.startswith(("ESC", "TIMER")) else {"RUNNING_MODAL"}
+        # Blender's render learns of Esc before any operator. Between two renders, it would close the render view.
+        return {"PASS_THROUGH"} if event.type.startswith("TIMER") else {"RUNNING_MODAL"}
 
 
 def post(context: bpy.types.Context, on_escape: Callable[[], None]) -> None:

@@ -81,6 +81,24 @@ def test_escape_stops_an_animation_and_keeps_its_frames(window, ball, tmp_path, 
     assert window.run(state, viewport=None) == (["Splat Render"], 1, False, False)
 
 
+def test_escape_stops_a_frame_that_would_take_hours(window, ball, tmp_path):
+    def has_started():
+        return bpy.app.is_job_running("RENDER")
+
+    def make_slow():
+        scene = bpy.context.scene
+        scene.render.engine = "CYCLES"
+        scene.cycles.samples, scene.cycles.use_adaptive_sampling, scene.cycles.use_denoising = 2**24, False, False
+
+    window.run(set_up, str(tmp_path), 2)
+    window.run(make_slow)
+    window.run(lambda: bpy.ops.render.splats("INVOKE_DEFAULT"))
+    window.wait_until(lambda: window.run(has_started, viewport=None))
+    window.press("Escape")
+    wait(window)
+    assert not list(tmp_path.glob("*.png"))
+
+
 @pytest.mark.parametrize("frames", [["1..3"], ["1", "2..3"]])
 def test_separate_processes_with_no_display_give_the_same_frames(window, ball, tmp_path, frames):
     path = str(tmp_path / "set.blend")
