@@ -14,7 +14,7 @@ from ..render.inputs import Camera
 from ..render.renderer import Frame, Picture
 from ..render.routes import Part, UnfitGpuError
 from ..render.textures import as_array
-from . import datablock, drawing, regions, scene_depth, selection_marks
+from . import covered_overlays, datablock, drawing, regions, scene_depth, selection_marks
 from .pacing import is_driven
 from .regions import RegionState
 from .settings import preferences
@@ -60,6 +60,7 @@ def _draw_splats(context: bpy.types.Context, state: RegionState) -> None:
     picture = state.pacer.update(frame, is_driven(context), state.started)
     composite(picture.texture, splat_strength(context.space_data.shading), _outlines(context, picture))
     selection_marks.draw(context, scene)
+    covered_overlays.draw(context)
 
 
 def _note_start() -> None:

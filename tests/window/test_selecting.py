@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from support.reference import Placed
-from support.scenes import UPRIGHT, look_at, random_splats, room, write_ply
+from support.scenes import UPRIGHT, look_at, random_splats, room, sheet, write_ply
 from support.window_pictures import assert_shows, interior
 
 if TYPE_CHECKING:
@@ -171,6 +171,39 @@ def test_the_cursor_gizmos_and_camera_frame_show_in_a_room(window, inside):
     assert changed(lambda: setattr(bpy.context.space_data, "show_gizmo_object_translate", True)) > 300
     window.run(lambda: bpy.ops.view3d.object_as_camera())
     assert changed(lambda: setattr(bpy.context.scene.camera.data, "passepartout_alpha", 1)) > 10_000
+
+
+def turn_cursor():
+    bpy.context.scene.cursor.location, bpy.context.scene.cursor.rotation_euler = (0.4, 1, 1.2), (0.5, 0.3, 0.9)
+
+
+def show_names():
+    bpy.context.space_data.overlay.show_text = True
+    for obj in bpy.data.objects:
+        obj.show_name = obj.name != "Wall"
+
+
+@pytest.mark.parametrize("perspective", ["PERSP", "ORTHO"])
+@pytest.mark.parametrize("show", [turn_cursor, show_names])
+def test_the_cursor_and_names_look_the_same_with_splats_behind_them(window, tmp_path, show, perspective):
+    def marks(has_wall):
+        window.run(lambda: bpy.data.objects["Wall"].hide_set(not has_wall))
+        return window.screenshot()[60:]  # below the view's own text
+
+    splats = sheet((-4, 2, -3), np.array([8, 0, 0]), np.array([0, 0, 7]))
+    splats.sh[:] = 0
+    window.clear()
+    window.import_splats(write_ply(tmp_path / "Wall.ply", splats, ["Vertical Axis: z"]))
+    window.run(show_overlays)
+    window.run(lambda: setattr(bpy.context.space_data.shading, "background_color", (0.214,) * 3))  # the splats' grey
+    window.run(ADDERS["empty"], (-0.5, -1, 1))
+    window.run(ADDERS["light"], (0.5, -1, 1.5))
+    window.set_view(look_at((0.3, -2.5, 1.5), (0, 0, 1)), perspective)
+    before = marks(False), marks(True)
+    window.run(show)
+    alone, on_wall = (np.abs(marks(has_wall) - before[has_wall]).max(axis=2) > 0.15 for has_wall in (False, True))
+    assert alone.sum() > 80
+    assert (alone & on_wall).sum() > 0.8 * (alone | on_wall).sum()
 
 
 @pytest.mark.parametrize("keys", ["alt+z", "shift+z"])
