@@ -28,7 +28,11 @@ if TYPE_CHECKING:
 
 PATIENCE = 180  # seconds, after which Blender counts as hung
 QUIET_LOOPS = 4  # an event can take a few turns of Blender's main loop to become a redraw
-CONSOLE_FAULT = re.compile(r"Traceback|cannot draw|^ERROR|GL_INVALID|GPU\w* ?(error|:)|Python context internal", re.M)
+CONSOLE_FAULT = re.compile(
+    # Blender 5 logs as "00:02.374  gpu.shader  | ERROR ...", and Blender 4 starts the line with the level.
+    r"Traceback|cannot draw|(^|\| )ERROR|GL_INVALID|GPU\w* ?(error|:)|Python context internal",
+    re.M,
+)
 
 
 class BlenderError(Exception):
@@ -61,10 +65,13 @@ class Window(Input):
         try:
             result, failure = channel.decode(self._connection.recv_bytes())
         except (EOFError, ConnectionError):
-            raise BlenderError(f"Blender has ended:\n{self.read_console()}") from None
+            raise BlenderError(f"Blender has ended:\n{self.read_console()}{self._crash_logs()}") from None
         if failure:
             raise BlenderError(failure)
         return result
+
+    def _crash_logs(self):
+        return "".join(log.read_text(errors="replace") for log in Path(self._console.name).parent.glob("*.crash.txt"))
 
     def wait_until(self, condition):
         """For work that Blender does on other threads or timers. `condition` runs out here."""

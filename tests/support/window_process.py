@@ -26,7 +26,7 @@ def x_server(size):
 
 def _in_debian(*arguments):
     unshare = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
-    backend = ["--gpu-backend", "vulkan"] if BACKEND == "VULKAN" else []
+    backend = ["--gpu-backend", (BACKEND or "OPENGL").lower()]
     return [*unshare, "sh", "-c", ENTER_DEBIAN, os.environ["SPLAT_LAYOUT_BLENDER_ROOT"], *backend, *arguments]
 
 

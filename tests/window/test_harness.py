@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pytest
 
+from support.backend import BACKEND
 from support.scenes import look_at
 from support.window import BlenderError
 
@@ -18,6 +19,15 @@ def selected():
 
 def cube_location():
     return bpy.data.objects["Cube"].location
+
+
+def test_the_back_end_is_the_one_that_the_target_names(window):
+    def back_end():
+        import gpu
+
+        return gpu.platform.backend_type_get()
+
+    assert window.run(back_end) == (BACKEND or "OPENGL")
 
 
 def test_values_and_functions_travel_both_ways(window):
@@ -71,6 +81,7 @@ def test_the_screenshot_shows_points_where_pixel_says(window):
 
 
 def test_clicks_select(window):
+    window.run(lambda: bpy.data.objects["Light"].hide_set(True))  # its line to the ground crosses the sphere
     window.run(lambda: bpy.ops.mesh.primitive_ico_sphere_add(location=(0, 4, 0)))
     window.click(window.pixel((0, 0, 0)))
     assert window.run(selected) == {"Cube"}
