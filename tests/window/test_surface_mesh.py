@@ -47,5 +47,8 @@ def test_clicks_reach_the_capture_and_a_prop_snaps_to_the_floor(window, in_room)
     window.move(window.pixel((0, 0, 1)))
     window.key("g")
     window.move(window.pixel((0.4, 0.4, 0)))
-    window.click(window.pixel((0.5, 0.5, 0)))
+    # The mesh lies a little above the splats' centres, and so flat a view would double that along the floor.
+    window.click(
+        window.pixel(window.run(lambda: bpy.data.objects["Room Surface"].ray_cast((0.5, 0.5, 1), (0, 0, -1))[1]))
+    )
     assert window.run(lambda: bpy.context.object.location) == pytest.approx((0.5, 0.5, 0), abs=0.03)

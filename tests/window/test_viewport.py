@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 SHADINGS = [
     ("SOLID", "BLENDER_WORKBENCH"),
-    ("MATERIAL", "BLENDER_EEVEE_NEXT"),
-    ("RENDERED", "BLENDER_EEVEE_NEXT"),
+    ("MATERIAL", "BLENDER_EEVEE"),
+    ("RENDERED", "BLENDER_EEVEE"),
     ("RENDERED", "BLENDER_WORKBENCH"),
     ("RENDERED", "CYCLES"),
 ]
@@ -28,6 +28,8 @@ SHADINGS = [
 
 def set_shading(shading, engine):
     scene = bpy.context.scene
+    if engine == "BLENDER_EEVEE" and bpy.app.version < (5, 0):
+        engine = "BLENDER_EEVEE_NEXT"
     scene.render.engine, scene.eevee.taa_samples, scene.display.viewport_aa = engine, 1, "OFF"
     scene.cycles.preview_samples = 1
     bpy.context.space_data.shading.type = shading
