@@ -29,3 +29,20 @@ def leave_memory(megabytes):
     used = 1024 * int(re.search(r"VmSize:\s*(\d+)", Path("/proc/self/status").read_text())[1])
     hard = resource.getrlimit(resource.RLIMIT_AS)[1]
     resource.setrlimit(resource.RLIMIT_AS, (hard if megabytes is None else used + megabytes * 10**6, hard))
+
+
+def refuse_large_textures(extension, megabytes):
+    """Has the GPU refuse each texture above this size, by asking for an impossible height. None lifts that.
+
+    For Mesa's newer software Vulkan drivers, which crash under `leave_memory`: they ignore a failed mmap.
+    """
+    texture = extension("render.textures").Texture
+    create = getattr(texture.__init__, "original", texture.__init__)
+
+    def create_if_small(self, size, format, values=None):
+        if 16 * size[0] * size[1] > megabytes * 10**6:
+            size, values = (1, 2**20), None
+        create(self, size, format, values)
+
+    create_if_small.original = create
+    texture.__init__ = create if megabytes is None else create_if_small
