@@ -12,6 +12,10 @@ from support.data import ROOT
 # Unlike in a chroot, every other path stays what it is outside.
 ENTER_DEBIAN = 'mount --bind "$0/etc" /etc && mount --bind "$0/usr" /usr && exec /usr/bin/blender "$@"'
 
+# Mesa's software Vulkan driver maps memory for each draw, and Blender never has it freed. Linux allows 65,530
+# mappings, or about 250 redraws. Placed at rising addresses, they merge into one.
+RISING_ADDRESSES = ["setarch", "--addr-compat-layout"]
+
 
 @contextmanager
 def x_server(size):
@@ -27,7 +31,8 @@ def x_server(size):
 def _in_debian(*arguments):
     unshare = ["unshare", "--mount", *(["--map-root-user"] if os.geteuid() else [])]
     backend = ["--gpu-backend", (BACKEND or "OPENGL").lower()]
-    return [*unshare, "sh", "-c", ENTER_DEBIAN, os.environ["SPLAT_LAYOUT_BLENDER_ROOT"], *backend, *arguments]
+    layout = RISING_ADDRESSES if BACKEND == "VULKAN" else []
+    return [*layout, *unshare, "sh", "-c", ENTER_DEBIAN, os.environ["SPLAT_LAYOUT_BLENDER_ROOT"], *backend, *arguments]
 
 
 def _environment(folder):
