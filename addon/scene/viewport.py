@@ -97,15 +97,15 @@ def shows_splats(region: bpy.types.Region) -> bool:
     return regions.state_of(region).pacer.picture is not None
 
 
-def is_hidden(region: bpy.types.Region, pixel: tuple[int, int], radius: int, point: np.ndarray) -> bool:
-    """Whether the last redraw had anything nearer than a world point, within `radius` of a pixel."""
+def hidden_share(region: bpy.types.Region, pixel: tuple[int, int], radius: int, point: np.ndarray) -> float:
+    """How much of the last redraw, within `radius` of a pixel, was nearer than a world point."""
     picture = regions.state_of(region).pacer.picture
     if not picture or not picture.occluders:
-        return False
+        return 0.0
     x, y = pixel
     depths = picture.occluders.values[max(y - radius, 0) : y + radius + 1, max(x - radius, 0) : x + radius + 1]
     *_, z, w = np.array(region.data.window_matrix, float) @ np.array(region.data.view_matrix, float) @ (*point, 1)
-    return bool(depths.min(initial=1) < min((z / w + 1) / 2, 1))
+    return np.count_nonzero(depths < min((z / w + 1) / 2, 1)) / max(depths.size, 1)
 
 
 def redraw() -> None:

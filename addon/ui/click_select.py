@@ -36,6 +36,26 @@ def _select(context: bpy.types.Context, obj: bpy.types.Object, how: bpy.types.Op
     context.view_layer.objects.active = obj
 
 
+def _let_blender_select(context: bpy.types.Context, pixel: tuple[int, int], how: bpy.types.OperatorProperties) -> bool:
+    """Whether it found an object. With `select_passthrough` it would not say, so that is done here."""
+    before = context.selected_objects
+    options = {name: getattr(how, name) for name in ("extend", "deselect", "toggle")}
+    if "FINISHED" not in bpy.ops.view3d.select(location=pixel, **options):
+        return False
+    if how.select_passthrough and context.view_layer.objects.active in before:
+        for obj in before:
+            obj.select_set(True)
+    return True
+
+
+def _keep_only_active(context: bpy.types.Context) -> None:
+    others = set(context.selected_objects) - {context.view_layer.objects.active}
+    for obj in others:
+        obj.select_set(False)
+    if others:
+        bpy.ops.ed.undo_push(message="Select")
+
+
 class SelectSplats(bpy.types.Operator):
     """Select the splat object under the mouse"""
 
@@ -55,25 +75,31 @@ class SelectSplats(bpy.types.Operator):
             return {"PASS_THROUGH"}
         pixel = event.mouse_region_x, event.mouse_region_y
         hit = picking.cast(context, picking.ray_at(context.region, pixel, _BLUR), _OPACITY, context.space_data)
+        if not hit or hit.owner.hide_select:
+            return {"PASS_THROUGH"}
         radius = round(_WIRE_RADIUS * context.preferences.system.ui_scale)
-        if not hit or hit.owner.hide_select or viewport.is_hidden(context.region, pixel, radius, hit.location):
+        hidden = viewport.hidden_share(context.region, pixel, radius, hit.location)
+        if hidden == 1:
             return {"PASS_THROUGH"}
         how = item.properties
-        # What shows through the splats is not in the depth buffer, so Blender gets the first try.
-        options = {name: getattr(how, name) for name in ("extend", "deselect", "toggle")}
-        see_through = viewport.splat_strength(context.space_data.shading) < 1
-        if not (see_through and "FINISHED" in bpy.ops.view3d.select(location=pixel, **options)):
+        # Blender gets the first try where depth cannot tell: a line in front may be an object or only the
+        # grid, and what shows through the splats has no depth.
+        is_in_doubt = hidden > 0 or viewport.splat_strength(context.space_data.shading) < 1
+        if not (is_in_doubt and _let_blender_select(context, pixel, how)):
             _select(context, hit.owner, how)
         bpy.ops.ed.undo_push(message="Select")
         if event.value != "PRESS":
             return {"FINISHED"}
         # Passing the press on would let Blender deselect again, so a drag has to be noticed here.
         self._button, self._start = event.type, np.array([event.mouse_x, event.mouse_y])
+        self._kept_others_for_drag = how.select_passthrough and not (how.extend or how.toggle or how.deselect)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         if event.type == self._button and event.value == "RELEASE":
+            if self._kept_others_for_drag:
+                _keep_only_active(context)
             return {"FINISHED"}
         if np.abs(self._start - (event.mouse_x, event.mouse_y)).max() > context.preferences.inputs.drag_threshold_mouse:
             bpy.ops.transform.translate("INVOKE_DEFAULT", True, release_confirm=True)

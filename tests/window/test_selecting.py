@@ -103,6 +103,32 @@ def test_the_tweak_tool_selects_and_drags(window, pair):
     assert 0.7 < window.run(lambda: bpy.data.objects["Left"].location.z) < 1.05
 
 
+@pytest.mark.parametrize("name", ["Left", "Empty"])
+def test_the_tweak_tool_drags_the_whole_selection_and_a_click_narrows_it(window, pair, name):
+    window.run(show_overlays)
+    window.run(lambda: bpy.ops.object.empty_add(location=(1.2, -1.5, 0), radius=0.3))
+    window.run(lambda: bpy.ops.object.select_all(action="SELECT"))
+    window.run(lambda: bpy.ops.wm.tool_set_by_id(name="builtin.select"))
+
+    def place():
+        return window.pixel(window.run(lambda: bpy.data.objects[name].location))
+
+    window.drag(place(), place() - (0, 50), steps=8)
+    assert min(window.run(lambda: [obj.location.z for obj in bpy.data.objects])) > 0.3
+    window.click(place())
+    assert window.run(selection) == ([name], name)
+
+
+def test_a_click_on_a_grid_line_selects_the_splats_below_it(window, ball):
+    window.run(show_overlays)
+    window.run(lambda: setattr(bpy.context.object, "location", (0, 0, -1)))
+    window.set_view(look_at((2.4, -3, 1.2), (0, 0, -1)))
+    for point in [(1, -1, 0), (1, -0.8, 0), (0.8, -1, 0), (1, -1.2, 0), (0.6, -1, 0)]:
+        window.run(lambda: bpy.ops.object.select_all(action="DESELECT"))
+        window.click(window.pixel(point))
+        assert window.run(selection)[0] == ["ball"], point
+
+
 def test_the_picture_follows_a_drag_before_it_is_confirmed(window, ball):
     window.move(window.pixel((0, 0, 0)))
     window.key("g")
