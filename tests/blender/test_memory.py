@@ -28,11 +28,11 @@ def memory_left(megabytes):
     api.self_check()  # a compiler that runs out of memory ends the process
     if sys.platform != "linux" or not module("render.routes").is_software_gpu():
         pytest.skip("only a software GPU on Linux can be made to run out of memory")
-    faults.leave_memory(megabytes)
+    faults.leave_memory(module, megabytes)
     try:
         yield
     finally:
-        faults.leave_memory(None)
+        faults.leave_memory(module, None)
 
 
 def assert_is_thinned(thinned, full):

@@ -22,8 +22,8 @@ def restart(extension):
     drawing._checked_at, drawing.renderer.broken = None, frozenset()
 
 
-def leave_memory(megabytes):
-    """Limits the process to so much more than it has, or with None lifts that. A software GPU shares the limit."""
+def _limit_process(megabytes):
+    """A software GPU shares the limit."""
     import resource
 
     used = 1024 * int(re.search(r"VmSize:\s*(\d+)", Path("/proc/self/status").read_text())[1])
@@ -31,11 +31,8 @@ def leave_memory(megabytes):
     resource.setrlimit(resource.RLIMIT_AS, (hard if megabytes is None else used + megabytes * 10**6, hard))
 
 
-def refuse_large_textures(extension, megabytes):
-    """Has the GPU refuse each texture above this size, by asking for an impossible height. None lifts that.
-
-    For Mesa's newer software Vulkan drivers, which crash under `leave_memory`: they ignore a failed mmap.
-    """
+def _refuse_large_textures(extension, megabytes):
+    """Has the GPU refuse each texture above this size, by asking for an impossible height."""
     texture = extension("render.textures").Texture
     create = getattr(texture.__init__, "original", texture.__init__)
 
@@ -46,3 +43,14 @@ def refuse_large_textures(extension, megabytes):
 
     create_if_small.original = create
     texture.__init__ = create if megabytes is None else create_if_small
+
+
+def leave_memory(extension, megabytes):
+    """Leaves a software GPU about so much more than it has, or with None lifts that."""
+    import gpu
+
+    if gpu.platform.backend_type_get() == "VULKAN" and "Mesa 22." not in gpu.platform.version_get():
+        # Later drivers ignore a failed mmap, and crash. The largest table is a third of what a frame needs.
+        _refuse_large_textures(extension, megabytes and megabytes / 3)
+    else:
+        _limit_process(megabytes)

@@ -90,6 +90,7 @@ def test_local_view_in_one_of_two_opposed_viewports(window, ball):
     assert_shows(window, [copy], viewport=1)
 
 
+@pytest.mark.back_end
 def test_a_second_window_with_its_own_scene(window, ball, tmp_path):
     others = random_splats(1500, seed=1, size=0.08)
     path = str(write_ply(tmp_path / "others.ply", others))

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from support import faults
-from support.backend import BACKEND
 from support.scenes import look_at, random_splats, write_ply
 from support.window_pictures import assert_shows
 
@@ -14,6 +13,8 @@ if TYPE_CHECKING:
     import bpy
 
     from support.window_server import extension
+
+pytestmark = pytest.mark.back_end
 
 
 def messages():
@@ -26,13 +27,6 @@ def has_written_message(window):
 
 def rewrite_shader(window, *change):
     return window.run(lambda: faults.rewrite_shader(extension, *change))
-
-
-def run_short_of_memory(is_short):
-    if BACKEND == "VULKAN":
-        faults.refuse_large_textures(extension, 150 if is_short else None)
-    else:
-        faults.leave_memory(500 if is_short else None)
 
 
 @pytest.fixture
@@ -77,7 +71,7 @@ def test_the_whole_picture_returns_by_itself_when_memory_is_free_again(window, b
         bpy.context.object.location.z = 500
         for _ in range(120):
             bpy.context.collection.objects.link(bpy.context.object.copy())
-        run_short_of_memory(True)
+        faults.leave_memory(extension, 500)
 
     window.run(lambda: setattr(extension("scene.settings").preferences(), "sort", "GPU"))
     window.settle()
@@ -85,7 +79,7 @@ def test_the_whole_picture_returns_by_itself_when_memory_is_free_again(window, b
         window.run(copy_out_of_view)
         window.wait_until(lambda: "until the GPU has more memory free" in str(window.run(messages)))
     finally:
-        window.run(run_short_of_memory, False)
+        window.run(lambda: faults.leave_memory(extension, None))
     window.wait_until(lambda: not window.run(messages))
     assert_shows(window, ball)
 

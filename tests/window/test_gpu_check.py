@@ -1,9 +1,13 @@
 from typing import TYPE_CHECKING
 
+import pytest
+
 from support.window_pictures import assert_shows
 
 if TYPE_CHECKING:
     import bpy
+
+pytestmark = pytest.mark.back_end
 
 
 def test_the_button_copies_the_report_and_leaves_the_viewport_right(window, ball):

@@ -12,6 +12,8 @@ from support.window import BlenderError
 if TYPE_CHECKING:
     import bpy
 
+pytestmark = pytest.mark.back_end
+
 
 def selected():
     return {obj.name for obj in bpy.context.selected_objects}

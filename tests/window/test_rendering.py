@@ -12,6 +12,8 @@ from support import reference
 if TYPE_CHECKING:
     import bpy
 
+pytestmark = pytest.mark.back_end
+
 
 def set_up(folder, frames):
     scene = bpy.context.scene

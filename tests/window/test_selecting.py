@@ -12,6 +12,9 @@ from support.window_pictures import assert_shows, interior
 if TYPE_CHECKING:
     import bpy
 
+pytestmark = pytest.mark.back_end
+
+
 LEFT, RIGHT = (-1.2, 0, 0), (1.2, 0, 0)
 
 

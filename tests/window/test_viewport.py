@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from addon import api
     from support.window_server import extension
 
+pytestmark = pytest.mark.back_end
+
+
 SHADINGS = [
     ("SOLID", "BLENDER_WORKBENCH"),
     ("MATERIAL", "BLENDER_EEVEE"),
