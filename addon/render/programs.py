@@ -176,6 +176,12 @@ def drawing_to(*colours: "Texture", depth: "Texture | None" = None) -> Iterator[
         yield framebuffer
 
 
+def forget_failures() -> None:
+    """The cause may have passed, such as a lack of memory."""
+    for program in [program for program, compiled in _shaders.items() if compiled is None]:
+        del _shaders[program]
+
+
 def release() -> None:
     _shaders.clear()
     _batches.clear()

@@ -10,6 +10,7 @@ from typing import TypeVar
 import bpy
 import gpu
 
+from ..render import programs
 from ..render.detail import Detail
 from ..render.inputs import Camera, Group
 from ..render.occluders import Occluders
@@ -62,6 +63,7 @@ def _start_gpu_by_rendering() -> None:
 
 
 def check_gpu() -> frozenset[Part]:
+    programs.forget_failures()
     return _avoid(gpu_health.check())
 
 
@@ -123,7 +125,7 @@ def persistently(draw: Callable[[], T]) -> T:
                 raise
         except CompileError:
             known = renderer.broken
-            if check_gpu() == known:
+            if _avoid(gpu_health.check()) == known:
                 raise
         renderer.release()
 

@@ -188,3 +188,15 @@ def test_a_pass_that_stops_compiling_after_the_check_is_replaced_too(splats, rew
     module("scene.drawing")._checked_at = 0
     assert_shows((splats, HERE), sort="GPU")
     assert_only_broken(Part.SORT)
+
+
+def test_checking_again_brings_back_a_pass_that_compiles_now(splats, rewrite):
+    rewrite("scan.glsl", *NONSENSE)
+    assert api.self_check() == [Part.SORT.sentence]
+    path = module("render.sources").FOLDER / "scan.glsl"
+    broken = path.read_text()
+    path.write_text(broken.replace(*NONSENSE[::-1]))
+    try:
+        assert api.self_check() == []
+    finally:
+        path.write_text(broken)
