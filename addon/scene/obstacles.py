@@ -16,6 +16,7 @@ _AROUND = [sign * Vector(way) for way in ((1, 0.13, 0.07), (0.07, 1, 0.13), (0.1
 
 
 class Obstacles(NamedTuple):
+    default_cubes: list[bpy.types.Object]  # untouched
     swallowing: list[bpy.types.Object]  # bare solids around the capture or the view
     scenery: list[bpy.types.Object]  # the rest, such as the wall of a set
 
@@ -89,7 +90,7 @@ def find(context: bpy.types.Context, space: bpy.types.SpaceView3D, points: np.nd
         is_around = mesh.contains(middle if mesh.bounds(middle) else eye)
         return is_around and not any(mesh.bounds(prop.middle()) for prop in props)  # furniture makes it a set
 
-    found = Obstacles([cube.obj.original for cube in cubes], [])
+    found = Obstacles([cube.obj.original for cube in cubes], [], [])
     for mesh in in_the_way:
         (found.swallowing if swallows(mesh) else found.scenery).append(mesh.obj.original)
     return found

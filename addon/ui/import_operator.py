@@ -82,12 +82,17 @@ class ImportSplats(bpy.types.Operator):
         return _Imported(obj, moved(box_corners(bulk_box(points)), to_world), moved(points, to_world))
 
     def _clear_view(self, context: bpy.types.Context, space: bpy.types.SpaceView3D, points: np.ndarray) -> None:
-        swallowing, scenery = obstacles.find(context, space, points)
-        for obj in swallowing:
+        cubes, swallowing, scenery = obstacles.find(context, space, points)
+        for obj in cubes + swallowing:
             obj.hide_set(True)
         said = []
-        if swallowing:
-            said.append(f"Hid {_names(swallowing)} in the viewport to show the capture: Alt+H undoes that.")
+        if cubes or swallowing:
+            said.append(f"Hid {_names(cubes + swallowing)} in the viewport to show the capture: Alt+H undoes that.")
+        # Unseen, it would spoil the first render. The user's own meshes may be meant for that.
+        if cubes := [cube for cube in cubes if not cube.library]:
+            for cube in cubes:
+                cube.hide_render = True
+            said.append(f"{_names(cubes)} is also disabled in renders.")
         if scenery:
             said.append(f"The capture is behind {_names(scenery)}: Local View (/) shows it alone.")
         if said:

@@ -56,6 +56,7 @@ def test_the_default_cube_gives_way(window, factory, tmp_path, radius, perspecti
     ball = import_ball(window, tmp_path, radius)
     assert window.run(hidden) == ["Cube"]
     assert "Hid Cube in the viewport to show the capture: Alt+H" in window.read_console()
+    assert window.run(lambda: bpy.data.objects["Cube"].hide_render)
     assert_shows(window, ball)
 
 
@@ -90,6 +91,7 @@ def test_any_solid_gives_way(window, tmp_path, around):
     ball = import_ball(window, tmp_path)
     assert window.run(hidden) == ["Sphere"]
     assert_shows(window, ball)
+    assert not window.run(lambda: any(obj.hide_render for obj in bpy.data.objects))
 
 
 def floor():
