@@ -49,7 +49,7 @@ def run(broken: frozenset[Part]) -> dict[str, dict[str, float]]:
     copies["matrix"][:, :3, 3] = 0.2 * known_scene.scattered(_COPIES, 3)
     with stats.unrecorded():
         group = Group(Upload(known_scene.ball(_SPLATS, 3, 0.002)), copies, np.zeros(0, CROP))
-    ways = {"Still": ("AUTO", FULL), "Moving": ("AUTO", MOVING), "Still, CPU sort": ("NUMPY", FULL)}
+    ways = {"Moving, automatic sort": ("AUTO", MOVING), "Still, CPU sort": ("NUMPY", FULL)}
     if Part.SORT not in broken:
         ways["Still, GPU sort"] = "GPU", FULL
     return {name: _stage_times(renderer, group, *way) for name, way in ways.items()}

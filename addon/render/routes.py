@@ -14,7 +14,7 @@ SORTS = ("AUTO", "GPU", "NUMPY")
 class Part(Enum):
     """What can fail on a GPU: its name in a sentence, and what happens instead."""
 
-    DRAWING = "drawing splats", "they cannot be shown"
+    DRAWING = "basic drawing", "splats cannot be shown"
     COMPOSITE = "compositing", "splats cannot be shown in the viewport"
     PROJECTION = "the compute projection", "a fragment shader projects splats"
     SORT = "the GPU sort", "the CPU sorts splats"
@@ -35,7 +35,7 @@ class UnfitGpuError(RuntimeError):
     """A part failed that has no simpler one."""
 
     def __init__(self, part: Part) -> None:
-        super().__init__(f"{part.value[0]} fails the self-check on this GPU; see Splat Layout's preferences")
+        super().__init__(f"this GPU fails the self-check for {part.value[0]}; see Splat Layout's preferences")
 
 
 class Route(NamedTuple):

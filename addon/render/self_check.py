@@ -133,6 +133,8 @@ def broken_parts() -> frozenset[Part]:
             Part.PROBE: lambda: not is_opengl() or can_probe(),
         }
         broken = {part for part, check in checks.items() if not _passes(check)}
+        if Part.COMPOSITE in broken:
+            broken.discard(Part.OUTLINES)  # they are a part of it
         if route.computes:
             routes = [route]
             if is_software_gpu():  # no other takes tiles

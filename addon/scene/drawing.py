@@ -102,13 +102,15 @@ def prepared_groups(
     return groups_of(scene, shown, stride)
 
 
+def _thinning_notice(stride: int) -> str:
+    if budget.ceiling < math.inf:
+        return f"Showing 1 in {stride} splats, until the GPU has more memory free."
+    return f"Showing 1 in {stride} splats, to fit the GPU memory set in Splat Layout's preferences."
+
+
 def notices(stride: int) -> list[str]:
     """What the user should know about a picture made from prepared groups."""
-    lines = []
-    if stride > 1 and budget.ceiling < math.inf:
-        lines.append(f"Showing 1 in {stride} splats, until the GPU has more memory free.")
-    elif stride > 1:
-        lines.append(f"Showing 1 in {stride} splats, to fit the GPU memory set in Splat Layout's preferences.")
+    lines = [_thinning_notice(stride)] if stride > 1 else []
     is_news = _checked_at is not None and time.monotonic() < _checked_at + _NOTICE_SECONDS
     if is_news and renderer.broken and not renderer.broken & {Part.DRAWING, Part.COMPOSITE}:  # those raise
         lines.append(gpu_health.one_line(renderer.broken))
@@ -138,4 +140,7 @@ def draw_view_layer(camera: Camera, occluders: Occluders | None, sort: str, deta
 
     start_gpu()
     budget.forget_refusals()  # a script can wait for the best picture that fits now
-    return persistently(draw)
+    picture = persistently(draw)
+    if budget.stride > 1:
+        print("Splat Layout:", _thinning_notice(budget.stride))
+    return picture

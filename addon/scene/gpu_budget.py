@@ -21,7 +21,7 @@ def _drawn(views: Sequence[Demand]) -> int:
     return max((sum(upload.count * copies for upload, copies in view.items()) for view in views), default=0)
 
 
-def _needed(views: Sequence[Demand]) -> int:
+def bytes_needed(views: Sequence[Demand]) -> int:
     return sum(upload.bytes_at(1) for upload in set().union(*views)) + _WORKING_BYTES * _drawn(views)
 
 
@@ -31,7 +31,7 @@ def _preferred_limit() -> float:
 
 def stride_within(views: Sequence[Demand], ceiling: float = math.inf) -> int:
     """Every so-manyth splat fits."""
-    shares = _needed(views) / min(_preferred_limit(), ceiling), _drawn(views) / _LONGEST_TABLE
+    shares = bytes_needed(views) / min(_preferred_limit(), ceiling), _drawn(views) / _LONGEST_TABLE
     return math.ceil(max(*shares, 1))
 
 
@@ -46,7 +46,7 @@ class Budget:
     def make_room(self, views: Sequence[Demand], stride: int) -> None:
         """What no view shows stays on the GPU only while it fits too, so that showing it again is quick."""
         self._shown = weakref.WeakSet(upload for view in views for upload in view)
-        self._planned, self.stride = _needed(views) / stride, stride
+        self._planned, self.stride = bytes_needed(views) / stride, stride
         self._on_gpu |= self._shown
         for upload in self._shown:
             if upload.stride not in (0, stride):

@@ -20,7 +20,9 @@ def _surroundings() -> list[str]:
         "Splat Layout": tomllib.loads(_MANIFEST.read_text(encoding="utf-8"))["version"],
         "System": f"{platform.platform()}, {os.cpu_count()} cores",
         **gpu_health.machine(),
-        "Preferences": f"sort {settings.sort}, {settings.frame_budget} ms, {settings.gpu_memory} MB",
+        "Depth Sort": settings.sort,
+        "Frame Budget": f"{settings.frame_budget} ms",
+        "GPU Memory limit": f"{settings.gpu_memory} MB",
     }
     return [f"{name}: {value}" for name, value in facts.items()]
 

@@ -4,7 +4,6 @@ import time
 import traceback
 import weakref
 
-import blf
 import bpy
 import gpu
 import numpy as np
@@ -14,7 +13,7 @@ from ..render.inputs import Camera
 from ..render.renderer import Frame, Picture
 from ..render.routes import Part, UnfitGpuError
 from ..render.textures import as_array
-from . import covered_overlays, datablock, drawing, regions, scene_depth, selection_marks
+from . import covered_overlays, datablock, drawing, messages, regions, scene_depth, selection_marks
 from .pacing import is_driven
 from .regions import RegionState
 from .settings import preferences
@@ -82,15 +81,7 @@ def _draw() -> None:
 
 
 def _write_messages() -> None:
-    region, scale = bpy.context.region, bpy.context.preferences.system.ui_scale
-    for line, message in enumerate(regions.state_of(region).messages[:5]):
-        blf.size(0, 12 * scale)
-        blf.color(0, 1.0, 0.75, 0.2, 1.0)
-        blf.enable(0, blf.SHADOW)
-        blf.shadow(0, 3, 0.0, 0.0, 0.0, 1.0)
-        blf.position(0, max((region.width - blf.dimensions(0, message)[0]) / 2, 0), (48 + 18 * line) * scale, 0)
-        blf.draw(0, message)
-        blf.disable(0, blf.SHADOW)
+    messages.write(bpy.context, regions.state_of(bpy.context.region).messages[:5])
 
 
 def shows_splats(region: bpy.types.Region) -> bool:

@@ -1,5 +1,6 @@
 """The splats and the camera as a render sees them."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ from ..render.renderer import Frame
 from ..scene import drawing
 from ..scene.gather import Gathered
 from ..scene.geometry_cache import GeometryCache
-from ..scene.gpu_budget import stride_within
+from ..scene.gpu_budget import bytes_needed, stride_within
 from ..scene.settings import preferences
 
 
@@ -86,8 +87,10 @@ def _layout_of(depsgraph: bpy.types.Depsgraph, cache: GeometryCache) -> Layout:
     projection = camera.calc_matrix_camera(depsgraph, x=size[0], y=size[1], **aspect)
     view = np.linalg.inv(np.array(camera.matrix_world.normalized(), float))
     shown = gathered.where(lambda _: True)
-    if stride_within([drawing.demand_of(shown)]) > 1:
-        raise ShotError("the splats need more GPU memory than Splat Layout's preferences allow")
+    views = [drawing.demand_of(shown)]
+    if stride_within(views) > 1:
+        needed = math.ceil(bytes_needed(views) / 1e6)
+        raise ShotError(f"the splats need more GPU memory than Splat Layout's preferences allow: {needed} MB")
     is_cropped = scene.render.use_border and scene.render.use_crop_to_border
     groups = drawing.groups_of(gathered, shown, stride=1)
     return Layout(groups, Camera(view, np.array(projection, float), size), _border(scene), is_cropped)

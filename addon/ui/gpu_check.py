@@ -4,9 +4,10 @@ import argparse
 
 import bpy
 
-from ..scene import drawing, gpu_health, gpu_report, viewport
+from ..scene import drawing, gpu_health, gpu_report, messages, viewport
 
 COMMAND = "check_splats"
+_INDENTS = 80  # pixels that the boxes around the report take from the region's width
 
 _handles: list[object] = []
 _last_report: list[str] = []
@@ -22,6 +23,9 @@ class CheckGpu(bpy.types.Operator):
         if context.window:
             context.window.cursor_set("WAIT")
         _last_report[:], is_well = gpu_report.make()
+        if bpy.app.background:  # which has no clipboard
+            print(*_last_report, sep="\n")
+            return {"FINISHED"}
         context.window_manager.clipboard = "\n".join(_last_report) + "\n"
         viewport.redraw()
         verdict = "This GPU passes" if is_well else "This GPU has faults"
@@ -29,12 +33,14 @@ class CheckGpu(bpy.types.Operator):
         return {"FINISHED"}
 
 
-def draw(layout: bpy.types.UILayout) -> None:
+def draw(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     layout.operator(CheckGpu.bl_idname, icon="COPYDOWN")
     if lines := _last_report or gpu_health.sentences(drawing.renderer.broken):
         column = layout.box().column(align=True)
-        for line in lines:
-            column.label(text=line, translate=False)
+        scale, size = context.preferences.system.ui_scale, context.preferences.ui_styles[0].widget.points
+        for text in lines:
+            for line in messages.wrapped(text, context.region.width - _INDENTS * scale, size * scale):
+                column.label(text=line, translate=False)
 
 
 def main(arguments: list[str]) -> int:

@@ -41,11 +41,11 @@ class Preferences(bpy.types.AddonPreferences):
         update=_fit_again,
     )
 
-    def draw(self, _context: bpy.types.Context) -> None:
+    def draw(self, context: bpy.types.Context) -> None:
         self.layout.use_property_split = True
         for name in ("sort", "frame_budget", "gpu_memory"):
             self.layout.prop(self, name)
-        gpu_check.draw(self.layout)
+        gpu_check.draw(self.layout, context)
 
 
 CLASSES = [Preferences]

@@ -50,12 +50,12 @@ def test_gpu_memory_is_at_most_140_bytes_a_splat(sort):
 
 @pytest.mark.parametrize("sort", ["GPU", "NUMPY"])
 @pytest.mark.parametrize("limit", [2, 8])
-def test_a_scene_beyond_the_limit_is_thinned_until_the_limit_rises(preferences, sort, limit):
+def test_a_scene_beyond_the_limit_is_thinned_until_the_limit_rises(preferences, sort, limit, capfd):
     add_splats(dense_sheet())
     full = api.render(*CAMERA, sort=sort)
     preferences.gpu_memory = limit
     assert_is_thinned(api.render(*CAMERA, sort=sort), full)
-    assert gpu_bytes() < limit * 1e6
+    assert gpu_bytes() < limit * 1e6 and "Showing 1 in" in capfd.readouterr().out
     preferences.gpu_memory = 100
     assert (api.render(*CAMERA, sort=sort) == full).all()
 
@@ -104,7 +104,7 @@ def test_a_final_render_counts_only_what_it_renders_and_refuses_rather_than_thin
     preferences.gpu_memory = 15
     shots.rendered(tmp_path)
     preferences.gpu_memory = 2
-    with pytest.raises(RuntimeError, match="more GPU memory"):
+    with pytest.raises(RuntimeError, match=r"more GPU memory .*: 14 MB"):
         shots.rendered(tmp_path)
 
 

@@ -119,7 +119,7 @@ def test_splats_stand_in_for_rings(splats, rewrite):
     ("change", "parts"),
     [
         (("composite.glsl", "1.0 - outline_at(", "1.0 + outline_at("), [Part.OUTLINES]),
-        (("composite.glsl", "vec3(2.2)", "vec3(1.0)"), [Part.COMPOSITE, Part.OUTLINES]),
+        (("composite.glsl", "vec3(2.2)", "vec3(1.0)"), [Part.COMPOSITE]),
         (("mesh_depth.glsl", " + 0.5)", ")"), [Part.MESH_DEPTH]),
     ],
     ids=["outlines", "composite", "mesh depth"],
@@ -148,7 +148,7 @@ def test_a_broken_probe_refuses_no_memory(splats, rewrite):
 )
 def test_a_wrong_picture_is_never_returned(splats, rewrite, change):
     rewrite(*change)
-    with pytest.raises(RuntimeError, match="drawing splats fails the self-check"):
+    with pytest.raises(RuntimeError, match="fails the self-check for basic drawing"):
         api.render(*CAMERA, sort="GPU")
     assert_only_broken(Part.DRAWING)
 
@@ -156,7 +156,7 @@ def test_a_wrong_picture_is_never_returned(splats, rewrite, change):
 def test_a_final_render_is_checked_first(rewrite, tmp_path):
     shots.set_up(tmp_path)
     rewrite("project.glsl", "pack_colour(footprint.colour)", "0u")
-    with pytest.raises(RuntimeError, match="Cannot render: drawing splats fails"):
+    with pytest.raises(RuntimeError, match="Cannot render: this GPU fails the self-check"):
         shots.rendered(tmp_path)
 
 

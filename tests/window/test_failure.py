@@ -96,3 +96,15 @@ def test_two_views_share_the_limit_and_one_regains_it_when_the_other_shows_less(
     window.run(lambda: setattr(bpy.context.area, "type", "OUTLINER"), viewport=1)
     window.wait_until(lambda: not window.run(messages))
     assert_shows(window, ball)
+
+
+def test_a_message_fits_a_narrow_view_and_stands_out_from_white(window, ball, tmp_path):
+    window.import_splats(write_ply(tmp_path / "other.ply", random_splats(9000, size=0.001)))
+    window.run(lambda: setattr(bpy.context.space_data.shading, "background_color", (1, 1, 1)))
+    window.run(lambda: setattr(extension("scene.settings").preferences(), "gpu_memory", 1))
+    window.run(lambda: bpy.ops.screen.area_split(direction="VERTICAL"))
+    window.set_view(look_at((20, -30, 10)))
+    picture = window.screenshot()[-150:-10]
+    rows, columns = np.nonzero(np.abs(picture - (1, 0.75, 0.2)).max(axis=2) < 0.2)
+    assert np.ptp(rows) > 20 and 30 < columns.min() < columns.max() < picture.shape[1] - 30
+    assert np.median(picture[rows.min() : rows.max(), columns.min() : columns.max()]) < 0.5
