@@ -57,7 +57,8 @@ def test_a_step_down_is_told_in_one_line_for_a_while_and_the_picture_is_right(wi
     window.run(lambda: bpy.ops.mesh.primitive_cube_add(location=(0, 0, -30)))
     window.set_view(look_at((2, -3, 1)))
     assert len(window.run(messages)) == 1 and has_written_message(window)
-    assert window.read_console().count("fails on this GPU") == 2
+    # A redraw between the two changes would print the first fault alone.
+    assert [line.count("fails on this GPU") for line in window.read_console().splitlines()].count(2) == 1
     window.run(lambda: setattr(extension("scene.drawing"), "_checked_at", -1e9))
     window.redraw()
     assert_shows(window, ball)
