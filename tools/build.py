@@ -14,12 +14,15 @@ ZIP = ROOT / "dist" / f"{MANIFEST['id']}-{MANIFEST['version']}.zip"
 WHEELS = ROOT / "dist" / "wheels"
 
 
+def download_wheel(requirement: str, folder: Path, *options: str) -> None:
+    download = [sys.executable, "-m", "pip", "download", "-qq", "--no-deps", "--only-binary=:all:"]
+    subprocess.run([*download, *options, "--dest", str(folder), requirement], check=True)
+
+
 def _fetch_wheels() -> None:
     for wheel in map(Path, MANIFEST["wheels"]):
         if not (WHEELS / wheel.name).exists():
-            requirement = "==".join(wheel.name.split("-")[:2])
-            download = [sys.executable, "-m", "pip", "download", "-qq", "--no-deps", "--only-binary=:all:"]
-            subprocess.run([*download, "--dest", str(WHEELS), requirement], check=True)
+            download_wheel("==".join(wheel.name.split("-")[:2]), WHEELS)
 
 
 def _extension_tool(*arguments: str | Path) -> None:
