@@ -5,13 +5,15 @@ import numpy as np
 from mathutils import Vector
 from numpy.typing import ArrayLike
 
-from .core.ray_index import Ray
 from .core.splats import Splats
+from .data import applied_transforms, crops, datablock
 from .render.detail import FULL, MOVING
 from .render.inputs import Camera
-from .render.occluders import Occluders
+from .render.passes.occluders import Occluders
 from .render.routes import SORTS
-from .scene import applied_transforms, crops, datablock, drawing, gpu_health, picking
+from .scene import picking
+from .scene.ray_index import Ray
+from .viewport import drawing, gpu_health
 
 __all__ = ["Splats", "add_crop", "ray_cast", "render", "self_check", "splats"]
 

@@ -8,7 +8,7 @@ import numpy as np
 from mathutils import Vector
 from PIL import Image
 
-from addon.core import rooms
+from addon.features.files import rooms
 
 WIDTH, HEIGHT = 960, 640
 BACKGROUND = (0.16, 0.17, 0.2)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .upload import Upload
+from .store.upload import Upload
 
 DISPLAYS = ("SPLATS", "POINTS", "RINGS")
 

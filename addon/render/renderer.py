@@ -6,14 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from . import quads, stats, tiles
 from .detail import FULL, Detail
+from .device import stats
+from .device.sorting import Order, RadixSort, numpy_indices, numpy_sort
+from .device.textures import Texture
 from .inputs import DISPLAYS, Camera, Group
-from .occluders import Occluders
-from .project import Records, project
+from .passes import quads, tiles
+from .passes.occluders import Occluders
+from .passes.project import Records, project
 from .routes import Part, Route, choose
-from .sorting import Order, RadixSort, numpy_indices, numpy_sort
-from .textures import Texture
 
 _RINGS = DISPLAYS.index("RINGS")
 

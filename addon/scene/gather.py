@@ -13,8 +13,8 @@ import numpy as np
 from ..core.colour import gains
 from ..core.crops import CROP
 from ..core.splats import Splats
+from ..data import datablock
 from ..render.inputs import COPY, DISPLAYS
-from . import datablock
 from .geometry_cache import GeometryCache
 from .placements import Placement
 

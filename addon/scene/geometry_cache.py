@@ -11,8 +11,8 @@ import bpy
 
 from ..core import parallel
 from ..core.splats import Splats
-from . import datablock
-from .datablock import SplatDataError
+from ..data import datablock
+from ..data.datablock import SplatDataError
 from .placements import GeometryKey, Placement, placements
 
 T = TypeVar("T")

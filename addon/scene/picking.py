@@ -9,9 +9,9 @@ import bpy
 import numpy as np
 
 from ..core.crops import kept
-from ..core.ray_index import Ray, RayIndex
 from ..core.transforms import moved
 from .gather import Gatherer, Shown
+from .ray_index import Ray, RayIndex
 
 gather = Gatherer(RayIndex, most_bands=0)
 

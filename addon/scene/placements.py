@@ -7,8 +7,9 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from . import changes, datablock
-from .crops import Crops
+from ..data import datablock
+from ..data.crops import Crops
+from . import changes
 
 
 class GeometryKey(NamedTuple):

@@ -2,7 +2,8 @@
 
 import bpy
 
-from . import changes, datablock
+from ..data import datablock
+from . import changes
 
 _known: dict[int, tuple[int, bool]] = {}  # by the scene's session_uid: a revision, and the answer then
 

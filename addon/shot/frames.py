@@ -10,11 +10,11 @@ import bpy
 import gpu
 import numpy as np
 
-from ..core.merging import Merge, Meshes
 from ..render.routes import is_software_gpu
 from ..scene.geometry_cache import GeometryCache
 from . import pixels
 from .layout import Layout, ShotError, watching
+from .merging import Merge, Meshes
 from .overrides import changed
 
 _NO_DEPTH = 1e9  # Blender writes 1e10

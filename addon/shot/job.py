@@ -8,7 +8,10 @@ from typing import NamedTuple
 
 import bpy
 
-from ..scene import drawing, native_render, settings, surface_mesh
+from ..data import extension
+from ..features.native import f12
+from ..features.surface import surface_mesh
+from ..viewport import drawing
 from . import output, video
 from .frames import merged_frame
 from .layout import ShotError, frame_size
@@ -57,7 +60,7 @@ def viewport_look(scene: bpy.types.Scene, shading: bpy.types.View3DShading | Non
 @contextmanager
 def _prepared(scene: bpy.types.Scene) -> Iterator[Path]:
     with ExitStack() as stack:
-        stack.enter_context(native_render.suspended())
+        stack.enter_context(f12.suspended())
         # A locked interface would keep Esc from reaching us.
         stack.enter_context(
             changed(scene.render, use_sequencer=False, use_lock_interface=False, use_persistent_data=False)
@@ -71,7 +74,7 @@ def steps(scene: bpy.types.Scene, frames: Sequence[int] | None) -> Generator[Ste
     """Renders the frames, or with None a still. Closing it early keeps the finished frames."""
     _check(scene)
     drawing.start_gpu()
-    settings.expose_bundled_libraries()
+    extension.expose_bundled_libraries()
     cache = drawing.gather.cache.fork()
     is_video = frames is not None and scene.render.is_movie_format
     if is_video:

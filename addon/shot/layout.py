@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
+from ..data.extension import preferences
 from ..render.inputs import Camera, Group
-from ..render.occluders import Occluders
+from ..render.passes.occluders import Occluders
 from ..render.renderer import Frame
-from ..scene import drawing
 from ..scene.gather import Gathered
 from ..scene.geometry_cache import GeometryCache
-from ..scene.gpu_budget import bytes_needed, stride_within
-from ..scene.settings import preferences
+from ..viewport import drawing
+from ..viewport.gpu_budget import bytes_needed, stride_within
 
 
 class ShotError(Exception):

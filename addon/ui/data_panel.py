@@ -2,8 +2,9 @@
 
 import bpy
 
-from ..render.packing import packed_bytes
-from ..scene import datablock, native
+from ..data import datablock
+from ..features.native import converting
+from ..render.store.packing import packed_bytes
 
 
 def _megabytes(count: int) -> str:
@@ -46,7 +47,7 @@ class SplatDataPanel(bpy.types.Panel):
         for name in ("display", "size", "opacity", "bands"):
             layout.prop(shown, name)
         layout.prop(mesh.splat_layout, "antialiased")
-        if not native.is_available():  # where F12 leaves splats out
+        if not converting.is_available():  # where F12 leaves splats out
             layout.operator("render.splats", text="Render Image with Splats", icon="RENDER_STILL")
 
 

@@ -3,17 +3,18 @@
 import bpy
 from bpy.props import EnumProperty, IntProperty
 
-from ..scene import drawing, settings, viewport
-from . import gpu_check
+from ..data import extension
+from ..features.gpu_check import operators as gpu_check
+from ..viewport import draw_handlers, drawing
 
 
 def _fit_again(_self: bpy.types.AddonPreferences, _context: bpy.types.Context) -> None:
     drawing.budget.forget_refusals()
-    viewport.redraw()
+    draw_handlers.redraw()
 
 
 class Preferences(bpy.types.AddonPreferences):
-    bl_idname = settings.EXTENSION
+    bl_idname = extension.EXTENSION
 
     sort: EnumProperty(
         name="Depth Sort",
@@ -23,7 +24,7 @@ class Preferences(bpy.types.AddonPreferences):
             ("GPU", "GPU", "A radix sort in compute shaders"),
             ("NUMPY", "CPU", "With numpy, on every redraw"),
         ],
-        update=lambda _self, _context: viewport.redraw(),
+        update=lambda _self, _context: draw_handlers.redraw(),
     )
     frame_budget: IntProperty(
         name="Frame Budget (ms)",

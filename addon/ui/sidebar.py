@@ -2,9 +2,11 @@
 
 import bpy
 
-from ..scene import crops, presence, surface_mesh
-from . import render_operator
-from .capture_operator import active_capture
+from ..data import crops
+from ..features.common.capture_operator import active_capture
+from ..features.surface import surface_mesh
+from ..scene import presence
+from ..shot import operators as render_operator
 
 # Each tool is an operator, its label if not its own, its icon, and its properties.
 Tool = tuple[str, str, str, dict[str, str]]

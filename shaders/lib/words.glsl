@@ -1,4 +1,4 @@
-/* Integers in float textures, as addon/render/words.py describes them. */
+/* Integers in float textures, as addon/render/device/words.py describes them. */
 
 float index_to_float(uint index)
 {

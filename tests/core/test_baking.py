@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from addon.core import quaternions, sh
-from addon.core.anchors import Anchors, anchor_points
 from addon.core.baking import bake
 from addon.core.transforms import moved, turn_and_stretch
+from addon.data.anchors import Anchors, anchor_points
 from support.reference import covariances
 from support.scenes import random_splats
 

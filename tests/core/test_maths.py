@@ -8,8 +8,8 @@ from addon.core import sh
 from addon.core.depth_sort import nearest_first
 from addon.core.spatial import morton_order
 from addon.core.splats import Splats
-from addon.core.tile_lists import reaches_any, tile_lists
 from addon.core.transforms import bulk_box, upright
+from addon.render.passes.tile_lists import reaches_any, tile_lists
 from support.scenes import UPRIGHT, random_splats
 
 directions = arrays(float, 3, elements=st.floats(-1, 1, width=16)).filter(lambda v: np.linalg.norm(v) > 0.01)

@@ -37,7 +37,7 @@ def module(name):
 
 def work_done():
     """A snapshot of the renderer's counters; subtract two to see what happened between them."""
-    return module("render.stats").counts.copy()
+    return module("render.device.stats").counts.copy()
 
 
 def import_file(path, **options):
@@ -47,14 +47,14 @@ def import_file(path, **options):
 
 def add_splats(splats, matrix=None, name="Splats"):
     capture = module("core.capture").Capture(splats, up=(0, 0, 1))
-    obj = module("scene.importing").add_capture(bpy.context, name, capture)
+    obj = module("features.files.importing").add_capture(bpy.context, name, capture)
     if matrix is not None:
         obj.matrix_world = Matrix(matrix)
     return select(obj)
 
 
 def select(*objects):
-    module("scene.importing").select_only(bpy.context, objects)
+    module("features.files.importing").select_only(bpy.context, objects)
     return objects[-1]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 def rewrite_shader(extension, name, old, new):
     """As if Blender had just started with this change. Returns the arguments that undo it."""
-    path = extension("render.sources").FOLDER / name
+    path = extension("render.device.sources").FOLDER / name
     before = path.read_text(encoding="utf-8")
     assert old in before, f"{name} no longer holds {old!r}"
     path.write_text(before.replace(old, new), encoding="utf-8")
@@ -16,8 +16,8 @@ def rewrite_shader(extension, name, old, new):
 
 def restart(extension):
     """Leaves only what is on disk."""
-    extension("render.programs").release()
-    drawing = extension("scene.drawing")
+    extension("render.device.programs").release()
+    drawing = extension("viewport.drawing")
     drawing.renderer.release()
     drawing._checked_at, drawing.renderer.broken = None, frozenset()
 
@@ -33,7 +33,7 @@ def _limit_process(megabytes):
 
 def _refuse_large_textures(extension, megabytes):
     """Has the GPU refuse each texture above this size, by asking for an impossible height."""
-    texture = extension("render.textures").Texture
+    texture = extension("render.device.textures").Texture
     create = getattr(texture.__init__, "original", texture.__init__)
 
     def create_if_small(self, size, format, values=None):

@@ -8,7 +8,7 @@ from . import reference
 from .blender import Matrix, bpy, module
 from .scenes import look_at, perspective
 
-HAS_NATIVE_SPLATS = module("scene.native").is_available()
+HAS_NATIVE_SPLATS = module("features.native.converting").is_available()
 SIZE = (64, 48)
 VIEW = look_at((2.4, -3.1, 1.5))
 

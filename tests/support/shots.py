@@ -14,7 +14,7 @@ EEVEE = "BLENDER_EEVEE_NEXT" if bpy.app.version < (5, 0) else "BLENDER_EEVEE"
 
 
 def skip_eevee_on_software_vulkan():
-    module("scene.drawing").start_gpu()
+    module("viewport.drawing").start_gpu()
     if gpu.platform.backend_type_get() == "VULKAN" and module("render.routes").is_software_gpu():
         pytest.skip("EEVEE crashes now and then in Mesa's software Vulkan driver; the OpenGL runs cover it")
 
@@ -86,7 +86,7 @@ def plain(folder, name="plain.png"):
     render = bpy.context.scene.render
     with (
         module("shot.overrides").changed(render, filepath=str(folder / name)),
-        module("scene.native_render").suspended(),
+        module("features.native.f12").suspended(),
     ):
         bpy.ops.render.render(write_still=True)
     return load(folder / name)

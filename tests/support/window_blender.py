@@ -34,7 +34,7 @@ def load_factory_scene():
 
 
 def activity():
-    return server.redraws, bpy.app.is_job_running("SHADER_COMPILATION") or extension("scene.regions").is_refining()
+    return server.redraws, bpy.app.is_job_running("SHADER_COMPILATION") or extension("viewport.regions").is_refining()
 
 
 def describe_view():

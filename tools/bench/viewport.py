@@ -46,7 +46,7 @@ class Viewport:
     def _timed(self, stage: str) -> Iterator[None]:
         start = time.perf_counter()
         yield
-        extension("render.read_back").wait_for_gpu()
+        extension("render.device.read_back").wait_for_gpu()
         self.stages[stage].append(time.perf_counter() - start)
 
     def draw_blender(self, frame: int) -> None:
@@ -59,21 +59,25 @@ class Viewport:
 
     def draw_ours(self, frame: int, sort: str = "AUTO", moving: bool = False) -> None:
         """The steps of the extension's draw handler, which Blender does not call without a window."""
-        drawing, detail, stats = extension("scene.drawing"), extension("render.detail"), extension("render.stats")
+        drawing, detail, stats = (
+            extension("viewport.drawing"),
+            extension("render.detail"),
+            extension("render.device.stats"),
+        )
         stats.around_stage = self._timed  # type: ignore[attr-defined]
         with self._timed("Blender"):
             self.draw_blender(frame)
         with self._target.bind():
             camera = extension("render.inputs").Camera(self.scene.view(frame), self.scene.projection, SIZE)
             with self._timed("depth"):
-                occluders = extension("scene.scene_depth").from_framebuffer(camera)
+                occluders = extension("viewport.scene_depth").from_framebuffer(camera)
             assert occluders, "the cube is out of view"
             gathered = drawing.gather(bpy.context.evaluated_depsgraph_get())
             groups = drawing.prepared_groups(gathered, gathered.visible(bpy.context.view_layer, None))
             inputs = extension("render.renderer").Frame(groups, camera, occluders, sort)
             self.picture = drawing.renderer.render(inputs, detail.MOVING if moving else detail.FULL, self.picture)
             with self._timed("composite"):
-                extension("render.composite").composite(self.picture.texture, 1.0, None)  # type: ignore[attr-defined]
+                extension("render.passes.composite").composite(self.picture.texture, 1.0, None)  # type: ignore[attr-defined]
         self._wait()
 
     def bare_blender_picture(self, frame: int) -> np.ndarray:
@@ -84,5 +88,5 @@ class Viewport:
         self.draw_blender(frame)
         bpy.data.objects["Cube"].hide_viewport, self._space.overlay.show_overlays = False, True
         shading.background_type = "THEME"
-        pixels = extension("render.textures").as_array(self._target.texture_color.read())
+        pixels = extension("render.device.textures").as_array(self._target.texture_color.read())
         return pixels.reshape(SIZE[1], SIZE[0], 4)[::-1] / 255

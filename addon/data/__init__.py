@@ -1,0 +1,1 @@
+"""The data block, and what else a .blend stores."""

@@ -1,0 +1,1 @@
+"""The cameras that a capture was trained from."""

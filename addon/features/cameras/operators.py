@@ -1,0 +1,69 @@
+"""Importing a capture's cameras, and looking through one."""
+
+from pathlib import Path
+
+import bpy
+from bpy.props import StringProperty
+
+from ...formats import SplatFileError
+from ...formats import cameras as camera_files
+from ..common.capture_operator import CaptureOperator
+from . import cameras
+
+
+class ImportCameras(CaptureOperator, bpy.types.Operator):
+    """Add the cameras that the active capture was trained from: cameras.json, transforms.json or a COLMAP model"""
+
+    bl_idname = "import_scene.splat_cameras"
+    bl_label = "Import Cameras"
+
+    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})
+    filter_glob: StringProperty(default="*.json;*.bin;*.txt", options={"HIDDEN"})
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        if self.filepath:
+            return self.execute(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str:
+        shoot = camera_files.read(Path(bpy.path.abspath(self.filepath)))
+        count = len(cameras.add_cameras(context.scene, obj, shoot.photos))
+        return "; ".join([f"Imported {count:,} camera{'s' * (count > 1)}", *shoot.notes]) + "."
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        try:
+            return CaptureOperator.execute(self, context)
+        except SplatFileError as error:
+            self.report({"ERROR"}, f"Cannot import {Path(self.filepath).name or 'cameras'}: {error}.")
+            return {"CANCELLED"}
+
+
+class LookThrough(bpy.types.Operator):
+    """Make the active imported camera the scene's, with its photo's resolution, and look through it"""
+
+    bl_idname = "view3d.splat_look_through"
+    bl_label = "Look Through Camera"
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Select one of a capture's imported cameras")
+        return cameras.is_imported(context.view_layer.objects.active)
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        camera = context.view_layer.objects.active
+        cameras.use_camera(context.scene, camera)
+        areas = [context.area, *(context.screen.areas if context.screen else ())]
+        if viewport := next((area.spaces.active for area in areas if area and area.type == "VIEW_3D"), None):
+            viewport.camera = camera  # it may have one of its own
+            viewport.region_3d.view_perspective = "CAMERA"
+        return {"FINISHED"}
+
+
+def _menu(self: bpy.types.Menu, _context: bpy.types.Context) -> None:
+    self.layout.operator(ImportCameras.bl_idname, text="Gaussian Splat Cameras")
+
+
+CLASSES = [ImportCameras, LookThrough]
+MENUS = {"TOPBAR_MT_file_import": _menu}

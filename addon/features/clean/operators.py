@@ -1,0 +1,77 @@
+"""The operator that deletes floaters."""
+
+import bpy
+from bpy.props import BoolProperty, FloatProperty, IntProperty
+
+from ..common.capture_operator import CaptureOperator
+from . import cleaning
+from .floaters import LEAST_REACH, Limits
+
+
+class OBJECT_OT_splats_clean(CaptureOperator, bpy.types.Operator):
+    bl_idname = "object.splats_clean"
+    bl_label = "Clean"
+    bl_description = "Delete faint, oversized and isolated splats"
+
+    use_opacity: BoolProperty(name="Faint", description="Delete faint splats", default=True)
+    least_opacity: FloatProperty(
+        name="Least Opacity",
+        description="Splats that are fainter than this are deleted",
+        default=Limits.least_opacity,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+    )
+    use_size: BoolProperty(name="Oversized", description="Delete oversized splats", default=True)
+    largest_size: FloatProperty(
+        name="Largest Size",
+        description="Splats whose radius is more than this share of the capture's size are deleted",
+        default=100 * Limits.largest_size,
+        min=0,
+        soft_max=100,
+        subtype="PERCENTAGE",
+    )
+    use_isolation: BoolProperty(name="Isolated", description="Delete isolated splats", default=True)
+    least_neighbours: IntProperty(
+        name="Least Neighbours",
+        description="Splats with fewer others within reach are deleted",
+        default=Limits.least_neighbours,
+        min=1,
+        soft_max=100,
+    )
+    reach: FloatProperty(
+        name="Reach",
+        description="How far to look for neighbours, as a share of the capture's size. "
+        "Large and distant splats look farther",
+        default=100 * Limits.reach,
+        min=100 * LEAST_REACH,
+        max=100,
+        soft_max=10,
+        subtype="PERCENTAGE",
+    )
+
+    def draw(self, context: bpy.types.Context) -> None:
+        self.layout.use_property_split = True
+        for switch, *values in (
+            ("use_opacity", "least_opacity"),
+            ("use_size", "largest_size"),
+            ("use_isolation", "least_neighbours", "reach"),
+        ):
+            self.layout.prop(self, switch)
+            column = self.layout.column(align=True)
+            column.active = getattr(self, switch)
+            for value in values:
+                column.prop(self, value)
+
+    def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str:
+        limits = Limits(
+            self.least_opacity if self.use_opacity else None,
+            self.largest_size / 100 if self.use_size else None,
+            self.least_neighbours if self.use_isolation else None,
+            self.reach / 100,
+        )
+        count = len(obj.data.vertices)
+        return f"Deleted {cleaning.clean(obj, limits):,} of {count:,} splats."
+
+
+CLASSES: list[type] = [OBJECT_OT_splats_clean]

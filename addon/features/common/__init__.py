@@ -1,0 +1,1 @@
+"""What the features' operators and panels are built on."""

@@ -1,0 +1,37 @@
+"""The base of the operators that act on one capture."""
+
+import bpy
+
+from ...data import datablock
+
+
+def active_capture(context: bpy.types.Context) -> bpy.types.Object | None:
+    """The active splat object, or the one whose crop, camera or surface mesh is active."""
+    obj = context.view_layer.objects.active
+    while obj is not None and not datablock.is_splat_object(obj):
+        obj = obj.parent
+    return obj
+
+
+class CaptureOperator:
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def poll(cls: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Select a splat object, in Object Mode")
+        return context.mode == "OBJECT" and active_capture(context) is not None
+
+    def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str | None:
+        """Returns what to report. Raises SplatDataError, before changing anything, to refuse."""
+        raise NotImplementedError
+
+    def execute(self: bpy.types.Operator, context: bpy.types.Context) -> set[str]:
+        obj = active_capture(context)
+        assert obj is not None
+        try:
+            if message := self.act(context, obj):
+                self.report({"INFO"}, message)
+        except datablock.SplatDataError as error:
+            self.report({"ERROR"}, f"{self.bl_label} failed on {obj.name}: {error}.")
+            return {"CANCELLED"}
+        return {"FINISHED"}

@@ -1,0 +1,1 @@
+"""Boxes and spheres that hide some of the splats."""

@@ -1,0 +1,68 @@
+"""Adding, selecting and applying crops."""
+
+import bpy
+import numpy as np
+from bpy.props import BoolProperty, EnumProperty, StringProperty
+
+from ...core.transforms import bulk_box, moved, thinned
+from ...data import crops, datablock
+from ..common.capture_operator import CaptureOperator
+from ..files import importing
+
+_MARGIN = 1.1
+
+
+class AddCrop(CaptureOperator, bpy.types.Operator):
+    """Add an empty that hides the splats outside it, or inside it. Move and scale it like any object"""
+
+    bl_idname = "object.splats_crop_add"
+    bl_label = "Add Crop"
+
+    shape: EnumProperty(name="Shape", items=[("BOX", "Box", "A box"), ("SPHERE", "Sphere", "A sphere")])
+    invert: BoolProperty(name="Keep Outside", description="Cut out what is inside", options={"SKIP_SAVE"})
+
+    def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> None:
+        datablock.check(obj.data)
+        if not obj.data.vertices:
+            raise datablock.SplatDataError("it has no splats")
+        low, high = bulk_box(moved(thinned(datablock.positions_of(obj.data), 20_000), np.array(obj.matrix_world)))
+        radius = float(np.linalg.norm(high - low)) / 2 or 1.0
+        half = np.maximum(_MARGIN * (high - low) / 2, radius / 20) if self.shape == "BOX" else np.full(3, radius)
+        matrix = np.diag([*half / (4 if self.invert else 1), 1])
+        matrix[:3, 3] = (low + high) / 2
+        crop = crops.add(obj, matrix, self.shape, self.invert)
+        if context.space_data and getattr(context.space_data, "local_view", None):
+            crop.local_view_set(context.space_data, True)
+        importing.select_only(context, [crop])
+
+
+class ApplyCrop(CaptureOperator, bpy.types.Operator):
+    """Delete the cropped splats for good, and the crops with them"""
+
+    bl_idname = "object.splats_crop_apply"
+    bl_label = "Apply Crop"
+
+    def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str:
+        if not any(map(crops.is_crop, obj.children)):
+            raise datablock.SplatDataError("it has no crops")
+        deleted = crops.apply(context, obj)
+        importing.select_only(context, [obj])
+        return f"Deleted {deleted:,} splats."
+
+
+class SelectCrop(bpy.types.Operator):
+    """Select this crop"""
+
+    bl_idname = "object.splats_crop_select"
+    bl_label = "Select Crop"
+    bl_options = {"INTERNAL", "UNDO"}
+
+    name: StringProperty()
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        if crop := context.view_layer.objects.get(self.name):
+            importing.select_only(context, [crop])
+        return {"FINISHED"}
+
+
+CLASSES = [AddCrop, ApplyCrop, SelectCrop]

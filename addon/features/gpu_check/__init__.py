@@ -1,0 +1,1 @@
+"""Check This GPU, for bug reports."""

@@ -1,0 +1,1 @@
+"""Standing a capture upright, at its real size."""

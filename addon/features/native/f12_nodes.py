@@ -1,0 +1,112 @@
+"""The nodes that turn a splat mesh into Blender's own splats, cropped and with the display settings."""
+
+from collections.abc import Sequence
+
+import bpy
+from bpy.types import NodeSocket
+
+from ...core.colour import LUMA
+from ...core.sh import DC
+from ...data import datablock
+from . import converting
+
+_GAMMA = 2.2
+_BLACK = (-0.5 / DC,) * 3  # as a DC term
+
+
+class _Builder:
+    def __init__(self, tree: bpy.types.NodeTree) -> None:
+        self.tree = tree
+
+    def node(self, kind: str, *inputs: object, **properties: str) -> bpy.types.Node:
+        """`inputs` are sockets or values, in the node's order; None skips one."""
+        node = self.tree.nodes.new(kind)
+        for name, setting in properties.items():
+            setattr(node, name, setting)
+        for socket, value in zip(node.inputs, inputs, strict=False):
+            if isinstance(value, NodeSocket):
+                self.tree.links.new(value, socket)
+            elif value is not None:
+                socket.default_value = value
+        return node
+
+    def add(self, kind: str, *inputs: object, **properties: str) -> NodeSocket:
+        return next(socket for socket in self.node(kind, *inputs, **properties).outputs if socket.enabled)
+
+    def input(self, name: str) -> NodeSocket:
+        return self.tree.nodes[name].outputs[0]
+
+    def math(self, operation: str, *inputs: object) -> NodeSocket:
+        return self.add("ShaderNodeMath", *inputs, operation=operation)
+
+    def vector(self, operation: str, *inputs: object) -> NodeSocket:
+        return self.add("ShaderNodeVectorMath", *inputs, operation=operation)
+
+    def parts(self, vector: NodeSocket) -> Sequence[NodeSocket]:
+        return list(self.node("ShaderNodeSeparateXYZ", vector).outputs)
+
+    def read(self, name: str, kind: str = "FLOAT_VECTOR") -> NodeSocket:
+        return self.add("GeometryNodeInputNamedAttribute", name, data_type=kind)
+
+    def store(self, points: NodeSocket, name: str, value: NodeSocket, kind: str = "FLOAT_VECTOR") -> NodeSocket:
+        return self.add("GeometryNodeStoreNamedAttribute", points, None, name, value, data_type=kind)
+
+
+def _kept_by(nodes: _Builder, crop: str) -> NodeSocket:
+    cells = [nodes.input(f"{crop} {column} {row}") if row < 3 else None for column in range(4) for row in range(4)]
+    to_crop = nodes.node("FunctionNodeInvertMatrix", nodes.add("FunctionNodeCombineMatrix", *cells))
+    local = nodes.add("FunctionNodeTransformPoint", nodes.add("GeometryNodeInputPosition"), to_crop.outputs["Matrix"])
+    x, y, z = nodes.parts(nodes.vector("ABSOLUTE", local))
+    box, sphere = nodes.math("MAXIMUM", nodes.math("MAXIMUM", x, y), z), nodes.vector("LENGTH", local)
+    distance = nodes.add("GeometryNodeSwitch", nodes.input(f"{crop} is sphere"), box, sphere, input_type="FLOAT")
+    is_beyond = nodes.math("GREATER_THAN", distance, nodes.input(f"{crop} size"))
+    is_inside = nodes.math("GREATER_THAN", to_crop.outputs["Invertible"], is_beyond)  # a flat crop holds nothing
+    # Keeping the inside (1) drops what is outside (0), and keeping the outside (2) drops what is inside (1).
+    is_dropped = nodes.math("COMPARE", nodes.input(f"{crop} keeps"), nodes.math("ADD", is_inside, 1), 0.5)
+    return nodes.math("SUBTRACT", 1, is_dropped)
+
+
+def _gains(nodes: _Builder) -> NodeSocket:
+    light = nodes.math("POWER", 2, nodes.input("exposure"))
+    channels = [nodes.math("MULTIPLY", light, nodes.input(f"tint {channel}")) for channel in range(3)]
+    return nodes.add("ShaderNodeCombineXYZ", *(nodes.math("POWER", channel, 1 / _GAMMA) for channel in channels))
+
+
+def _graded(nodes: _Builder, colour: NodeSocket, gains: NodeSocket) -> NodeSocket:
+    """As `core.colour.grade`."""
+    colour = nodes.vector("MULTIPLY", colour, gains)
+    grey = nodes.vector("DOT_PRODUCT", colour, LUMA)
+    return nodes.vector("MULTIPLY_ADD", nodes.vector("SUBTRACT", colour, grey), nodes.input("saturation"), grey)
+
+
+def _with_radiance(nodes: _Builder, points: NodeSocket, degree: int) -> NodeSocket:
+    gains = _gains(nodes)
+    above_black = nodes.vector("SUBTRACT", nodes.read(datablock.DC), _BLACK)
+    dc = nodes.vector("ADD", _graded(nodes, above_black, gains), _BLACK)
+    opacity = nodes.math("MULTIPLY", nodes.read("opacity", "FLOAT"), nodes.input("opacity"))
+    base = nodes.add("FunctionNodeCombineColor", *nodes.parts(dc), opacity)
+    points = nodes.store(points, converting.BASE, base, "FLOAT_COLOR")
+    for band in range(1, degree + 1):
+        band_gains = nodes.vector("MULTIPLY", gains, nodes.math("GREATER_THAN", nodes.input("bands"), band - 0.5))
+        for index in range(band**2 - 1, (band + 1) ** 2 - 1):
+            name = f"radiance:sh_{index}"
+            points = nodes.store(points, name, _graded(nodes, nodes.read(name), band_gains))
+    return points
+
+
+def build(tree: bpy.types.NodeTree, degree: int, crop_count: int) -> None:
+    """The tree already holds the nodes of `native_render_inputs`."""
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    nodes = _Builder(tree)
+    geometry = nodes.add("NodeGroupInput")
+    # The vertices of an ordinary mesh, joined in or made by a modifier, have no opacity.
+    is_kept = is_splat = nodes.math("GREATER_THAN", nodes.read("opacity", "FLOAT"), 0)
+    for index in range(crop_count):
+        is_kept = nodes.math("MULTIPLY", is_kept, _kept_by(nodes, f"crop {index}"))
+    points = nodes.add("GeometryNodeMeshToPoints", geometry, is_kept)
+    points = nodes.store(points, "scale", nodes.vector("MULTIPLY", nodes.read("scale"), nodes.input("size")))
+    splats = nodes.add("GeometryNodePointsSetType", _with_radiance(nodes, points, degree), "3D Gaussian Splat")
+    joined = nodes.node("GeometryNodeJoinGeometry", splats)
+    tree.links.new(nodes.add("GeometryNodeDeleteGeometry", geometry, is_splat), joined.inputs[0])
+    nodes.node("NodeGroupOutput", joined.outputs[0])

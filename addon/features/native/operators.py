@@ -1,0 +1,60 @@
+"""Object > Convert, to and from Blender's own splats."""
+
+from collections.abc import Callable
+
+import bpy
+
+from ...data import datablock
+from ..files import importing
+from . import converting
+
+
+class _Conversion:
+    bl_options = {"REGISTER", "UNDO"}
+
+    accepts: Callable[[bpy.types.Object], bool]
+    convert: Callable[[bpy.types.Context, bpy.types.Object], None]
+    report: Callable[[set[str], str], None]
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        chosen = context.selected_editable_objects
+        return converting.is_available() and context.mode == "OBJECT" and any(map(cls.accepts, chosen))
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        selected = sorted(context.selected_objects, key=lambda obj: obj == context.object)
+        for obj in filter(self.accepts, context.selected_editable_objects):
+            try:
+                self.convert(context, obj)
+            except datablock.SplatDataError as error:
+                self.report({"ERROR"}, f"Cannot convert {obj.name}: {error}.")
+        importing.select_only(context, selected)
+        return {"FINISHED"}
+
+
+class FromNative(_Conversion, bpy.types.Operator):
+    """Convert the selected Gaussian splat point clouds to Splat Layout objects"""
+
+    bl_idname = "object.splats_from_native"
+    bl_label = "Splat Layout Object"
+    accepts = staticmethod(converting.is_native)
+    convert = staticmethod(converting.from_native)
+
+
+class ToNative(_Conversion, bpy.types.Operator):
+    """Convert the selected Splat Layout objects to Blender's own Gaussian splat point clouds"""
+
+    bl_idname = "object.splats_to_native"
+    bl_label = "Gaussian Splat Point Cloud"
+    accepts = staticmethod(datablock.is_splat_object)
+    convert = staticmethod(converting.to_native)
+
+
+def _menu(self: bpy.types.Menu, context: bpy.types.Context) -> None:
+    for operator in (FromNative, ToNative):
+        if operator.poll(context):
+            self.layout.operator(operator.bl_idname, icon="OUTLINER_OB_POINTCLOUD")
+
+
+CLASSES = [FromNative, ToNative]
+MENUS = {"VIEW3D_MT_object_convert": _menu}

@@ -1,0 +1,1 @@
+"""Putting objects, the cursor and the orbit on the splats."""

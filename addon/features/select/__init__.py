@@ -1,0 +1,1 @@
+"""Selecting with the mouse."""

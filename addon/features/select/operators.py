@@ -1,0 +1,130 @@
+"""Selecting a splat object by clicking on its splats, which Blender's own picking cannot see."""
+
+import bpy
+import numpy as np
+
+from ...scene import picking
+from ...viewport import draw_handlers
+
+_BLUR = 1.5  # pixels, so that sparse splats and points can be hit
+_OPACITY = 0.3
+_WIRE_RADIUS = 5  # pixels within which Blender's own click takes a wire
+
+_KEYMAPS = ["3D View", "3D View Tool: Tweak"]
+_items: list[tuple[bpy.types.KeyMap, bpy.types.KeyMapItem]] = []
+
+
+def _users_select_item(context: bpy.types.Context, event: bpy.types.Event, keymap: str) -> bpy.types.KeyMapItem | None:
+    """The user's own binding of this event to selecting, whichever button and keymap they use."""
+    found = context.window_manager.keyconfigs.user.keymaps.get(keymap)
+    pressed = event.type, event.value, event.shift, event.ctrl, event.alt, event.oskey
+    for item in found.keymap_items if found else []:
+        bound = item.type, item.value, item.shift, item.ctrl, item.alt, item.oskey
+        if item.active and item.idname == "view3d.select" and bound == pressed:
+            return None if item.properties.enumerate or item.properties.center else item
+    return None
+
+
+def _select(context: bpy.types.Context, obj: bpy.types.Object, how: bpy.types.OperatorProperties) -> None:
+    is_active = obj.select_get() and context.view_layer.objects.active == obj
+    if how.deselect or (how.toggle and is_active):
+        obj.select_set(False)
+        return
+    if not (how.extend or how.toggle or (how.select_passthrough and obj.select_get())):
+        for other in context.selected_objects:
+            other.select_set(False)
+    obj.select_set(True)
+    context.view_layer.objects.active = obj
+
+
+def _let_blender_select(context: bpy.types.Context, pixel: tuple[int, int], how: bpy.types.OperatorProperties) -> bool:
+    """Whether it found an object. With `select_passthrough` it would not say, so that is done here."""
+    before = context.selected_objects
+    options = {name: getattr(how, name) for name in ("extend", "deselect", "toggle")}
+    if "FINISHED" not in bpy.ops.view3d.select(location=pixel, **options):
+        return False
+    if how.select_passthrough and context.view_layer.objects.active in before:
+        for obj in before:
+            obj.select_set(True)
+    return True
+
+
+def _keep_only_active(context: bpy.types.Context) -> None:
+    others = set(context.selected_objects) - {context.view_layer.objects.active}
+    for obj in others:
+        obj.select_set(False)
+    if others:
+        bpy.ops.ed.undo_push(message="Select")
+
+
+class SelectSplats(bpy.types.Operator):
+    """Select the splat object under the mouse"""
+
+    bl_idname = "view3d.select_splats"
+    bl_label = "Select"
+    bl_options = {"INTERNAL"}
+
+    keymap: bpy.props.StringProperty(options={"HIDDEN"})
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return (
+            context.mode == "OBJECT" and context.region_data is not None and draw_handlers.shows_splats(context.region)
+        )
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        item = _users_select_item(context, event, self.keymap)
+        if item is None or not context.space_data.show_object_select_mesh:
+            return {"PASS_THROUGH"}
+        pixel = event.mouse_region_x, event.mouse_region_y
+        hit = picking.cast(context, picking.ray_at(context.region, pixel, _BLUR), _OPACITY, context.space_data)
+        if not hit or hit.owner.hide_select:
+            return {"PASS_THROUGH"}
+        radius = round(_WIRE_RADIUS * context.preferences.system.ui_scale)
+        hidden = draw_handlers.hidden_share(context.region, pixel, radius, hit.location)
+        if hidden == 1:
+            return {"PASS_THROUGH"}
+        how = item.properties
+        # Blender gets the first try where depth cannot tell: a line in front may be an object or only the
+        # grid, and what shows through the splats has no depth.
+        is_in_doubt = hidden > 0 or draw_handlers.splat_strength(context.space_data.shading) < 1
+        if not (is_in_doubt and _let_blender_select(context, pixel, how)):
+            _select(context, hit.owner, how)
+        bpy.ops.ed.undo_push(message="Select")
+        if event.value != "PRESS":
+            return {"FINISHED"}
+        # Passing the press on would let Blender deselect again, so a drag has to be noticed here.
+        self._button, self._start = event.type, np.array([event.mouse_x, event.mouse_y])
+        self._kept_others_for_drag = how.select_passthrough and not (how.extend or how.toggle or how.deselect)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        if event.type == self._button and event.value == "RELEASE":
+            if self._kept_others_for_drag:
+                _keep_only_active(context)
+            return {"FINISHED"}
+        if np.abs(self._start - (event.mouse_x, event.mouse_y)).max() > context.preferences.inputs.drag_threshold_mouse:
+            bpy.ops.transform.translate("INVOKE_DEFAULT", True, release_confirm=True)
+            return {"FINISHED"}
+        return {"RUNNING_MODAL"}
+
+
+CLASSES = [SelectSplats]
+
+
+def register() -> None:
+    config = bpy.context.window_manager.keyconfigs.addon
+    for name in _KEYMAPS if config else []:
+        keymap = config.keymaps.new(name=name, space_type="VIEW_3D")
+        for button in ("LEFTMOUSE", "RIGHTMOUSE"):
+            for value in ("PRESS", "CLICK"):
+                item = keymap.keymap_items.new(SelectSplats.bl_idname, button, value, any=True)
+                item.properties.keymap = name
+                _items.append((keymap, item))
+
+
+def unregister() -> None:
+    while _items:
+        keymap, item = _items.pop()
+        keymap.keymap_items.remove(item)

@@ -1,0 +1,66 @@
+"""The surface mesh: a child of a splat object that stands for it in snapping, physics and shadows."""
+
+import bpy
+import numpy as np
+
+from ...data import crops, datablock
+from .skin import DEFAULT_RESOLUTION, Surface, surface_of
+
+
+def is_surface(obj: bpy.types.Object) -> bool:
+    return obj.type == "MESH" and obj.is_property_set("splat_layout") and obj.splat_layout.is_surface
+
+
+def find(capture: bpy.types.Object) -> bpy.types.Object | None:
+    return next((child for child in capture.children if is_surface(child) and child.users_collection), None)
+
+
+def _add(capture: bpy.types.Object, scene: bpy.types.Scene) -> bpy.types.Object:
+    name = f"{capture.name} Surface"
+    obj = bpy.data.objects.new(name, bpy.data.meshes.new(name))
+    obj.parent, obj.splat_layout.is_surface, obj.is_shadow_catcher = capture, True, True
+    # The scan has its light baked in, and a room's shell must not keep out the lamps and the world.
+    obj.visible_shadow = obj.visible_diffuse = obj.visible_glossy = False
+    obj.visible_transmission = obj.visible_volume_scatter = False
+    # Snapping skips hidden objects, Bounds and the faces of Wire, but not an instancer that is not shown.
+    obj.instance_type = "FACES"
+    obj.show_instancer_for_render = False  # it would hide the splats in F12; our own render switches it on
+    for collection in {scene.collection if each.library else each for each in capture.users_collection}:
+        collection.objects.link(obj)
+    return obj
+
+
+def _write(mesh: bpy.types.Mesh, surface: Surface) -> None:
+    mesh.clear_geometry()
+    mesh.vertices.add(len(surface.vertices))
+    mesh.loops.add(surface.quads.size)
+    mesh.polygons.add(len(surface.quads))
+    mesh.attributes["position"].data.foreach_set("vector", surface.vertices.ravel())
+    mesh.loops.foreach_set("vertex_index", surface.quads.ravel())
+    mesh.polygons.foreach_set("loop_start", np.arange(0, surface.quads.size, 4, dtype=np.int32))
+    mesh.update(calc_edges=True)
+    mesh.shade_flat()  # smooth normals would bend around the rim, where the two sides meet
+
+
+def build(
+    context: bpy.types.Context, capture: bpy.types.Object, resolution: int = DEFAULT_RESOLUTION, show: bool = False
+) -> bpy.types.Object:
+    """Adds the capture's surface mesh, or replaces its geometry. Viewports draw it only if `show`."""
+    obj = find(capture)
+    if obj and (obj.library or obj.data.library or obj.data.override_library):
+        raise datablock.SplatDataError("its surface mesh is linked from another file")
+    if obj and obj.data.is_editmode:
+        raise datablock.SplatDataError("its surface mesh is in Edit Mode")
+    surface = surface_of(crops.shown_splats(context, capture, most_bands=0), resolution)
+    if surface is None:
+        raise datablock.SplatDataError("its splats are too faint or too sparse to make a surface")
+    obj = obj or _add(capture, context.scene)
+    if obj.data.users > 1:  # a duplicate of the capture has crops of its own
+        obj.data = obj.data.copy()
+    _write(obj.data, surface)
+    # The geometry is in the capture's space, wherever Apply Transform or the user has left the child.
+    obj.matrix_parent_inverse.identity()
+    obj.matrix_basis.identity()
+    obj.show_instancer_for_viewport = show
+    context.view_layer.update()
+    return obj

@@ -1,0 +1,1 @@
+"""Proves the passes on this GPU, and times them."""

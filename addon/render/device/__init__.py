@@ -1,0 +1,1 @@
+"""What every pass stands on: programs, textures, the scan and the sort."""

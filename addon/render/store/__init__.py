@@ -1,0 +1,1 @@
+"""Splats as the GPU keeps them."""

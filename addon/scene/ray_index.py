@@ -1,0 +1,107 @@
+"""Finds the splats along a ray without visiting them all."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.quaternions import to_matrices
+from ..core.spatial import morton_order
+from ..core.splats import Splats, blocks
+
+_CHUNK = 128
+_NEAR_CHUNKS = 64
+_NEIGHBOURS = 96
+_REACH = 3.0  # standard deviations; beyond that, a splat's alpha is about 1%
+_MIN_ALPHA = 1 / 255
+_POSITION, _SCALE, _ROTATION, _OPACITY = slice(0, 3), slice(3, 6), slice(6, 10), 10
+
+
+@dataclass
+class Ray:
+    """The points origin + t · direction, blurred by a standard deviation of blur + t · blur_growth."""
+
+    origin: np.ndarray
+    direction: np.ndarray
+    blur: float = 0.0
+    blur_growth: float = 0.0
+
+    def through(self, matrix: np.ndarray) -> "Ray":
+        """The same ray in another space, with the same t."""
+        linear = matrix[:3, :3]
+        zoom = abs(np.cbrt(np.linalg.det(linear)))
+        return Ray(
+            linear @ self.origin + matrix[:3, 3], linear @ self.direction, self.blur * zoom, self.blur_growth * zoom
+        )
+
+    def blur_at(self, points: np.ndarray) -> np.ndarray:
+        along = (points - self.origin) @ self.direction / (self.direction @ self.direction)
+        return self.blur + self.blur_growth * np.maximum(along, 0)
+
+    def meets(self, centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
+        """Which spheres the ray comes within reach of."""
+        unit = self.direction / np.linalg.norm(self.direction)
+        offsets = centres - self.origin
+        along = np.maximum(offsets @ unit, 0)
+        blur = self.blur + self.blur_growth * (along + radii) / np.linalg.norm(self.direction)
+        return np.einsum("ij,ij->i", offsets, offsets) - along**2 <= (radii + _REACH * blur) ** 2
+
+
+class RayIndex:
+    """The splats' shapes in chunks of neighbours, each with a bounding sphere."""
+
+    def __init__(self, splats: Splats) -> None:
+        order = morton_order(splats.position)
+        rows = np.zeros((-(-len(splats) // _CHUNK) * _CHUNK, 11), np.float32)
+        for part in blocks(len(splats)):
+            for columns, values in ((_POSITION, splats.position), (_SCALE, splats.scale), (_ROTATION, splats.rotation)):
+                rows[part, columns] = np.take(values, order[part], axis=0)
+            rows[part, _OPACITY] = splats.opacity[order[part]]
+            if not np.isfinite(rows[part]).all():
+                rows[part][~np.isfinite(rows[part]).all(axis=1)] = 0
+        rows[len(splats) :, _POSITION] = rows[len(splats) - 1, _POSITION]
+        self._chunks = rows.reshape(-1, _CHUNK, 11)
+        self._centres = np.empty((len(self._chunks), 3))
+        self._spreads, self._largest = np.empty((2, len(self._chunks)))
+        for part in blocks(len(self._chunks), 128):
+            axes = self._chunks[part, :, :6].transpose(2, 0, 1).copy()
+            low, high = axes[_POSITION].min(axis=2).astype(float), axes[_POSITION].max(axis=2)
+            self._centres[part] = (low + high).T / 2
+            self._spreads[part] = np.linalg.norm(high - low, axis=0) / 2
+            self._largest[part] = np.abs(axes[_SCALE]).max(axis=0).max(axis=1)
+        self.centre = np.median(self._centres, axis=0)
+        self._extent = np.max(np.linalg.norm(self._centres - self.centre, axis=1) + self._spreads)
+
+    def radius(self, size: np.ndarray) -> np.ndarray:
+        """Of a sphere about `centre` that holds every splat at these size factors."""
+        return self._extent + _REACH * size * self._largest.max()
+
+    def hits(self, ray: Ray, size: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each splat that the ray meets: t where it is densest, its alpha there, and its centre."""
+        rows = self._chunks[ray.meets(self._centres, self._spreads + _REACH * size * self._largest)].reshape(-1, 11)
+        x, y, z = np.abs(rows[:, _SCALE]).T
+        rows = rows[ray.meets(rows[:, _POSITION], _REACH * size * np.maximum(np.maximum(x, y), z))].astype(np.float64)
+        centres, scales = rows[:, _POSITION], size * np.abs(rows[:, _SCALE])
+        thinnest = 1e-4 * scales.max(axis=1, keepdims=True) + 1e-20
+        scales = np.maximum(np.hypot(scales, ray.blur_at(centres)[:, None]), thinnest)
+        to_unit_sphere = to_matrices(rows[:, _ROTATION]) / scales[:, None, :]
+        origins = np.einsum("ni,nij->nj", ray.origin - centres, to_unit_sphere)
+        directions = ray.direction @ to_unit_sphere
+        t = -np.sum(origins * directions, axis=1) / np.sum(directions**2, axis=1)
+        alpha = rows[:, _OPACITY] * np.exp(-0.5 * np.sum((origins + t[:, None] * directions) ** 2, axis=1))
+        met = (t > 0) & (alpha >= _MIN_ALPHA)
+        return t[met], alpha[met], centres[met]
+
+    def normal_near(self, point: np.ndarray) -> np.ndarray:
+        """The direction in which the nearest splats, taken as one Gaussian, are thinnest. It has no sign."""
+        gaps = np.linalg.norm(self._centres - point, axis=1) - self._spreads
+        rows = self._chunks[_smallest(gaps, _NEAR_CHUNKS)].reshape(-1, 11)
+        rows = rows[rows[:, _OPACITY] > 0]
+        rows = rows[_smallest(np.linalg.norm(rows[:, _POSITION] - point, axis=1), _NEIGHBOURS)].astype(np.float64)
+        offsets = rows[:, _POSITION] - np.average(rows[:, _POSITION], axis=0, weights=rows[:, _OPACITY])
+        axes = to_matrices(rows[:, _ROTATION]) * rows[:, None, _SCALE]
+        spreads = axes @ axes.transpose(0, 2, 1) + offsets[:, :, None] * offsets[:, None, :]
+        return np.linalg.eigh(np.average(spreads, axis=0, weights=rows[:, _OPACITY]))[1][:, 0]
+
+
+def _smallest(values: np.ndarray, count: int) -> np.ndarray:
+    return np.argpartition(values, count)[:count] if len(values) > count else np.arange(len(values))

@@ -1,0 +1,65 @@
+"""blender -c render_splats: the same render with no display."""
+
+import argparse
+import re
+import sys
+from pathlib import Path
+
+import bpy
+
+from . import job
+from .layout import ShotError
+from .operators import REFUSALS, cause_of
+
+NAME = "render_splats"
+
+_handles: list[object] = []
+
+
+def _span(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(-?\d+)(?:\.\.(-?\d+))?", text)
+    if not match or int(match[1]) > int(match[2] or match[1]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a frame or a range such as 10..20")
+    return int(match[1]), int(match[2] or match[1])
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog=f"blender -c {NAME}", description="Render meshes and splats together.")
+    parser.add_argument("file", type=Path, help="the .blend file")
+    parser.add_argument("--frames", type=_span, metavar="FIRST..LAST", help="default: the scene's range")
+    parser.add_argument("--output", help="default: the scene's output path")
+    parser.add_argument("--scene", help="default: the one that the file opens with")
+    return parser
+
+
+def main(arguments: list[str]) -> int:
+    try:
+        options = _parser().parse_args(arguments)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    try:
+        bpy.ops.wm.open_mainfile(filepath=str(options.file.resolve()))
+        scene = bpy.data.scenes.get(options.scene) if options.scene else bpy.context.scene
+        if scene is None:
+            raise ShotError(f"the file has no scene named {options.scene!r}")
+        if output := options.output:
+            is_folder = output.endswith(("/", "\\"))
+            scene.render.filepath = (
+                output if output.startswith("//") else str(Path(output).absolute()) + "/" * is_folder
+            )
+        first, last = options.frames or (scene.frame_start, scene.frame_end)
+        # In step with the whole range, so that the parts of a split job add up to it.
+        first += (scene.frame_start - first) % scene.frame_step
+        job.run(scene, range(first, last + 1, scene.frame_step))
+    except REFUSALS as error:
+        print(f"Cannot render: {cause_of(error)}.", file=sys.stderr)
+        return 1
+    return 0
+
+
+def register() -> None:
+    _handles.append(bpy.utils.register_cli_command(NAME, main))
+
+
+def unregister() -> None:
+    bpy.utils.unregister_cli_command(_handles.pop())

@@ -1,0 +1,91 @@
+"""Saving, linking, format versions and memory."""
+
+import gc
+
+import numpy as np
+import psutil
+import pytest
+
+from support.blender import CAMERA, PACKAGE, Matrix, add_splats, api, assert_shows, bpy, import_file, module
+from support.scenes import UPRIGHT, random_splats, write_ply
+
+SPLATS = random_splats(300)
+gpu_bytes = module("render.device.stats").gpu_bytes
+
+
+@pytest.fixture
+def saved(tmp_path):
+    source = write_ply(tmp_path / "Ball.ply", SPLATS, ["SplatRenderMode: mip"])
+    import_file(source).asset_mark()
+    source.unlink()
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "set.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    return str(tmp_path / "set.blend")
+
+
+def test_the_blend_holds_everything(saved):
+    bpy.ops.wm.open_mainfile(filepath=saved)
+    assert_shows((SPLATS, UPRIGHT, True))
+    assert bpy.data.meshes["Ball"].splat_layout.version == 1
+
+
+@pytest.mark.parametrize("link", [True, False])
+def test_linking_and_appending_the_asset(saved, link):
+    with bpy.data.libraries.load(saved, link=link, assets_only=True) as (source, target):
+        target.objects = source.objects
+    bpy.context.scene.collection.objects.link(target.objects[0])
+    assert_shows((SPLATS, UPRIGHT, True))
+
+
+def test_saving_without_the_extension_loses_nothing(saved):
+    bpy.ops.preferences.addon_disable(module=PACKAGE)
+    try:
+        bpy.ops.wm.open_mainfile(filepath=saved)
+        bpy.ops.wm.save_mainfile()
+    finally:
+        bpy.ops.preferences.addon_enable(module=PACKAGE)
+    bpy.ops.wm.open_mainfile(filepath=saved)
+    assert_shows((SPLATS, UPRIGHT, True))
+
+
+def test_a_data_block_from_a_newer_version_is_left_alone():
+    obj = add_splats(SPLATS, Matrix.Rotation(1, 4, "X"))
+    obj.data.splat_layout.version = 2
+    anchors = np.array(obj.data.splat_layout.anchors)
+    bpy.ops.object.transform_apply()
+    assert_shows()
+    assert "newer" in module("viewport.drawing").gather(bpy.context.evaluated_depsgraph_get()).problems[obj.name]
+    assert obj.data.splat_layout.version == 2 and (anchors == obj.data.splat_layout.anchors).all()
+    assert obj.data.attributes["rotation"].data[0].value[:] == tuple(SPLATS.rotation[0])
+
+
+@pytest.mark.parametrize(
+    "remove",
+    [
+        lambda: bpy.ops.object.delete(),
+        lambda: bpy.data.meshes.remove(bpy.context.object.data),
+        lambda: bpy.context.scene.collection.objects.unlink(bpy.context.object),
+        lambda: bpy.ops.wm.read_homefile(use_empty=True),
+    ],
+)
+def test_gpu_memory_is_freed(remove):
+    add_splats(SPLATS)
+    api.render(*CAMERA, sort="GPU")
+    assert gpu_bytes()
+    remove()
+    bpy.context.view_layer.update()
+    assert not gpu_bytes()
+
+
+def test_fifty_rounds_of_import_and_delete_leave_memory_flat(tmp_path):
+    path = write_ply(tmp_path / "a.ply", random_splats(20_000, size=0.002))  # 5 MB stored, 2.4 MB on the GPU
+    resident = []
+    for _ in range(55):
+        import_file(path)
+        api.render(*CAMERA)
+        bpy.ops.object.delete()
+        bpy.data.orphans_purge()
+        assert not gpu_bytes()
+        resident.append(psutil.Process().memory_info().rss)
+    gc.collect()
+    assert np.median(resident[-5:]) - np.median(resident[5:10]) < 25e6

@@ -1,0 +1,101 @@
+"""Turn Over and Level to Ground."""
+
+import numpy as np
+import pytest
+
+from addon.core.splats import Splats
+from addon.core.transforms import moved
+from support.blender import Matrix, add_splats, api, bpy, import_file, module
+from support.data import shared
+from support.scenes import random_splats, room, sheet
+
+TILT = Matrix.Translation((3, -2, 5)) @ Matrix.Rotation(np.radians(40), 4, (1, 2, 0))
+
+
+def world(obj):
+    bpy.context.view_layer.update()
+    return np.array(obj.matrix_world)
+
+
+def positions(obj):
+    return moved(api.splats(obj).position, world(obj))
+
+
+def add_parent(obj, scale):
+    obj.parent = bpy.data.objects.new("Parent", None)
+    bpy.context.scene.collection.objects.link(obj.parent)
+    obj.parent.scale, obj.parent.rotation_euler, obj.parent.location = scale, (0.3, 0.2, 1), (1, 2, 3)
+
+
+@pytest.mark.parametrize("scale", [(1, 1, 1), (-1, 1, 1), (0.5, -2, 3)])
+@pytest.mark.parametrize("parent_scale", [None, (2, 2, 2), (1, -3, 0.5)])
+def test_put_on_ground_is_the_shortest_rigid_turn(scale, parent_scale):
+    obj = add_splats(random_splats(), TILT @ Matrix.Diagonal((*scale, 1)))
+    if parent_scale:
+        add_parent(obj, parent_scale)
+    before = world(obj)
+    module("features.level.levelling").put_on_ground(obj, (1, 2, 3), (2, 0, 2))
+    turn = Matrix.Translation((1, 2, 0)) @ Matrix.Rotation(-np.pi / 4, 4, "Y") @ Matrix.Translation((-1, -2, -3))
+    np.testing.assert_allclose(world(obj), np.array(turn) @ before, atol=1e-4)
+
+
+def test_a_constrained_capture_is_refused_and_left_alone():
+    obj = add_splats(room(), TILT)
+    limit = obj.constraints.new("LIMIT_LOCATION")
+    limit.use_min_z, limit.min_z = True, 5
+    with pytest.raises(RuntimeError, match="constraint"):
+        bpy.ops.object.splats_level()
+    np.testing.assert_allclose(world(obj), TILT, atol=1e-5)
+
+
+def test_turning_over_stays_in_place_and_twice_is_the_original():
+    splats = room()
+    splats.position += 50
+    splats.position[:20] *= 100
+    obj = add_splats(splats, TILT)
+    before = positions(obj)[20:]
+    bpy.ops.object.splats_turn_over()
+    middle = before.mean(axis=0)
+    np.testing.assert_allclose(positions(obj)[20:] - middle, (before - middle) * (1, -1, -1), atol=0.05)
+    bpy.ops.object.splats_turn_over()
+    np.testing.assert_allclose(world(obj), TILT, atol=1e-4)
+
+
+def test_levelling_a_room_can_be_undone():
+    obj = add_splats(room(), TILT)
+    bpy.ops.ed.undo_push()
+    bpy.ops.object.splats_level("EXEC_DEFAULT", True)
+    np.testing.assert_allclose(positions(obj)[:, 2], room().position[:, 2], atol=0.01)
+    bpy.ops.ed.undo()
+    np.testing.assert_allclose(world(bpy.context.object), TILT, atol=1e-5)
+
+
+def test_cropped_splats_are_not_the_ground():
+    cellar = sheet(np.array([-3, -3, -4]), np.array([6, 0, 0]), np.array([0, 6, 0]))
+    obj = add_splats(Splats.joined([room(), cellar]))
+    module("data.crops").add(obj, np.diag([9, 9, 3.5, 1]), "BOX", False)
+    bpy.ops.object.splats_level()
+    np.testing.assert_allclose(world(obj), np.eye(4), atol=0.01)
+
+
+def test_a_capture_without_ground_is_refused():
+    obj = add_splats(random_splats(3000), TILT)
+    with pytest.raises(RuntimeError, match="no flat ground"):
+        bpy.ops.object.splats_level()
+    np.testing.assert_allclose(world(obj), TILT, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["playbot31k.ply", "playbot500k/meta.json"])
+def test_the_ground_of_a_real_capture_is_set_flat(name):
+    if name.endswith(".json") and bpy.app.version < (4, 3):
+        pytest.skip("this wheel cannot read SOG")
+    obj = import_file(shared(f"captures/{name}"))
+    level, on_ground = Matrix(world(obj)), positions(obj)[:, 2] < 0.1
+    for tilt in (Matrix(), TILT, TILT @ Matrix.Rotation(np.pi, 4, "X")):
+        obj.matrix_world = tilt @ level
+        bpy.ops.object.splats_level()
+        x, y, z = positions(obj)[on_ground].T
+        *slope, _ = np.linalg.lstsq(np.column_stack([x, y, np.ones_like(x)]), z, rcond=None)[0]
+        assert np.degrees(np.hypot(*slope)) < 1
+        assert abs(np.median(z)) < 0.01
+        assert np.sign(positions(obj)[~on_ground, 2].mean()) == np.sign(tilt[2][2])

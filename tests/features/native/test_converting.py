@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+
+from support.blender import Matrix, add_splats, assert_shows, bpy, module
+from support.scenes import random_splats, write_ply
+
+pytestmark = pytest.mark.skipif(not module("features.native.converting").is_available(), reason="needs Blender 5.3")
+SPLATS = random_splats(300)
+
+
+def values(cloud):
+    fields = {attribute.name: attribute.data[0].bl_rna.properties[1].identifier for attribute in cloud.attributes}
+    return {
+        name: np.array([getattr(item, field) for item in cloud.attributes[name].data]) for name, field in fields.items()
+    }
+
+
+def test_blenders_splats_become_ours(tmp_path):
+    bpy.ops.wm.ply_import(filepath=str(write_ply(tmp_path / "a.ply", SPLATS)))
+    obj = bpy.context.object
+    obj.matrix_world = Matrix.Rotation(1, 4, "X")
+    assert_shows()
+    assert bpy.ops.object.splats_from_native() == {"FINISHED"}
+    assert (bpy.context.object, obj.display_type) == (obj, "BOUNDS")
+    assert_shows((SPLATS, Matrix.Rotation(1, 4, "X")))
+
+
+def test_ours_become_what_blender_would_have_imported_and_come_back(tmp_path):
+    bpy.ops.wm.ply_import(filepath=str(write_ply(tmp_path / "a.ply", SPLATS)))
+    expected = values(bpy.context.object.data)
+    obj = add_splats(SPLATS)
+    assert bpy.ops.object.splats_to_native() == {"FINISHED"}
+    assert (obj.type, obj.data.type, obj.display_type) == ("POINTCLOUD", "GAUSSIAN_SPLAT", "TEXTURED")
+    found = values(obj.data)
+    for name in expected:
+        np.testing.assert_allclose(found[name], expected[name], atol=1e-5, err_msg=name)
+    assert_shows()
+    bpy.ops.object.splats_from_native()
+    assert_shows((SPLATS, np.eye(4)))

@@ -1,0 +1,120 @@
+"""What the passes stand on: bindings, words in float textures, and the scan."""
+
+import gpu
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.backend import BACKEND
+from support.blender import module
+from support.scenes import random_splats
+
+pytestmark = pytest.mark.back_end
+
+programs, textures, words = (
+    module("render.device.programs"),
+    module("render.device.textures"),
+    module("render.device.words"),
+)
+read_back = module("render.device.read_back").read_back
+
+
+@pytest.fixture(autouse=True)
+def started_gpu():
+    module("viewport.drawing").start_gpu()
+
+
+@pytest.fixture
+def program_of():
+    path = module("render.device.sources").FOLDER / "under_test.glsl"
+
+    def make(text, **interface):
+        path.write_text(text)
+        return programs.Program(path.stem, group_size=1, **interface)
+
+    yield make
+    path.unlink()
+
+
+def is_ordinary(stored):
+    exponents = (stored.view(np.uint32) >> 23) & 255
+    return (exponents > 0) & (exponents < 255)
+
+
+def test_the_back_end_is_the_one_that_the_target_names():
+    assert BACKEND in (None, gpu.platform.backend_type_get())
+
+
+def test_binding_a_sampler_harms_no_other_uniform(program_of):
+    """Mesa gives location 0 to the constant, as NVIDIA does to an image, which nothing can set again."""
+    program = program_of(
+        "void main() { float sum = texelFetch(a, ivec2(0), 0).x + texelFetch(b, ivec2(0), 0).x;"
+        " imageStore(answer, ivec2(0), vec4(sum + float(number))); }",
+        constants={"number": "INT"},
+        samplers={"a": "FLOAT_2D", "b": "FLOAT_2D"},
+        images={"answer": "R32F"},
+    )
+    values = {name: textures.table_of(np.float32([value])) for name, value in [("a", 10), ("b", 20), ("answer", 0)]}
+    program.dispatch(1, number=300, **values)
+    program.constants = {}  # so that nothing sets it again
+    program.dispatch(1, **values)
+    assert read_back(values["answer"]).tolist() == [330]
+
+
+@pytest.mark.parametrize("degree", range(4))
+def test_no_stored_word_looks_like_a_denormal_or_a_nan(degree):
+    splats = random_splats(20_000, degree)
+    random = np.random.default_rng(degree)
+    for values in (splats.scale, splats.opacity, splats.rotation, splats.sh):
+        is_odd = random.random(values.shape) < 0.2
+        values[is_odd] = random.choice([0, 1e-42, -1e-7, 1, -1, 1e9, -1e9], is_odd.sum())
+    splats.position[:5], splats.sh[5:10], splats.scale[10:15] = np.nan, np.nan, np.inf
+    with np.errstate(all="ignore"):
+        tables = module("render.store.packing").pack(splats, len(splats))
+    assert is_ordinary(tables[1:]).all() and is_ordinary(tables[0, :, 3]).all()
+    assert np.isfinite(tables[0].view(np.float32)).all()
+
+
+def test_words_reach_a_shader_unchanged(program_of):
+    ends = [-127 << 24, (127 << 24) - 1, -1, 0, 1, words.GAP, -words.GAP, words.GAP - 1]
+    sent = np.int32([*ends, *np.random.default_rng(0).integers(ends[0], ends[1], 4088)])
+    stored = sent.copy()
+    words.store_in_place(stored)
+    assert is_ordinary(stored).all()
+    program = program_of(
+        '#include "lib/words.glsl"\nvoid main() { ivec2 at = ivec2(gl_WorkGroupID.x, 0);'
+        " uint word = floats_to_words(texelFetch(given, at, 0)).x;"
+        " imageStore(answer, at, vec4(word & 65535u, word >> 16u, 0.0, 0.0)); }",
+        samplers={"given": "FLOAT_2D"},
+        images={"answer": "RGBA32F"},
+    )
+    answer = textures.empty_table(len(sent), "RGBA32F")
+    program.dispatch(len(sent), given=textures.table_of(stored), answer=answer)
+    assert (read_back(answer).reshape(-1, 4)[:, :2].astype(np.uint16).view(np.int32).ravel() == sent).all()
+
+
+def test_every_finite_half_float_is_read_and_every_normal_one_written_as_numpy_does(program_of):
+    program = program_of(
+        '#include "lib/table.glsl"\n#include "lib/halves.glsl"\nvoid main() { float number = unpack_half(THREAD_INDEX);'
+        " imageStore(answer, cell(THREAD_INDEX), vec4(number, pack_half(number * 1.0002), 0.0, 0.0)); }",
+        images={"answer": "RGBA32F"},
+    )
+    answer = textures.empty_table(65536, "RGBA32F")
+    program.dispatch(65536, answer=answer)
+    read, written = read_back(answer).reshape(-1, 4).T[:2]
+    bits = np.arange(65536, dtype=np.uint16)
+    is_finite = bits & 0x7C00 != 0x7C00
+    assert (read[is_finite] == bits[is_finite].view(np.float16)).all()
+    assert (written == bits)[is_finite & (bits & 0x7C00 > 0)].all()
+
+
+@given(st.integers(1, 40_000), st.integers(0, 40_000))
+def test_the_scan_gives_numpys_sums(count, spare):
+    terms = np.random.default_rng(count).integers(0, 1000, (count, 4))
+    scan = module("render.device.scan").Scan(count + spare)
+    sums = scan(textures.table_of(words.from_indices(terms)), count)
+    levels = [words.to_indices(read_back(sums[f"sums_{level}"])).reshape(-1, 4) for level in range(3)]
+    before = sum(rows[np.arange(count) // sums["fan_out"] ** level] for level, rows in enumerate(levels))
+    assert (before == terms.cumsum(axis=0) - terms).all()
+    assert (scan.read_total() == terms.sum(axis=0)).all()
