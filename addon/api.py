@@ -6,14 +6,17 @@ from mathutils import Vector
 from numpy.typing import ArrayLike
 
 from .core.splats import Splats
-from .data import applied_transforms, crops, datablock
+from .data import datablock
+from .data.extension import session
+from .features.crop import cropping
 from .render.detail import FULL, MOVING
 from .render.inputs import Camera
 from .render.passes.occluders import Occluders
 from .render.routes import SORTS
 from .scene import picking
 from .scene.ray_index import Ray
-from .viewport import drawing, gpu_health
+from .scene.snapshot import snapshot_of
+from .viewport import gpu_health, gpu_start
 
 __all__ = ["Splats", "add_crop", "ray_cast", "render", "self_check", "splats"]
 
@@ -35,7 +38,7 @@ def splats(obj: bpy.types.Object) -> Splats:
     _check_is_splats(obj)
     if obj.data.is_editmode:
         obj.update_from_editmode()
-    applied_transforms.follow(obj.data)
+    session().applied_transforms.follow(obj.data)
     return datablock.read_plain(obj)
 
 
@@ -60,13 +63,15 @@ def render(
             raise ValueError(f"depth must have the shape ({height}, {width})")
         occluders = Occluders(np.asarray(depth, np.float32)[::-1], from_depth_buffer=False)
     camera = Camera(_matrix("view", view), _matrix("projection", projection), (width, height))
-    return drawing.draw_view_layer(camera, occluders, sort, MOVING if moving else FULL).read()
+    gpu_start.start_gpu()
+    detail = MOVING if moving else FULL
+    return session().drawing.picture_of(snapshot_of(bpy.context), camera, occluders, sort, detail).read()
 
 
 def self_check() -> list[str]:
     """Runs every pass on this GPU against known answers. A sentence for each that fails, and is replaced."""
-    drawing.start_gpu()
-    return gpu_health.sentences(drawing.check_gpu())
+    gpu_start.start_gpu()
+    return gpu_health.sentences(session().drawing.check_gpu())
 
 
 def ray_cast(origin: ArrayLike, direction: ArrayLike) -> tuple[bpy.types.Object, Vector, Vector] | None:
@@ -81,6 +86,6 @@ def ray_cast(origin: ArrayLike, direction: ArrayLike) -> tuple[bpy.types.Object,
 def add_crop(obj: bpy.types.Object, matrix: ArrayLike, *, shape: str = "BOX", invert: bool = False) -> bpy.types.Object:
     """Adds and returns a crop empty. `matrix` takes the -1..1 cube or the unit sphere to world space."""
     _check_is_splats(obj)
-    if shape not in crops.SHAPES:
-        raise ValueError(f"shape must be one of {', '.join(crops.SHAPES)}")
-    return crops.add(obj, _matrix("matrix", matrix), shape, invert)
+    if shape not in cropping.SHAPES:
+        raise ValueError(f"shape must be one of {', '.join(cropping.SHAPES)}")
+    return cropping.add(obj, _matrix("matrix", matrix), shape, invert)

@@ -2,57 +2,56 @@
 
 import atexit
 from functools import partial
+from importlib import import_module
+from types import ModuleType
 
 import addon_utils
 import bpy
 
-from . import session
-from .data import extension, properties
-from .features.cameras import operators as camera_operators
-from .features.clean import operators as clean_operator
-from .features.crop import operators as crop_operators
-from .features.files import export_operator, import_operator
-from .features.gpu_check import operators as gpu_check
-from .features.level import click_tools
-from .features.level import operators as level_operators
-from .features.native import operators as native_operators
-from .features.place import operators as placing_tools
-from .features.select import operators as click_select
-from .features.surface import operators as surface_mesh_operator
-from .shot import command, guard
-from .shot import operators as render_operator
-from .ui import data_panel, preferences, sidebar
-from .viewport import draw_handlers
+from .data import properties
+from .data.extension import EXTENSION, SESSION, session
+from .session import Session
 
-_UI = [
-    *(gpu_check, preferences, import_operator, export_operator, data_panel, click_select, native_operators),
-    *(camera_operators, clean_operator, level_operators, surface_mesh_operator),
-    *(crop_operators, click_tools, placing_tools, guard, render_operator, sidebar),
-]
-_CLASSES = [cls for module in _UI for cls in module.CLASSES]
-_MENUS = [entry for module in _UI for entry in getattr(module, "MENUS", {}).items()]
-_PARTS = [properties, session, draw_handlers, click_select, command, gpu_check]
+# Each may have CLASSES, MENUS, COMMANDS and `add_keys`. The sidebar's panels come in this order.
+_MODULES = """
+    features.files.import_operator features.files.export_operator features.files.panel
+    features.level.operators features.level.click_tools features.level.panel
+    features.crop.operators features.clean.operators features.crop.panel
+    features.place.operators features.surface.operators features.place.panel
+    features.cameras.operators features.cameras.panel features.colour.panel
+    features.select.operators features.native.operators features.gpu_check.operators
+    shot.guard shot.operators shot.command shot.panel
+    ui.object_menu ui.data_panel ui.preferences
+"""
 
-# The 4.x wheels of bpy crash or hang at the end of a script while an add-on still has handlers.
-_leave_wheel = partial(addon_utils.disable, extension.EXTENSION)
+
+def _add(module: ModuleType) -> None:
+    on_close = session().on_close.callback
+    for cls in getattr(module, "CLASSES", []):
+        bpy.utils.register_class(cls)
+        on_close(bpy.utils.unregister_class, cls)
+    for menu, draw in getattr(module, "MENUS", {}).items():
+        getattr(bpy.types, menu).append(draw)
+        on_close(getattr(bpy.types, menu).remove, draw)
+    for name, main in getattr(module, "COMMANDS", {}).items():
+        on_close(bpy.utils.unregister_cli_command, bpy.utils.register_cli_command(name, main))
+    if hasattr(module, "add_keys") and (config := bpy.context.window_manager.keyconfigs.addon):
+        for keymap, item in module.add_keys(config):
+            on_close(keymap.keymap_items.remove, item)
 
 
 def register() -> None:
-    for cls in _CLASSES:
-        bpy.utils.register_class(cls)
-    for menu, draw in _MENUS:
-        getattr(bpy.types, menu).append(draw)
-    for part in _PARTS:
-        part.register()
-    if not bpy.app.binary_path:
-        atexit.register(_leave_wheel)
+    setattr(bpy.types.WindowManager, SESSION, Session())
+    on_close = session().on_close.callback
+    on_close(delattr, bpy.types.WindowManager, SESSION)
+    properties.register()
+    on_close(properties.unregister)
+    for name in _MODULES.split():
+        _add(import_module(f".{name}", __package__))
+    session().open()
+    if not bpy.app.binary_path:  # the 4.x wheels crash or hang at exit while an add-on still has handlers
+        on_close(atexit.unregister, atexit.register(partial(addon_utils.disable, EXTENSION)))
 
 
 def unregister() -> None:
-    atexit.unregister(_leave_wheel)
-    for part in reversed(_PARTS):
-        part.unregister()
-    for menu, draw in _MENUS:
-        getattr(bpy.types, menu).remove(draw)
-    for cls in reversed(_CLASSES):
-        bpy.utils.unregister_class(cls)
+    session().on_close.close()

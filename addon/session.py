@@ -1,88 +1,109 @@
-"""Keeps the caches in step with Blender: edits, playback, undo and loading."""
+"""The one owner of every cache, and the handlers that keep them in step with edits, playback, undo and loading."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
 
 import bpy
 from bpy.app.handlers import persistent
 
-from .data import applied_transforms, vertex_dots
-from .features.native import f12
-from .render.device import programs
-from .scene import changes, picking
-from .viewport import draw_handlers, drawing
-
-_GATHERERS = drawing.gather, picking.gather
-
-
-def _release_buffers() -> None:
-    drawing.renderer.release()
-    draw_handlers.release()
+from .data import vertex_dots
+from .data.applied_transforms import AppliedTransforms
+from .data.inventory import Inventory
+from .features.native.f12 import RenderModifiers
+from .scene.geometry_cache import GeometryCache
+from .scene.ray_index import RayIndex
+from .scene.snapshot import Snapshot
+from .viewport.draw_handlers import Viewports
+from .viewport.drawing import Drawing
 
 
-@persistent
-def _follow_for_renders(*_: object) -> None:
-    f12.follow()
+class Session:
+    """Other modules reach it through `data.extension.session`."""
 
+    def __init__(self) -> None:
+        self.inventory = Inventory()
+        self._snapshots: dict[int, Snapshot] = {}
+        self.ray_indexes = GeometryCache(RayIndex, most_bands=0)
+        self.drawing = Drawing()
+        self.viewports = Viewports(self.drawing)
+        self.applied_transforms = AppliedTransforms(self.inventory)
+        self.f12 = RenderModifiers(self.inventory)
+        self.gpu_report: list[str] = []
+        self.on_escape: Callable[[], None] | None = None  # while a render with splats runs
+        self.on_close = ExitStack()
 
-@persistent
-def _after_update(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
-    if depsgraph.mode != "VIEWPORT":
-        return  # a render calls this from its own thread
-    changes.note_updates(depsgraph)
-    for gatherer in _GATHERERS:
-        gatherer.forget()
-        gatherer.cache.forget_deleted()
-    if not drawing.gather.cache:
-        _release_buffers()
-    applied_transforms.follow_updates(depsgraph)
-    vertex_dots.follow_updates(depsgraph)
+    def snapshot(self, depsgraph: bpy.types.Depsgraph) -> Snapshot:
+        return self._snapshots.setdefault(depsgraph.as_pointer(), Snapshot(self.inventory.current(), depsgraph))
 
+    def open(self) -> None:
+        handlers: dict[str, Callable] = {
+            **dict.fromkeys(["depsgraph_update_post", "frame_change_post"], self._after_update),
+            **dict.fromkeys(["undo_pre", "redo_pre"], self._before_undo),
+            **dict.fromkeys(["undo_post", "redo_post", "save_pre"], self._search_again),
+            "load_pre": self._before_load,
+            "load_post": self._after_load,
+        }
+        self.on_close.callback(self._release)
+        for event, handler in handlers.items():
+            getattr(bpy.app.handlers, event).append(handler)
+            self.on_close.callback(getattr(bpy.app.handlers, event).remove, handler)
+        for stage, draw in self.viewports.handlers().items():
+            handle = bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage)
+            self.on_close.callback(bpy.types.SpaceView3D.draw_handler_remove, handle, "WINDOW")
+        self.viewports.redraw()
+        first = handlers["load_post"]
+        bpy.app.timers.register(first)  # the open file is out of reach while registering
+        self.on_close.callback(lambda: bpy.app.timers.is_registered(first) and bpy.app.timers.unregister(first))
 
-@persistent
-def _before_undo(*_: object) -> None:
-    applied_transforms.forget()
-    for gatherer in _GATHERERS:
-        gatherer.forget()  # it refers to objects, which undo replaces
+    def forget_objects(self) -> None:
+        self.inventory.forget()
+        self._snapshots.clear()
 
+    @persistent
+    def _after_update(self, _scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
+        # A render calls this from its own thread.
+        if depsgraph.mode != "VIEWPORT" or not (changes := self.inventory.follow(depsgraph)):
+            return
+        if snapshot := self._snapshots.get(depsgraph.as_pointer()):
+            snapshot.follow(changes, depsgraph)
+        if changes.is_structural:
+            self._free_deleted()
+        self.applied_transforms.follow_changes(changes)
+        vertex_dots.follow_changes(changes, depsgraph, self.inventory)
+        self.f12.follow_changes(changes, depsgraph)
 
-@persistent
-def _before_load(*_: object) -> None:
-    _before_undo()
-    for gatherer in _GATHERERS:
-        gatherer.cache.clear()
-    drawing.budget.forget_refusals()
-    _release_buffers()
+    @persistent
+    def _before_undo(self, *_: object) -> None:
+        self.applied_transforms.forget()
+        self.forget_objects()  # which undo replaces
 
+    @persistent
+    def _search_again(self, *_: object) -> None:
+        self.forget_objects()
+        self._free_deleted()
+        self.f12.follow_all()
 
-@persistent
-def _after_load(*_: object) -> None:
-    applied_transforms.follow_all()
-    f12.follow()
+    def _free_deleted(self) -> None:
+        for cache in (self.ray_indexes, self.drawing.uploads):
+            cache.forget_deleted(self.inventory.current())
+        if not self.drawing.uploads:
+            self.viewports.release()
 
+    @persistent
+    def _before_load(self, *_: object) -> None:
+        self._before_undo()
+        self.ray_indexes.clear()
+        self.drawing.uploads.clear()
+        self.drawing.budget.forget_refusals()
+        self.viewports.release()
 
-_HANDLERS = {
-    "depsgraph_update_pre": _follow_for_renders,
-    "depsgraph_update_post": _after_update,
-    "frame_change_post": _after_update,
-    "undo_pre": _before_undo,
-    "redo_pre": _before_undo,
-    "undo_post": _follow_for_renders,
-    "redo_post": _follow_for_renders,
-    "save_pre": _follow_for_renders,
-    "load_pre": _before_load,
-    "load_post": _after_load,
-}
+    @persistent
+    def _after_load(self, *_: object) -> None:
+        self.applied_transforms.follow_all()
+        self._search_again()
 
-
-def register() -> None:
-    for event, handler in _HANDLERS.items():
-        getattr(bpy.app.handlers, event).append(handler)
-    bpy.app.timers.register(_after_load)  # the open file is out of reach while registering
-
-
-def unregister() -> None:
-    for event, handler in _HANDLERS.items():
-        getattr(bpy.app.handlers, event).remove(handler)
-    if bpy.app.timers.is_registered(_after_load):
-        bpy.app.timers.unregister(_after_load)
-    _before_load()
-    f12.withdraw()
-    programs.release()
+    def _release(self) -> None:
+        self._before_load()
+        self.f12.withdraw()
+        self.drawing.device.release()
+        self.viewports.redraw()

@@ -27,6 +27,11 @@ def pytest_ignore_collect(collection_path):
     return True if kinds and is_test and kind_of(collection_path) not in kinds.split() else None
 
 
+def pytest_pycollect_makemodule(module_path):
+    if kind_of(module_path) == "wheel":
+        import support.blender  # noqa: F401 (mathutils and gpu exist only once bpy has started)
+
+
 def pytest_itemcollected(item):
     item.extra_keyword_matches.add(kind_of(item.path))
 
@@ -40,7 +45,7 @@ def empty_scene(request):
     bpy.ops.wm.read_homefile(use_empty=True)
     if BACKEND == "NONE":
         patch = request.getfixturevalue("monkeypatch")
-        patch.setattr(module("viewport.drawing"), "start_gpu", lambda: pytest.skip("needs a GPU"))
+        patch.setattr(module("viewport.gpu_start"), "start_gpu", lambda: pytest.skip("needs a GPU"))
 
 
 @pytest.fixture(scope="session")

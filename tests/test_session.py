@@ -5,7 +5,7 @@ import gpu
 import numpy as np
 import pytest
 
-from support.blender import CAMERA, PACKAGE, ZIP, add_splats, api, assert_shows, bpy, module
+from support.blender import CAMERA, PACKAGE, ZIP, add_splats, api, assert_shows, bpy, module, session
 from support.data import ROOT
 from support.scenes import random_splats
 
@@ -21,10 +21,11 @@ def test_disabling_removes_every_handler_and_frees_the_gpu_memory():
     splats = random_splats()
     add_splats(splats)
     api.render(*CAMERA, sort="GPU")
-    assert our_handlers() and module("render.device.stats").gpu_bytes()
+    device = session().drawing.device
+    assert our_handlers() and device.bytes_held()
     bpy.ops.preferences.addon_disable(module=PACKAGE)
     try:
-        assert not our_handlers() and not module("render.device.stats").gpu_bytes()
+        assert not our_handlers() and not device.bytes_held() and not device.shaders
         assert not hasattr(bpy.types, "IMPORT_SCENE_OT_splats") and not hasattr(bpy.types.Mesh, "splat_layout")
     finally:
         bpy.ops.preferences.addon_enable(module=PACKAGE)

@@ -12,11 +12,11 @@ from tools.install import PACKAGE
 if TYPE_CHECKING:
     import bpy
 
-    from support.window_server import extension
+    from support.window_server import session
 
 
 def work_done():
-    return extension("render.device.stats").counts
+    return session().drawing.device.counts
 
 
 def data_names():

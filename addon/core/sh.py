@@ -1,6 +1,5 @@
 """Real spherical harmonics, with the signs and order that splats are trained with."""
 
-from functools import cache
 from math import factorial, pi, sqrt
 
 import numpy as np
@@ -34,7 +33,6 @@ def basis(directions: np.ndarray, degree: int) -> np.ndarray:
     return values
 
 
-@cache
 def _sphere_quadrature(rings: int = 24) -> tuple[np.ndarray, np.ndarray]:
     """Directions and weights that integrate products of harmonics exactly."""
     heights, weights = np.polynomial.legendre.leggauss(rings)
@@ -45,13 +43,15 @@ def _sphere_quadrature(rings: int = 24) -> tuple[np.ndarray, np.ndarray]:
     ) * pi / rings
 
 
+_DIRECTIONS, _WEIGHTS = _sphere_quadrature()
+
+
 def resampling(sight: np.ndarray, degree: int) -> np.ndarray:
     """The matrix that takes the coefficients of f(d) to those of f(sight @ d, normalised).
 
     Exact for rotations, mirrors and uniform scales. A stretch needs bands beyond `degree`, so there it
     gives the nearest fit.
     """
-    directions, weights = _sphere_quadrature()
-    seen = directions @ sight.T
+    seen = _DIRECTIONS @ sight.T
     seen /= np.maximum(np.linalg.norm(seen, axis=1, keepdims=True), 1e-300)
-    return basis(directions, degree).T * weights @ basis(seen, degree)
+    return basis(_DIRECTIONS, degree).T * _WEIGHTS @ basis(seen, degree)

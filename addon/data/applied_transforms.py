@@ -4,30 +4,25 @@ Apply Transform, Set Origin and Join all do that. The anchors are saved with the
 works after a redo, and for a file that was changed without the extension.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ..core.baking import resample_colours, reshape
 from ..core.splats import Splats
 from ..core.transforms import inverse_directions, is_identity, turn_and_stretch
-from . import crops, datablock
+from . import datablock
 from .anchors import anchor_points
+from .inventory import Changes, Inventory
 
 # By the object's session_uid: its mesh's session_uid and its matrix, at the last update.
-_last_seen: dict[int, tuple[int, np.ndarray]] = {}
-_crop_places = crops.Places()
+LastSeen = Mapping[int, tuple[int, np.ndarray]]
 
 
 def _is_followed(mesh: bpy.types.Mesh) -> bool:
-    if mesh.is_editmode or not datablock.holds_splats(mesh):
-        return False
-    try:
-        datablock.check(mesh)
-    except datablock.SplatDataError:
-        return False
-    return True
+    return not mesh.is_editmode and datablock.holds_splats(mesh) and datablock.is_sound(mesh)
 
 
 def _guesses(users: Sequence[bpy.types.Object], earlier: Sequence[np.ndarray]) -> list[np.ndarray]:
@@ -41,7 +36,7 @@ def _have_same_shapes(first: Splats, second: Splats) -> bool:
 
 
 def _joined_parts(
-    mesh: bpy.types.Mesh, users: Sequence[bpy.types.Object]
+    mesh: bpy.types.Mesh, users: Sequence[bpy.types.Object], last_seen: LastSeen
 ) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
     """The rows, map and stretch of each part. Join appends whole meshes, and leaves them in the file."""
     sources = [other for other in bpy.data.meshes if _is_followed(other) and other.splat_layout.anchor_count]
@@ -54,7 +49,7 @@ def _joined_parts(
             if len(part) == anchors.count and _have_same_shapes(
                 part, datablock.read(source, most_bands=0)[: len(part)]
             ):
-                earlier = [matrix for uid, matrix in _last_seen.values() if uid == source.session_uid]
+                earlier = [matrix for uid, matrix in last_seen.values() if uid == source.session_uid]
                 if (matrix := anchors.map_to(part.position, _guesses(users, earlier))) is not None:
                     yield slice(start, start + len(part)), matrix, datablock.stretch_of(source)
                     start += len(part)
@@ -84,55 +79,67 @@ def _bake_whole(mesh: bpy.types.Mesh, linear: np.ndarray) -> None:
     datablock.write(mesh, splats)
 
 
-def _follow_whole(mesh: bpy.types.Mesh, positions: np.ndarray, users: Sequence[bpy.types.Object]) -> None:
-    anchors = datablock.anchors_of(mesh)
-    earlier = [_last_seen[obj.session_uid][1] for obj in users[:1] if obj.session_uid in _last_seen]
-    applied = [guess for guess in _guesses(users, earlier) if not np.allclose(guess, np.eye(4), atol=2e-6)]
-    matrix = anchors.map_to(positions, [*applied, np.eye(4)])
-    if matrix is None:
-        return
-    if (anchor_points(positions) != anchors.points).any():
-        mesh.splat_layout.applied = (matrix @ datablock.applied_matrix(mesh)).ravel()
-    if any(matrix is guess for guess in applied):
-        _crop_places.carry_over(users, matrix)
-    if not is_identity(matrix[:3, :3]):
-        _bake_whole(mesh, matrix[:3, :3])
+class AppliedTransforms:
+    """Remembers where captures and crops were at the last update, to tell what has been applied since."""
 
+    def __init__(self, inventory: Inventory) -> None:
+        self._inventory = inventory
+        self.forget()
 
-def follow(mesh: bpy.types.Mesh, users: Sequence[bpy.types.Object] = ()) -> None:
-    """`users` are objects with this mesh whose matrix may have changed along with it."""
-    if not _is_followed(mesh):
-        return
-    if not datablock.is_marked(mesh):  # Join or a modifier has brought splats into an ordinary mesh
-        mesh.splat_layout.version = datablock.FORMAT_VERSION
-    positions, count = datablock.positions_of(mesh), mesh.splat_layout.anchor_count
-    if 0 < count == len(positions):
-        _follow_whole(mesh, positions, users)
-    elif count < len(positions) and (parts := list(_joined_parts(mesh, users))):
-        _bake_parts(mesh, parts)
-    datablock.set_anchors(mesh, positions)
+    def forget(self) -> None:
+        """After an undo, a changed matrix says nothing about the positions."""
+        self._last_seen: dict[int, tuple[int, np.ndarray]] = {}
+        self._crop_places: dict[int, tuple[Matrix, Matrix, float]] = {}
 
+    def _carry_crops_over(self, parents: Sequence[bpy.types.Object], applied: np.ndarray) -> None:
+        """Blender rebuilds each child's transform from its world matrix. That loses a shear, is out of date
+        for a disabled crop, and is overwritten by keyframes."""
+        for crop in (crop for parent in parents for crop in self._inventory.crops.get(parent.session_uid, [])):
+            if place := self._crop_places.get(crop.session_uid):
+                inverse, crop.matrix_basis, crop.empty_display_size = place
+                crop.matrix_parent_inverse = Matrix(applied) @ inverse
 
-def follow_updates(depsgraph: bpy.types.Depsgraph) -> None:
-    updates = [(update.id.original, update.is_updated_geometry) for update in depsgraph.updates]
-    objects = [
-        block for block, _ in updates if isinstance(block, bpy.types.Object) and datablock.holds_splats(block.data)
-    ]
-    for block, is_new_geometry in updates:
-        if is_new_geometry and datablock.holds_splats(block):
-            follow(block, [obj for obj in objects if obj.data == block])
-    for obj in objects:
-        _last_seen[obj.session_uid] = obj.data.session_uid, np.array(obj.matrix_world, float)
-    if _last_seen:
-        _crop_places.remember()
+    def _follow_whole(self, mesh: bpy.types.Mesh, positions: np.ndarray, users: Sequence[bpy.types.Object]) -> None:
+        anchors = datablock.anchors_of(mesh)
+        earlier = [self._last_seen[obj.session_uid][1] for obj in users[:1] if obj.session_uid in self._last_seen]
+        applied = [guess for guess in _guesses(users, earlier) if not np.allclose(guess, np.eye(4), atol=2e-6)]
+        matrix = anchors.map_to(positions, [*applied, np.eye(4)])
+        if matrix is None:
+            return
+        if (anchor_points(positions) != anchors.points).any():
+            mesh.splat_layout.applied = (matrix @ datablock.applied_matrix(mesh)).ravel()
+        if any(matrix is guess for guess in applied):
+            self._carry_crops_over(users, matrix)
+        if not is_identity(matrix[:3, :3]):
+            _bake_whole(mesh, matrix[:3, :3])
 
+    def follow(self, mesh: bpy.types.Mesh, users: Sequence[bpy.types.Object] = ()) -> None:
+        """`users` are objects with this mesh whose matrix may have changed along with it."""
+        if not _is_followed(mesh):
+            return
+        if not datablock.is_marked(mesh):  # Join or a modifier has brought splats into an ordinary mesh
+            mesh.splat_layout.version = datablock.FORMAT_VERSION
+        positions, count = datablock.positions_of(mesh), mesh.splat_layout.anchor_count
+        if 0 < count == len(positions):
+            self._follow_whole(mesh, positions, users)
+        elif count < len(positions) and (parts := list(_joined_parts(mesh, users, self._last_seen))):
+            _bake_parts(mesh, parts)
+        datablock.set_anchors(mesh, positions)
 
-def follow_all() -> None:
-    for mesh in bpy.data.meshes:
-        follow(mesh)
+    def follow_changes(self, changes: Changes) -> None:
+        captures = self._inventory.captures
+        due = captures.keys() if changes.is_structural else changes.touched & captures.keys()
+        objects = [captures[uid] for uid in sorted(due, key=lambda uid: uid not in changes.touched)]
+        for mesh in changes.meshes:
+            self.follow(mesh, [obj for obj in objects if obj.data == mesh])
+        for obj in objects:
+            self._last_seen[obj.session_uid] = obj.data.session_uid, np.array(obj.matrix_world, float)
+        for crop in (
+            crop for uid in changes.touched | changes.recropped for crop in self._inventory.crops.get(uid, [])
+        ):
+            place = crop.matrix_parent_inverse.copy(), crop.matrix_basis.copy(), crop.empty_display_size
+            self._crop_places[crop.session_uid] = place
 
-
-def forget() -> None:
-    """After an undo, a changed matrix says nothing about the positions."""
-    _last_seen.clear()
-    _crop_places.clear()
+    def follow_all(self) -> None:
+        for mesh in bpy.data.meshes:
+            self.follow(mesh)

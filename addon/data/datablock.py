@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import compress
 from math import isqrt
+from typing import NamedTuple
 
 import bmesh
 import bpy
@@ -12,6 +13,7 @@ import numpy as np
 from ..core.baking import resample_colours
 from ..core.quaternions import normalise
 from ..core.splats import MAX_DEGREE, Splats
+from . import survey
 from .anchors import Anchors, anchor_points
 
 FORMAT_VERSION = 1
@@ -26,6 +28,20 @@ class SplatDataError(ValueError):
     """Its text is a clause about the data block, such as "its attribute 'scale' is missing"."""
 
 
+class Facts(NamedTuple):
+    """What a mesh says about its splats, besides their attributes."""
+
+    stretch: np.ndarray
+    antialiased: bool
+    ply_up: tuple[float, float, float]
+    survey_origin: np.ndarray | None
+
+
+def facts_of(mesh: bpy.types.Mesh) -> Facts:
+    stored = mesh.splat_layout
+    return Facts(stretch_of(mesh), stored.antialiased, stored.ply_up[:], survey.origin_of(mesh))
+
+
 def is_marked(mesh: bpy.types.Mesh) -> bool:
     # Merely reading the group would add it to an ordinary mesh.
     return mesh.is_property_set("splat_layout") and mesh.splat_layout.version > 0
@@ -38,10 +54,6 @@ def holds_splats(data: bpy.types.ID | None) -> bool:
 
 def is_splat_object(obj: bpy.types.Object | None) -> bool:
     return obj is not None and holds_splats(obj.data)
-
-
-def any_in_file() -> bool:
-    return any(map(holds_splats, bpy.data.meshes))
 
 
 def degree_of(mesh: bpy.types.Mesh) -> int:
@@ -72,6 +84,14 @@ def check(mesh: bpy.types.Mesh) -> None:
             raise SplatDataError(f"its attribute '{name}' is missing")
         if attribute and (attribute.data_type, attribute.domain) != (kind, "POINT"):
             raise SplatDataError(f"its attribute '{name}' must be a {_TYPE_NAMES[kind]} on the Point domain")
+
+
+def is_sound(mesh: bpy.types.Mesh) -> bool:
+    try:
+        check(mesh)
+    except SplatDataError:
+        return False
+    return True
 
 
 def check_editable(obj: bpy.types.Object) -> None:

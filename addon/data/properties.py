@@ -1,10 +1,13 @@
 """What a .blend stores beside the attributes. docs/data-block.md describes it."""
 
+from typing import Any
+
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty
 
-from ..render.store.packing import MAX_DRAWN_DEGREE
+from ..core.appearance import SETTINGS, Appearance
 from .anchors import ANCHOR_COUNT
+from .extension import session
 
 
 def _show_change(settings: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
@@ -14,6 +17,26 @@ def _show_change(settings: bpy.types.PropertyGroup, context: bpy.types.Context) 
     for window in context.window_manager.windows:
         for area in window.screen.areas:
             area.tag_redraw()
+
+
+def _show_new_crop(settings: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
+    session().forget_objects()  # an empty that becomes a crop changes none of Blender's relations
+    _show_change(settings, context)
+
+
+def _property(default: object, panel: str, choices: dict[str, str] | None = None, **options: Any) -> Any:
+    if choices:
+        options["items"] = [(name, name.title(), description) for name, description in choices.items()]
+    kinds = {str: EnumProperty, bool: BoolProperty, int: IntProperty, float: FloatProperty, tuple: FloatVectorProperty}
+    return kinds[type(default)](default=default, update=_show_change, **options)
+
+
+def appearance_of(obj: bpy.types.Object, **crops: Any) -> Appearance:
+    values = {name: getattr(obj.splat_layout, name) for name in SETTINGS}
+    plain: dict[str, Any] = {
+        name: value if isinstance(value, str | int | float) else tuple(value) for name, value in values.items()
+    }
+    return Appearance(**plain, **crops)
 
 
 class SplatData(bpy.types.PropertyGroup):
@@ -56,52 +79,6 @@ class SplatData(bpy.types.PropertyGroup):
 class SplatDisplay(bpy.types.PropertyGroup):
     """On the object: changing a property of a mesh makes Blender treat all its geometry as new."""
 
-    display: EnumProperty(
-        name="Display As",
-        description="How each splat is drawn",
-        items=[
-            ("SPLATS", "Splats", "The capture as it was trained"),
-            ("POINTS", "Points", "Each splat's centre, in its colour"),
-            ("RINGS", "Rings", "The outline of each splat's ellipse"),
-        ],
-        update=_show_change,
-    )
-    size: FloatProperty(
-        name="Splat Size", description="Scales each splat", default=1, min=0, soft_max=2, max=100, update=_show_change
-    )
-    opacity: FloatProperty(
-        name="Opacity",
-        description="Scales each splat's opacity",
-        default=1,
-        min=0,
-        max=1,
-        subtype="FACTOR",
-        update=_show_change,
-    )
-    bands: IntProperty(
-        name="SH Bands",
-        description="How many bands of view-dependent colour are shown",
-        default=MAX_DRAWN_DEGREE,
-        min=0,
-        max=MAX_DRAWN_DEGREE,
-        update=_show_change,
-    )
-    exposure: FloatProperty(
-        name="Exposure", description="In stops", soft_min=-3, soft_max=3, min=-10, max=10, update=_show_change
-    )
-    tint: FloatVectorProperty(
-        name="Tint",
-        description="Multiplies the colours, to match the white balance of another capture",
-        subtype="COLOR",
-        default=(1, 1, 1),
-        min=0,
-        soft_max=1,
-        max=100,
-        update=_show_change,
-    )
-    saturation: FloatProperty(
-        name="Saturation", description="0 is grey", default=1, min=0, soft_max=2, max=10, update=_show_change
-    )
     crop: EnumProperty(
         name="Keep",
         description="Which of its parent's splats this empty keeps",
@@ -110,10 +87,13 @@ class SplatDisplay(bpy.types.PropertyGroup):
             ("INSIDE", "Inside", "The splats whose centres are inside it"),
             ("OUTSIDE", "Outside", "The splats whose centres are outside it"),
         ],
-        update=_show_change,
+        update=_show_new_crop,
     )
     is_surface: BoolProperty(description="A mesh that stands for its parent's splats", options={"HIDDEN"})
     shown_as_bounds: BoolProperty(description="The extension has set Display As to Bounds", options={"HIDDEN"})
+
+
+SplatDisplay.__annotations__ |= {name: _property(**options) for name, options in SETTINGS.items()}
 
 
 def register() -> None:

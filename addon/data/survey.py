@@ -1,7 +1,5 @@
 """Keeps captures with survey coordinates near the origin, and tiles of one site in line."""
 
-from collections.abc import Iterable
-
 import bpy
 import numpy as np
 
@@ -14,8 +12,8 @@ _OFFSET = "survey_offset"  # what was taken off the file's positions, in its own
 _SAME_SITE = 50_000.0  # farther than this, float32 would place a tile no better than to a few millimetres
 
 
-def origins(meshes: Iterable[bpy.types.Mesh]) -> list[np.ndarray]:
-    return [np.array(mesh[ORIGIN]) for mesh in meshes if ORIGIN in mesh]
+def origin_of(mesh: bpy.types.Mesh) -> np.ndarray | None:
+    return np.array(mesh[ORIGIN]) if ORIGIN in mesh else None
 
 
 def offset_of(mesh: bpy.types.Mesh) -> np.ndarray:
@@ -25,8 +23,8 @@ def offset_of(mesh: bpy.types.Mesh) -> np.ndarray:
 def place(obj: bpy.types.Object, capture: Capture, scene: bpy.types.Scene) -> None:
     obj.data[_OFFSET] = [float(part) for part in capture.offset]
     offset = upright(capture.up) @ capture.offset
-    meshes = (other.data for other in scene.objects if other.type == "MESH")
-    near = (origin for origin in origins(meshes) if np.linalg.norm(offset - origin) < _SAME_SITE)
+    origins = (origin_of(other.data) for other in scene.objects if other.type == "MESH")
+    near = (origin for origin in origins if origin is not None and np.linalg.norm(offset - origin) < _SAME_SITE)
     origin = next(near, offset)
     obj.data[ORIGIN] = origin.tolist()
     obj.matrix_world.translation = offset - origin

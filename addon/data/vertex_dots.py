@@ -4,9 +4,12 @@ An imported object starts that way. This covers the rest, such as one whose Geom
 capture's geometry, and undoes it if the object comes to hold anything else.
 """
 
+from collections.abc import Iterator
+
 import bpy
 
 from . import datablock
+from .inventory import Changes, Inventory, makes_instances
 
 
 def hide(obj: bpy.types.Object) -> None:
@@ -20,28 +23,36 @@ def _is_other_geometry(obj: bpy.types.Object) -> bool:
     return obj.type != "EMPTY"
 
 
-def follow_updates(depsgraph: bpy.types.Depsgraph) -> None:
-    updated = (update.id.original for update in depsgraph.updates if update.is_updated_geometry)
+def _was_hidden(obj: bpy.types.Object) -> bool:
+    return obj.is_property_set("splat_layout") and obj.splat_layout.shown_as_bounds
+
+
+def _parts(owners: set[bpy.types.Object], depsgraph: bpy.types.Depsgraph) -> Iterator[tuple[bpy.types.Object, ...]]:
+    """Each evaluated owner with itself, and with one of its instances of each kind."""
+    yield from ((owner, owner) for owner in owners)
+    seen = set()
+    for instance in depsgraph.object_instances if any(map(makes_instances, owners)) else ():
+        if (owner := instance.parent) in owners and (kind := (owner, instance.object.data)) not in seen:
+            seen.add(kind)
+            yield owner, instance.object
+
+
+def follow_changes(changes: Changes, depsgraph: bpy.types.Depsgraph, inventory: Inventory) -> None:
     changed = {
-        obj
-        for obj in updated
-        if isinstance(obj, bpy.types.Object)
-        and obj.mode == "OBJECT"
+        obj.evaluated_get(depsgraph)
+        for obj in changes.reshaped.values()
+        if obj.mode == "OBJECT"
         and (obj.modifiers or datablock.is_splat_object(obj))
+        and (obj.session_uid in inventory.carriers or _was_hidden(obj))
     }
-    if not changed or not datablock.any_in_file():
-        return
     with_dots, with_other = set(), set()
-    for instance in depsgraph.object_instances:
-        owner = (instance.parent if instance.is_instance else instance.object).original
-        if owner in changed and owner not in with_other:
-            if _is_other_geometry(instance.object):
-                with_other.add(owner)
-            elif datablock.is_splat_object(instance.object) and instance.object.display_type != "BOUNDS":
-                with_dots.add(owner)
-    for obj in with_other:
-        if obj.is_property_set("splat_layout") and obj.splat_layout.shown_as_bounds:
-            obj.display_type, obj.splat_layout.shown_as_bounds = "TEXTURED", False
+    for owner, part in _parts(changed, depsgraph):
+        if _is_other_geometry(part):
+            with_other.add(owner.original)
+        elif datablock.is_splat_object(part) and part.display_type != "BOUNDS":
+            with_dots.add(owner.original)
+    for obj in filter(_was_hidden, with_other):
+        obj.display_type, obj.splat_layout.shown_as_bounds = "TEXTURED", False
     for obj in with_dots - with_other:
-        if not obj.splat_layout.shown_as_bounds:  # otherwise the user has chosen the dots
+        if not _was_hidden(obj):  # otherwise the user has chosen the dots
             hide(obj)

@@ -4,33 +4,29 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.appearance import Appearance
 from .store.upload import Upload
 
-DISPLAYS = ("SPLATS", "POINTS", "RINGS")
 
-# One placed copy of a data block.
-COPY = np.dtype(
-    [
-        ("matrix", "f8", (4, 4)),
-        ("stretch", "f4", (3, 3)),  # applied to the direction of sight, in object space
-        ("antialiased", "f4"),
-        ("display", "f4"),  # an index into DISPLAYS
-        ("size", "f4"),
-        ("opacity", "f4"),
-        ("bands", "f4"),
-        ("gains", "f4", 3),  # see core/colour.py
-        ("saturation", "f4"),
-        ("first_crop", "i4"),
-        ("crop_count", "i4"),
-    ]
-)
+def _fields(appearance: Appearance, antialiased: bool) -> dict:
+    derived = {"gains": appearance.gains, "crop_count": len(appearance.crops), "antialiased": antialiased}
+    return appearance.numbers() | derived
 
 
-def plain_copies(count: int) -> np.ndarray:
-    """At the origin, as trained."""
-    copies = np.zeros(count, COPY)
-    copies["matrix"], copies["stretch"], copies["bands"] = np.eye(4), np.eye(3), 3
-    copies["size"] = copies["opacity"] = copies["gains"] = copies["saturation"] = 1
+# What a shader reads of a copy as it is: `copy_size(copy)` and so on.
+FIELDS = {name: np.shape(value) for name, value in _fields(Appearance(), False).items()}
+# One placed copy of a data block. The stretch is applied to the direction of sight, in object space.
+COPY = np.dtype([("matrix", "f8", (4, 4)), ("stretch", "f4", (3, 3)), *((name, "f4", FIELDS[name]) for name in FIELDS)])
+
+
+def copies_of(
+    matrices: np.ndarray, appearance: Appearance, stretch: np.ndarray | None = None, antialiased: bool = False
+) -> np.ndarray:
+    first = np.array(
+        (np.eye(4), np.eye(3) if stretch is None else stretch, *_fields(appearance, antialiased).values()), COPY
+    )
+    copies = np.frombuffer(bytearray(first.tobytes()) * len(matrices), COPY)
+    copies["matrix"] = matrices
     return copies
 
 
@@ -40,7 +36,7 @@ class Group:
 
     upload: Upload
     copies: np.ndarray  # of COPY
-    crops: np.ndarray  # of CROP; each copy names its range
+    crops: np.ndarray  # of CROP: those of the first copy, then of the second, and so on
     stride: int = 1  # draws every so-manyth splat of the upload
 
     @property
@@ -52,7 +48,7 @@ class Group:
         return self.count * len(self.copies)
 
     def signature(self) -> tuple:
-        return self.upload.serial, self.copies.tobytes(), self.crops.tobytes(), self.stride
+        return self.upload.identity, self.copies.tobytes(), self.crops.tobytes(), self.stride
 
 
 @dataclass(eq=False)

@@ -6,17 +6,18 @@ from functools import cached_property
 
 import numpy as np
 
+from ..core.appearance import DISPLAYS
 from .detail import FULL, Detail
-from .device import stats
 from .device.sorting import Order, RadixSort, numpy_indices, numpy_sort
+from .device.state import Device
 from .device.textures import Texture
-from .inputs import DISPLAYS, Camera, Group
+from .inputs import Camera, Group
 from .passes import quads, tiles
 from .passes.occluders import Occluders
 from .passes.project import Records, project
 from .routes import Part, Route, choose
 
-_RINGS = DISPLAYS.index("RINGS")
+_SPLATS, _RINGS = map(list(DISPLAYS).index, ("SPLATS", "RINGS"))
 
 
 @dataclass(eq=False)
@@ -45,15 +46,15 @@ class Frame:
     def without_rings(self) -> "Frame":
         groups = [replace(group, copies=group.copies.copy()) for group in self.groups]
         for group in groups:
-            group.copies["display"][group.copies["display"] == _RINGS] = DISPLAYS.index("SPLATS")
+            group.copies["display"][group.copies["display"] == _RINGS] = _SPLATS
         return replace(self, groups=groups)
 
 
 class Picture:
     """Finished splats, premultiplied, in the colour space that they were trained in."""
 
-    def __init__(self, size: tuple[int, int], format: str) -> None:
-        self.texture = Texture(size, format)
+    def __init__(self, device: Device, size: tuple[int, int], format: str) -> None:
+        self.texture = Texture(device, size, format)
         self.signature: tuple | None = None
         self.occluders: Occluders | None = None
         self.detail = FULL
@@ -74,7 +75,8 @@ class Picture:
 class Renderer:
     """Holds the working buffers, which all viewports share."""
 
-    def __init__(self) -> None:
+    def __init__(self, device: Device) -> None:
+        self.device = device
         self.broken: frozenset[Part] = frozenset()  # what failed the self-check
         self.release()
 
@@ -91,7 +93,9 @@ class Renderer:
             frame.sort, drawn.has_rings or frame.as_depth, frame.count, size[0] * size[1], detail, self.broken
         )
         picture = (
-            spare if spare and spare.texture.size == size else Picture(size, "RGBA32F" if frame.as_depth else "RGBA16F")
+            spare
+            if spare and spare.texture.size == size
+            else Picture(self.device, size, "RGBA32F" if frame.as_depth else "RGBA16F")
         )
         picture.signature = None  # until it is whole
         self.draw(picture.texture, drawn, detail, route)
@@ -103,11 +107,11 @@ class Renderer:
         records = self._records_for(frame.count, route.tiles)
         if not self._sorted or self._sorted[0] != (frame.signature, detail, route):
             self._sorted = None
-            with stats.stage("project"):
+            with self.device.stage("project"):
                 project(frame.groups, frame.camera, records, detail, route)
-            with stats.stage("sort"):
+            with self.device.stage("sort"):
                 self._sorted = (frame.signature, detail, route), self._sort(records, frame.count, route)
-        with stats.stage("draw"):
+        with self.device.stage("draw"):
             order = self._sorted[1]
             if isinstance(order, Order):
                 quads.draw(
@@ -123,14 +127,14 @@ class Renderer:
             return records
         del records
         self.release()
-        self._records = Records(count, for_tiles)
+        self._records = Records(self.device, count, for_tiles)
         return self._records
 
     def _sort(self, records: Records, count: int, route: Route) -> Order | np.ndarray:
         if route.tiles:
             return numpy_indices(records.keys, count)
         if route.gpu_sort:
-            self._radix_sort = self._radix_sort or RadixSort(records.capacity)
-            stats.counts["radix_sort"] += 1
+            self._radix_sort = self._radix_sort or RadixSort(self.device, records.capacity)
+            self.device.counts["radix_sort"] += 1
             return self._radix_sort(records.keys, count)
         return numpy_sort(records.keys, count)

@@ -1,1 +1,1 @@
-"""Splats in a Blender scene: the data block, what is visible, caches and the draw handler."""
+"""One snapshot of what a view layer shows, and picking."""

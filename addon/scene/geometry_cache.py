@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 import weakref
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 import bpy
@@ -12,11 +13,12 @@ import bpy
 from ..core import parallel
 from ..core.splats import Splats
 from ..data import datablock
-from ..data.datablock import SplatDataError
-from .placements import GeometryKey, Placement, placements
+from ..data.inventory import Inventory
+from .placement import GeometryKey, Placement
+from .snapshot import Snapshot
 
 T = TypeVar("T")
-Holder = tuple[int, str, int]  # the session_uid of a scene, a view layer's name, the session_uid of an object
+Holder = tuple[int, int]  # a depsgraph's address, and an object's session_uid
 
 
 def _fingerprint(splats: Splats) -> bytes:
@@ -29,10 +31,9 @@ class GeometryCache(Generic[T]):
     So a report only has the splats read again, and their content decides whether to build again."""
 
     def __init__(self, build: Callable[[Splats], T], most_bands: int) -> None:
-        self._build = build
-        self._most_bands = most_bands
+        self._build, self._most_bands = build, most_bands
         self._by_content: weakref.WeakValueDictionary[bytes, T] = weakref.WeakValueDictionary()
-        self._held: dict[Holder, dict[GeometryKey, T]] = {}
+        self._held: dict[Holder, dict[GeometryKey, T | str]] = {}  # a text says why there is no value, unless empty
 
     def fork(self) -> GeometryCache[T]:
         """One that shares what has been built, but holds it for a time of its own."""
@@ -40,44 +41,41 @@ class GeometryCache(Generic[T]):
         other._by_content = self._by_content
         return other
 
-    def over(self, depsgraph: bpy.types.Depsgraph, problems: dict[str, str]) -> Iterator[tuple[Placement, T]]:
-        """Each placement with its value. Unreadable ones go to `problems`, by their object's name."""
-        layer = depsgraph.scene.original.session_uid, depsgraph.view_layer.name
-        known: dict[GeometryKey, T | None] = {key: value for held in self._held.values() for key, value in held.items()}
-        if depsgraph.mode == "RENDER":  # whose changes nobody reports
-            known.clear()
-        seen: dict[Holder, dict[GeometryKey, T]] = {}
-        for placement in placements(depsgraph):
-            if placement.key not in known:
-                known[placement.key] = None
-                try:
-                    known[placement.key] = self._value_for(datablock.read_object(placement.evaluated, self._most_bands))
-                except SplatDataError as error:
-                    problems[placement.evaluated.name] = str(error)
-            if (value := known[placement.key]) is not None:
-                seen.setdefault((*layer, placement.owner.session_uid), {})[placement.key] = value
-                yield placement, value
+    def of(
+        self, snapshot: Snapshot, placements: Sequence[Placement]
+    ) -> tuple[dict[T, list[Placement]], dict[str, str]]:
+        """The placements of each value, and what is wrong with the unreadable ones, by their object's name."""
+        known = {key: value for held in self._held.values() for key, value in held.items()}
+        for each, source in snapshot.sources(each for each in placements if each.key not in known):
+            known[each.key] = self._value_of(source)
+        found, problems, address = defaultdict(list), {}, snapshot.depsgraph.as_pointer()
+        seen: dict[Holder, dict[GeometryKey, T | str]] = defaultdict(dict)
+        for each in placements:
+            seen[address, each.owner.session_uid][each.key] = value = known[each.key]
+            if not isinstance(value, str):
+                found[value].append(each)
+            elif value:
+                problems[each.maker.name] = value
         # A hidden object keeps its values, so that showing it again is quick.
-        self._held = {
-            holder: held for holder, held in self._held.items() if all(key.is_current() for key in held)
-        } | seen
+        kept = self._held.items()
+        self._held = {holder: held for holder, held in kept if all(key.is_current(snapshot.inventory) for key in held)}
+        self._held |= seen
+        return found, problems
 
-    def _value_for(self, splats: Splats) -> T | None:
+    def _value_of(self, source: bpy.types.Object) -> T | str:
+        try:
+            splats = datablock.read_object(source, self._most_bands)
+        except datablock.SplatDataError as error:
+            return str(error)
         if not len(splats):
-            return None
-        fingerprint = _fingerprint(splats)
-        value = self._by_content.get(fingerprint)
+            return ""
+        value = self._by_content.get(fingerprint := _fingerprint(splats))
         if value is None:
             value = self._by_content[fingerprint] = self._build(splats)
         return value
 
-    def forget_deleted(self) -> None:
-        if self._held:
-            layers = {(scene.session_uid, layer.name) for scene in bpy.data.scenes for layer in scene.view_layers}
-            objects = {obj.session_uid for obj in bpy.data.objects if obj.users}
-            self._held = {
-                holder: held for holder, held in self._held.items() if holder[:2] in layers and holder[2] in objects
-            }
+    def forget_deleted(self, inventory: Inventory) -> None:
+        self._held = {holder: held for holder, held in self._held.items() if holder[1] in inventory.carriers}
 
     def clear(self) -> None:
         self._held.clear()

@@ -1,19 +1,16 @@
 """Where a ray meets the splats of a view layer."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from dataclasses import dataclass
 
 import bpy
 import numpy as np
 
-from ..core.crops import kept
 from ..core.transforms import moved
-from .gather import Gatherer, Shown
+from ..data.extension import session
+from .placement import Placement
 from .ray_index import Ray, RayIndex
-
-gather = Gatherer(RayIndex, most_bands=0)
+from .snapshot import snapshot_of
 
 
 @dataclass
@@ -23,11 +20,11 @@ class Hit:
     normal: np.ndarray  # of unit length, facing the ray
 
 
-def _copies_near(ray: Ray, shown: Shown[RayIndex]) -> np.ndarray:
-    matrices = shown.copies["matrix"]
-    centres = matrices[:, :3, :3] @ shown.value.centre + matrices[:, :3, 3]
-    radii = shown.value.radius(shown.copies["size"]) * np.linalg.norm(matrices[:, :3, :3], axis=(1, 2))
-    return np.flatnonzero(ray.meets(centres, radii) & (np.linalg.det(matrices) != 0))
+def _copies_near(ray: Ray, index: RayIndex, placement: Placement) -> np.ndarray:
+    linear, origins = placement.matrices[:, :3, :3], placement.matrices[:, :3, 3]
+    radii = index.radius(placement.look.appearance.size) * np.linalg.norm(linear, axis=(1, 2))
+    near = np.flatnonzero(ray.meets(linear @ index.centre + origins, radii))
+    return near[np.linalg.det(linear[near]) != 0]
 
 
 def cast(
@@ -38,19 +35,18 @@ def cast(
     ignored: Collection[bpy.types.Object] = (),
 ) -> Hit | None:
     """The point at which the opacity gathered along the ray passes `opacity`."""
-    scene = gather(context.evaluated_depsgraph_get())
+    snapshot = snapshot_of(context)
+    indexes, _ = session().ray_indexes.of(
+        snapshot, [one for one in snapshot.shown_in(viewport) if one.owner not in ignored]
+    )
     found = []
     sources: list[tuple[bpy.types.Object, RayIndex, np.ndarray]] = []
-    for shown in scene.visible(context.view_layer, viewport):
-        for index in _copies_near(ray, shown):
-            copy, owner = shown.copies[index], scene.owners[shown.owners[index]]
-            if owner in ignored or not copy["opacity"]:
-                continue
-            to_object = np.linalg.inv(copy["matrix"])
-            t, alpha, centres = shown.value.hits(ray.through(to_object), copy["size"])
-            keep = kept(centres, scene.crops[copy["first_crop"] :][: copy["crop_count"]])
-            found.append((t[keep], alpha[keep], np.full(np.count_nonzero(keep), len(sources))))
-            sources.append((owner, shown.value, to_object))
+    for index, placement in ((index, one) for index, placements in indexes.items() for one in placements):
+        for copy in _copies_near(ray, index, placement):
+            to_object = np.linalg.inv(placement.matrices[copy])
+            t, alpha = index.hits(ray.through(to_object), placement.appearance(copy))
+            found.append((t, alpha, np.full(len(t), len(sources))))
+            sources.append((placement.owner, index, to_object))
     if not found:
         return None
     t, alpha, source = map(np.concatenate, zip(*found, strict=True))

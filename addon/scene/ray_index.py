@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.appearance import Appearance
 from ..core.quaternions import to_matrices
 from ..core.spatial import morton_order
 from ..core.splats import Splats, blocks
@@ -71,12 +72,13 @@ class RayIndex:
         self.centre = np.median(self._centres, axis=0)
         self._extent = np.max(np.linalg.norm(self._centres - self.centre, axis=1) + self._spreads)
 
-    def radius(self, size: np.ndarray) -> np.ndarray:
-        """Of a sphere about `centre` that holds every splat at these size factors."""
+    def radius(self, size: float) -> float:
+        """Of a sphere about `centre` that holds every splat at this Splat Size."""
         return self._extent + _REACH * size * self._largest.max()
 
-    def hits(self, ray: Ray, size: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For each splat that the ray meets: t where it is densest, its alpha there, and its centre."""
+    def hits(self, ray: Ray, appearance: Appearance) -> tuple[np.ndarray, np.ndarray]:
+        """For each splat that the ray meets: t where it is densest, and its alpha there."""
+        size = appearance.size
         rows = self._chunks[ray.meets(self._centres, self._spreads + _REACH * size * self._largest)].reshape(-1, 11)
         x, y, z = np.abs(rows[:, _SCALE]).T
         rows = rows[ray.meets(rows[:, _POSITION], _REACH * size * np.maximum(np.maximum(x, y), z))].astype(np.float64)
@@ -87,9 +89,10 @@ class RayIndex:
         origins = np.einsum("ni,nij->nj", ray.origin - centres, to_unit_sphere)
         directions = ray.direction @ to_unit_sphere
         t = -np.sum(origins * directions, axis=1) / np.sum(directions**2, axis=1)
-        alpha = rows[:, _OPACITY] * np.exp(-0.5 * np.sum((origins + t[:, None] * directions) ** 2, axis=1))
-        met = (t > 0) & (alpha >= _MIN_ALPHA)
-        return t[met], alpha[met], centres[met]
+        falloff = np.exp(-0.5 * np.sum((origins + t[:, None] * directions) ** 2, axis=1))
+        alpha = appearance.opacity * rows[:, _OPACITY] * falloff
+        met = (t > 0) & (alpha >= _MIN_ALPHA) & appearance.kept(centres)
+        return t[met], alpha[met]
 
     def normal_near(self, point: np.ndarray) -> np.ndarray:
         """The direction in which the nearest splats, taken as one Gaussian, are thinnest. It has no sign."""

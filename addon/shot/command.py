@@ -7,13 +7,12 @@ from pathlib import Path
 
 import bpy
 
+from ..features.common import command
 from . import job
 from .layout import ShotError
 from .operators import REFUSALS, cause_of
 
 NAME = "render_splats"
-
-_handles: list[object] = []
 
 
 def _span(text: str) -> tuple[int, int]:
@@ -32,11 +31,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(arguments: list[str]) -> int:
-    try:
-        options = _parser().parse_args(arguments)
-    except SystemExit as stop:
-        return int(stop.code or 0)
+def _render(options: argparse.Namespace) -> int:
     try:
         bpy.ops.wm.open_mainfile(filepath=str(options.file.resolve()))
         scene = bpy.data.scenes.get(options.scene) if options.scene else bpy.context.scene
@@ -57,9 +52,8 @@ def main(arguments: list[str]) -> int:
     return 0
 
 
-def register() -> None:
-    _handles.append(bpy.utils.register_cli_command(NAME, main))
+def main(arguments: list[str]) -> int:
+    return command.run(_parser(), _render, arguments)
 
 
-def unregister() -> None:
-    bpy.utils.unregister_cli_command(_handles.pop())
+COMMANDS = {NAME: main}

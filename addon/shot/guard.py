@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import bpy
 
-_on_escape: Callable[[], None] | None = None
+from ..data.extension import session
 
 
 class RenderGuard(bpy.types.Operator):
@@ -19,31 +19,29 @@ class RenderGuard(bpy.types.Operator):
     bl_options = {"INTERNAL"}
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
-        self._on_escape = _on_escape
+        self._on_escape = session().on_escape
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, _context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        if _on_escape is None or self._on_escape is not _on_escape:
+        if self._on_escape is None or self._on_escape is not session().on_escape:
             return {"CANCELLED", "PASS_THROUGH"}
         if event.type == "ESC":
-            _on_escape()
+            self._on_escape()
         # Blender's render learns of Esc before any operator. Between two renders, it would close the render view.
         return {"PASS_THROUGH"} if event.type.startswith("TIMER") else {"RUNNING_MODAL"}
 
 
 def post(context: bpy.types.Context, on_escape: Callable[[], None]) -> None:
     """Relieves the guards that were posted with another callable."""
-    global _on_escape
-    _on_escape = on_escape
+    session().on_escape = on_escape
     for window in context.window_manager.windows:
         with context.temp_override(window=window):
             bpy.ops.render.splats_guard("INVOKE_DEFAULT")
 
 
 def dismiss() -> None:
-    global _on_escape
-    _on_escape = None
+    session().on_escape = None
 
 
 CLASSES = [RenderGuard]

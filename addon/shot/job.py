@@ -9,9 +9,8 @@ from typing import NamedTuple
 import bpy
 
 from ..data import extension
-from ..features.native import f12
 from ..features.surface import surface_mesh
-from ..viewport import drawing
+from ..viewport import gpu_start
 from . import output, video
 from .frames import merged_frame
 from .layout import ShotError, frame_size
@@ -60,7 +59,7 @@ def viewport_look(scene: bpy.types.Scene, shading: bpy.types.View3DShading | Non
 @contextmanager
 def _prepared(scene: bpy.types.Scene) -> Iterator[Path]:
     with ExitStack() as stack:
-        stack.enter_context(f12.suspended())
+        stack.enter_context(extension.session().f12.suspended())
         # A locked interface would keep Esc from reaching us.
         stack.enter_context(
             changed(scene.render, use_sequencer=False, use_lock_interface=False, use_persistent_data=False)
@@ -73,9 +72,9 @@ def _prepared(scene: bpy.types.Scene) -> Iterator[Path]:
 def steps(scene: bpy.types.Scene, frames: Sequence[int] | None) -> Generator[Step, None, None]:
     """Renders the frames, or with None a still. Closing it early keeps the finished frames."""
     _check(scene)
-    drawing.start_gpu()
+    gpu_start.start_gpu()
     extension.expose_bundled_libraries()
-    cache = drawing.gather.cache.fork()
+    cache = extension.session().drawing.uploads.fork()
     is_video = frames is not None and scene.render.is_movie_format
     if is_video:
         video.check(scene)

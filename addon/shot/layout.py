@@ -8,13 +8,14 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
-from ..data.extension import preferences
+from ..data.extension import preferences, session
+from ..data.inventory import Inventory
 from ..render.inputs import Camera, Group
 from ..render.passes.occluders import Occluders
 from ..render.renderer import Frame
-from ..scene.gather import Gathered
 from ..scene.geometry_cache import GeometryCache
-from ..viewport import drawing
+from ..scene.snapshot import Snapshot
+from ..viewport.drawing import demand_of, groups_of
 from ..viewport.gpu_budget import bytes_needed, stride_within
 
 
@@ -63,7 +64,7 @@ class Layout:
             whole[self.border] = depth if self.is_cropped else depth[self.border]
             occluders = Occluders(whole[::-1], from_depth_buffer=False)
         frame = Frame(self.groups, self.camera, occluders, preferences().sort, as_depth)
-        picture = drawing.persistently(lambda: self._picture(frame))
+        picture = session().drawing.persistently(lambda: self._picture(frame))
         if self.is_cropped:
             return picture[self.border]
         bordered = np.zeros_like(picture)
@@ -71,14 +72,14 @@ class Layout:
         return bordered
 
     def _picture(self, frame: Frame) -> np.ndarray:
-        drawing.prepare([{group.upload: len(group.copies) for group in self.groups}], stride=1)
-        return drawing.renderer.render(frame).read()
+        session().drawing.prepare([demand_of(self.groups)], stride=1)
+        return session().drawing.renderer.render(frame).read()
 
 
-def _layout_of(depsgraph: bpy.types.Depsgraph, cache: GeometryCache) -> Layout:
-    scene = depsgraph.scene_eval
-    gathered = Gathered(depsgraph, cache)
-    for name, cause in gathered.problems.items():
+def _layout_of(snapshot: Snapshot, cache: GeometryCache) -> Layout:
+    depsgraph, scene = snapshot.depsgraph, snapshot.depsgraph.scene_eval
+    shown, problems = cache.of(snapshot, snapshot.shown_in(None))
+    for name, cause in problems.items():
         raise ShotError(f"{name} cannot be drawn, because {cause}")
     camera, size = scene.camera, frame_size(scene)
     if camera.type == "CAMERA" and camera.data.type not in ("PERSP", "ORTHO"):
@@ -86,13 +87,12 @@ def _layout_of(depsgraph: bpy.types.Depsgraph, cache: GeometryCache) -> Layout:
     aspect = {"scale_x": scene.render.pixel_aspect_x, "scale_y": scene.render.pixel_aspect_y}
     projection = camera.calc_matrix_camera(depsgraph, x=size[0], y=size[1], **aspect)
     view = np.linalg.inv(np.array(camera.matrix_world.normalized(), float))
-    shown = gathered.where(lambda _: True)
-    views = [drawing.demand_of(shown)]
+    groups = groups_of(shown)
+    views = [demand_of(groups)]
     if stride_within(views) > 1:
         needed = math.ceil(bytes_needed(views) / 1e6)
         raise ShotError(f"the splats need more GPU memory than Splat Layout's preferences allow: {needed} MB")
     is_cropped = scene.render.use_border and scene.render.use_crop_to_border
-    groups = drawing.groups_of(gathered, shown, stride=1)
     return Layout(groups, Camera(view, np.array(projection, float), size), _border(scene), is_cropped)
 
 
@@ -105,6 +105,7 @@ def watching(layer: bpy.types.ViewLayer, cache: GeometryCache) -> Iterator[list[
     """
     found: list[Layout | Exception] = []
     scene, name = layer.id_data, layer.name
+    inventory = Inventory().current()  # a new one, since nobody reports what changes between a render's frames
 
     def watch(_scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
         # Later calls are the steps of motion blur.
@@ -115,7 +116,7 @@ def watching(layer: bpy.types.ViewLayer, cache: GeometryCache) -> Iterator[list[
             and depsgraph.view_layer.name == name
         ):
             try:
-                found.append(_layout_of(depsgraph, cache))
+                found.append(_layout_of(Snapshot(inventory, depsgraph), cache))
             except Exception as error:  # Blender would only print it
                 found.append(error)
 

@@ -7,10 +7,8 @@ from functools import partial
 import bpy
 from bpy.props import BoolProperty
 
-from ..data import datablock
-from ..features.files import framing
-from ..features.native import converting
 from ..formats import SplatFileError
+from ..viewport.regions import largest_viewport
 from . import guard, job, output
 from .layout import ShotError
 
@@ -46,7 +44,7 @@ class RenderSplats(bpy.types.Operator):
 
     def _begin(self, context: bpy.types.Context, stack: ExitStack) -> Sequence[int] | None:
         if self.playblast:
-            area = framing.largest_viewport(context)
+            area = largest_viewport(context)
             stack.enter_context(job.viewport_look(context.scene, area.spaces.active.shading if area else None))
         return job.frames_of(context.scene) if self.animation else None
 
@@ -123,21 +121,4 @@ def _note(events: list[object], *arguments: object) -> None:
     events.append(arguments)
 
 
-def draw_buttons(layout: bpy.types.UILayout) -> None:
-    layout.operator(RenderSplats.bl_idname, text="Render Image with Splats", icon="RENDER_STILL")
-    layout.operator(
-        RenderSplats.bl_idname, text="Render Animation with Splats", icon="RENDER_ANIMATION"
-    ).animation = True
-    playblast = layout.operator(RenderSplats.bl_idname, text="Playblast with Splats", icon="PLAY")
-    playblast.animation = playblast.playblast = True
-    if datablock.any_in_file() and not converting.is_available():
-        layout.label(text="F12 leaves splats out", icon="INFO")
-
-
-def _menu(self: bpy.types.Menu, _context: bpy.types.Context) -> None:
-    self.layout.separator()
-    draw_buttons(self.layout)
-
-
 CLASSES = [RenderSplats]
-MENUS = {"TOPBAR_MT_render": _menu}

@@ -1,1 +1,1 @@
-"""Operators, panels, menus and preferences. Each only calls plain functions."""
+"""What belongs to no one feature: the Object menu, the data panel and the preferences."""

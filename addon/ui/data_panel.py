@@ -2,6 +2,7 @@
 
 import bpy
 
+from ..core.appearance import settings_in
 from ..data import datablock
 from ..features.native import converting
 from ..render.store.packing import packed_bytes
@@ -44,7 +45,7 @@ class SplatDataPanel(bpy.types.Panel):
             label.alignment = "RIGHT"
             label.label(text=name)
             row.label(text=value)
-        for name in ("display", "size", "opacity", "bands"):
+        for name in settings_in("DISPLAY"):
             layout.prop(shown, name)
         layout.prop(mesh.splat_layout, "antialiased")
         if not converting.is_available():  # where F12 leaves splats out

@@ -5,12 +5,11 @@ from bpy.props import EnumProperty, IntProperty
 
 from ..data import extension
 from ..features.gpu_check import operators as gpu_check
-from ..viewport import draw_handlers, drawing
 
 
 def _fit_again(_self: bpy.types.AddonPreferences, _context: bpy.types.Context) -> None:
-    drawing.budget.forget_refusals()
-    draw_handlers.redraw()
+    extension.session().drawing.budget.forget_refusals()
+    extension.session().viewports.redraw()
 
 
 class Preferences(bpy.types.AddonPreferences):
@@ -24,7 +23,7 @@ class Preferences(bpy.types.AddonPreferences):
             ("GPU", "GPU", "A radix sort in compute shaders"),
             ("NUMPY", "CPU", "With numpy, on every redraw"),
         ],
-        update=lambda _self, _context: draw_handlers.redraw(),
+        update=lambda _self, _context: extension.session().viewports.redraw(),
     )
     frame_budget: IntProperty(
         name="Frame Budget (ms)",

@@ -3,6 +3,7 @@
 import time
 import traceback
 import weakref
+from collections.abc import Callable
 
 import bpy
 import gpu
@@ -15,12 +16,12 @@ from ..render.inputs import Camera
 from ..render.passes.composite import Outlines, composite
 from ..render.renderer import Frame, Picture
 from ..render.routes import Part, UnfitGpuError
-from . import covered_overlays, drawing, messages, regions, scene_depth, selection_marks
+from ..scene.snapshot import snapshot_of
+from . import covered_overlays, messages, selection_marks
+from .drawing import Drawing, demand_of, groups_of
 from .pacing import is_driven
-from .regions import RegionState
-
-_printed: set[str] = set()
-_handlers: list[object] = []
+from .regions import Regions, RegionState, viewports
+from .scene_depth import SceneDepth
 
 
 def splat_strength(shading: bpy.types.View3DShading) -> float:
@@ -31,8 +32,6 @@ def splat_strength(shading: bpy.types.View3DShading) -> float:
 
 
 def _outlines(context: bpy.types.Context, picture: Picture) -> Outlines | None:
-    if Part.OUTLINES in drawing.renderer.broken:
-        return None
     colours = selection_marks.outline_colours(context)
     if not colours or not picture.occluders or all(map(datablock.is_splat_object, context.selected_objects)):
         return None
@@ -41,83 +40,62 @@ def _outlines(context: bpy.types.Context, picture: Picture) -> Outlines | None:
     return Outlines(as_array(overlays), picture.occluders.values, colours, round(width) + 2)
 
 
-def _draw_splats(context: bpy.types.Context, state: RegionState) -> None:
-    scene = drawing.gather(context.evaluated_depsgraph_get())
-    state.messages = [f"Cannot show {name}: {cause}." for name, cause in scene.problems.items()]
-    shown = scene.visible(context.view_layer, context.space_data)
-    state.demand, state.stride = weakref.WeakKeyDictionary(drawing.demand_of(shown)), 1
-    if not shown:
-        state.pacer.picture = None
-        return
-    groups = drawing.prepared_groups(scene, shown, regions.demands(besides=state))
-    state.stride = groups[0].stride
-    state.messages += drawing.notices(state.stride)
-    if Part.COMPOSITE in drawing.renderer.broken:
-        raise UnfitGpuError(Part.COMPOSITE)
-    view = context.region_data
-    camera = Camera(np.array(view.view_matrix), np.array(view.window_matrix), gpu.state.viewport_get()[2:])
-    frame = Frame(groups, camera, scene_depth.read(context, camera), preferences().sort)
-    picture = state.pacer.update(frame, is_driven(context), state.started)
-    composite(picture.texture, splat_strength(context.space_data.shading), _outlines(context, picture))
-    selection_marks.draw(context, scene)
-    covered_overlays.draw(context)
+class Viewports:
+    def __init__(self, drawing: Drawing) -> None:
+        self._drawing, self._depth = drawing, SceneDepth(drawing.renderer)
+        self.regions = Regions(drawing.budget)
+        self._printed: set[str] = set()
 
+    def handlers(self) -> dict[str, Callable[[], None]]:
+        return {"PRE_VIEW": self._note_start, "POST_VIEW": self._draw, "POST_PIXEL": self._write_messages}
 
-def _note_start() -> None:
-    regions.state_of(bpy.context.region).started = time.perf_counter()
+    def _draw_splats(self, context: bpy.types.Context, state: RegionState) -> None:
+        drawing, snapshot = self._drawing, snapshot_of(context)
+        shown, problems = drawing.uploads.of(snapshot, snapshot.shown_in(context.space_data))
+        groups = groups_of(shown)
+        state.messages = [f"Cannot show {name}: {cause}." for name, cause in problems.items()]
+        state.demand, state.stride = weakref.WeakKeyDictionary(demand_of(groups)), 1
+        if not groups:
+            state.pacer.picture = None
+            return
+        groups = drawing.prepared(groups, self.regions.demands(besides=state))
+        state.stride, broken = groups[0].stride, drawing.renderer.broken
+        state.messages += drawing.notices()
+        if Part.COMPOSITE in broken:
+            raise UnfitGpuError(Part.COMPOSITE)
+        view = context.region_data
+        camera = Camera(np.array(view.view_matrix), np.array(view.window_matrix), gpu.state.viewport_get()[2:])
+        frame = Frame(groups, camera, self._depth.read(context, camera), preferences().sort)
+        picture = state.pacer.update(drawing.renderer, frame, is_driven(context), state.started)
+        outlines = None if Part.OUTLINES in broken else _outlines(context, picture)
+        composite(picture.texture, splat_strength(context.space_data.shading), outlines)
+        selection_marks.draw(context, shown)
+        covered_overlays.draw(context)
 
+    def _note_start(self) -> None:
+        self.regions.state_of(bpy.context.region).started = time.perf_counter()
 
-def _draw() -> None:
-    regions.forget_closed()
-    state = regions.state_of(bpy.context.region)
-    try:
-        drawing.persistently(lambda: _draw_splats(bpy.context, state))
-    except Exception as error:  # Blender would print it again on every redraw
-        state.messages = [f"Cannot draw splats: {error}."]
-        place = traceback.format_tb(error.__traceback__)[-1]
-        if place not in _printed:
-            _printed.add(place)
-            print(f"Splat Layout cannot draw: {error!r}\n{place}")
-    regions.follow_up(state)
+    def _draw(self) -> None:
+        self.regions.forget_closed()
+        state = self.regions.state_of(bpy.context.region)
+        try:
+            self._drawing.persistently(lambda: self._draw_splats(bpy.context, state))
+        except Exception as error:  # Blender would print it again on every redraw
+            state.messages = [f"Cannot draw splats: {error}."]
+            place = traceback.format_tb(error.__traceback__)[-1]
+            if place not in self._printed:
+                self._printed.add(place)
+                print(f"Splat Layout cannot draw: {error!r}\n{place}")
+        self.regions.follow_up(state)
 
+    def _write_messages(self) -> None:
+        messages.write(bpy.context, self.regions.state_of(bpy.context.region).messages[:5])
 
-def _write_messages() -> None:
-    messages.write(bpy.context, regions.state_of(bpy.context.region).messages[:5])
+    def redraw(self) -> None:
+        for area in viewports():
+            area.tag_redraw()
 
-
-def shows_splats(region: bpy.types.Region) -> bool:
-    return regions.state_of(region).pacer.picture is not None
-
-
-def hidden_share(region: bpy.types.Region, pixel: tuple[int, int], radius: int, point: np.ndarray) -> float:
-    """How much of the last redraw, within `radius` of a pixel, was nearer than a world point."""
-    picture = regions.state_of(region).pacer.picture
-    if not picture or not picture.occluders:
-        return 0.0
-    x, y = pixel
-    depths = picture.occluders.values[max(y - radius, 0) : y + radius + 1, max(x - radius, 0) : x + radius + 1]
-    *_, z, w = np.array(region.data.window_matrix, float) @ np.array(region.data.view_matrix, float) @ (*point, 1)
-    return np.count_nonzero(depths < min((z / w + 1) / 2, 1)) / max(depths.size, 1)
-
-
-def redraw() -> None:
-    for area in regions.viewports():
-        area.tag_redraw()
-
-
-def release() -> None:
-    regions.release()
-    scene_depth.release()
-
-
-def register() -> None:
-    for draw, stage in ((_note_start, "PRE_VIEW"), (_draw, "POST_VIEW"), (_write_messages, "POST_PIXEL")):
-        _handlers.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage))
-    redraw()
-
-
-def unregister() -> None:
-    regions.release()
-    while _handlers:
-        bpy.types.SpaceView3D.draw_handler_remove(_handlers.pop(), "WINDOW")
-    redraw()
+    def release(self) -> None:
+        self._drawing.renderer.release()
+        self.regions.release()
+        self._depth.batches.clear()

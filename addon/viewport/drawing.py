@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
-import bpy
-import gpu
+import numpy as np
 
+from ..core.appearance import CROP, MAX_DRAWN_DEGREE
 from ..render.detail import Detail
-from ..render.device import programs
 from ..render.device.programs import CompileError
+from ..render.device.state import Device
 from ..render.device.textures import GpuMemoryError
-from ..render.inputs import Camera, Group
+from ..render.inputs import COPY, Camera, Group
 from ..render.passes.occluders import Occluders
 from ..render.renderer import Frame, Picture, Renderer
 from ..render.routes import Part
-from ..render.store.packing import MAX_DRAWN_DEGREE
 from ..render.store.upload import Upload
-from ..scene.gather import Gathered, Gatherer, Shown
+from ..scene.geometry_cache import GeometryCache
+from ..scene.placement import Placement
+from ..scene.snapshot import Snapshot
 from . import gpu_health
 from .gpu_budget import Budget, Demand, stride_within
 
@@ -28,119 +31,85 @@ T = TypeVar("T")
 
 _NOTICE_SECONDS = 30
 
-gather = Gatherer(Upload, MAX_DRAWN_DEGREE)
-renderer = Renderer()
-budget = Budget()
-_checked_at: float | None = None
+
+def groups_of(shown: Mapping[Upload, Sequence[Placement]]) -> list[Group]:
+    def group(upload: Upload, placements: Sequence[Placement]) -> Group:
+        copies, crops = map(b"".join, zip(*(each.packed for each in placements), strict=True))
+        return Group(upload, np.frombuffer(copies, COPY), np.frombuffer(crops, CROP))
+
+    return [group(*pair) for pair in shown.items()]
 
 
-def start_gpu() -> None:
-    """In background mode nothing has made a GPU context yet."""
-    if not bpy.app.background:
-        return
-    if hasattr(gpu, "init"):
-        gpu.init()
-        return
-    try:
-        gpu.state.blend_get()
-    except SystemError:
-        _start_gpu_by_rendering()
+def demand_of(groups: Sequence[Group]) -> Demand:
+    return {group.upload: len(group.copies) for group in groups}
 
 
-def _start_gpu_by_rendering() -> None:
-    """Before Blender 5.2, only a render leaves a context behind."""
-    scene = bpy.data.scenes.new("Start GPU")
-    lens = bpy.data.cameras.new("Start GPU")
-    camera = bpy.data.objects.new("Start GPU", lens)
-    try:
-        scene.collection.objects.link(camera)
-        scene.camera = camera
-        scene.render.engine = "BLENDER_WORKBENCH"
-        scene.render.resolution_x = scene.render.resolution_y = 4
-        bpy.ops.render.render(scene=scene.name)
-    finally:
-        bpy.data.batch_remove([scene, camera, lens])
+class Drawing:
+    def __init__(self) -> None:
+        self.device = Device()
+        self.uploads = GeometryCache(partial(Upload, self.device), MAX_DRAWN_DEGREE)
+        self.renderer, self.budget = Renderer(self.device), Budget()
+        self._checked_at: float | None = None
 
+    def check_gpu(self) -> frozenset[Part]:
+        self.device.forget_failures()
+        return self._avoid(gpu_health.check(self.device))
 
-def check_gpu() -> frozenset[Part]:
-    programs.forget_failures()
-    return _avoid(gpu_health.check())
+    def _avoid(self, broken: frozenset[Part]) -> frozenset[Part]:
+        if broken and broken != self.renderer.broken:
+            print("Splat Layout:", *gpu_health.sentences(broken))
+        self._checked_at, self.renderer.broken = time.monotonic(), broken
+        return broken
 
+    def prepare(self, views: Sequence[Demand], stride: int) -> None:
+        """Call before drawing any of the views."""
+        if self._checked_at is None:
+            self._avoid(known if (known := gpu_health.remembered()) is not None else gpu_health.check(self.device))
+        if stride != self.budget.stride:
+            self.renderer.release()  # it would keep buffers of up to twice the size
+        self.budget.make_room(views, stride)
 
-def _avoid(broken: frozenset[Part]) -> frozenset[Part]:
-    global _checked_at
-    if broken and broken != renderer.broken:
-        print("Splat Layout:", *gpu_health.sentences(broken))
-    _checked_at, renderer.broken = time.monotonic(), broken
-    return broken
+    def prepared(self, groups: Sequence[Group], other_views: Sequence[Demand] = ()) -> list[Group]:
+        """Thinned as far as they must be to fit beside the other views."""
+        views = [demand_of(groups), *other_views]
+        self.prepare(views, stride := stride_within(views, self.budget.ceiling))
+        return [replace(group, stride=stride) for group in groups]
 
+    def _thinning_notice(self) -> str:
+        if self.budget.ceiling < math.inf:
+            return f"Showing 1 in {self.budget.stride} splats, until the GPU has more memory free."
+        return f"Showing 1 in {self.budget.stride} splats, to fit the GPU memory set in Splat Layout's preferences."
 
-def demand_of(shown: Sequence[Shown[Upload]]) -> Demand:
-    return {each.value: len(each.copies) for each in shown}
+    def notices(self) -> list[str]:
+        """What the user should know about a picture made from prepared groups."""
+        lines, broken = [self._thinning_notice()] if self.budget.stride > 1 else [], self.renderer.broken
+        is_news = self._checked_at is not None and time.monotonic() < self._checked_at + _NOTICE_SECONDS
+        if is_news and broken and not broken & {Part.DRAWING, Part.COMPOSITE}:  # those raise
+            lines.append(gpu_health.one_line(broken))
+        return lines
 
+    def persistently(self, draw: Callable[[], T]) -> T:
+        """Tries again with less while the GPU refuses memory, and with simpler passes after one fails to compile."""
+        while True:
+            try:
+                return draw()
+            except GpuMemoryError:
+                if not self.budget.note_refusal():
+                    raise
+            except CompileError:
+                known = self.renderer.broken
+                if self._avoid(gpu_health.check(self.device)) == known:
+                    raise
+            self.renderer.release()
 
-def groups_of(scene: Gathered[Upload], shown: Sequence[Shown[Upload]], stride: int) -> list[Group]:
-    return [Group(each.value, each.copies, scene.crops, stride) for each in shown]
-
-
-def prepare(views: Sequence[Demand], stride: int) -> None:
-    """Call before drawing any of the views."""
-    if _checked_at is None:
-        _avoid(known if (known := gpu_health.remembered()) is not None else gpu_health.check())
-    if stride != budget.stride:
-        renderer.release()  # it would keep buffers of up to twice the size
-    budget.make_room(views, stride)
-
-
-def prepared_groups(
-    scene: Gathered[Upload], shown: Sequence[Shown[Upload]], other_views: Sequence[Demand] = ()
-) -> list[Group]:
-    """Thinned as far as they must be to fit beside the other views."""
-    views = [demand_of(shown), *other_views]
-    stride = stride_within(views, budget.ceiling)
-    prepare(views, stride)
-    return groups_of(scene, shown, stride)
-
-
-def _thinning_notice(stride: int) -> str:
-    if budget.ceiling < math.inf:
-        return f"Showing 1 in {stride} splats, until the GPU has more memory free."
-    return f"Showing 1 in {stride} splats, to fit the GPU memory set in Splat Layout's preferences."
-
-
-def notices(stride: int) -> list[str]:
-    """What the user should know about a picture made from prepared groups."""
-    lines = [_thinning_notice(stride)] if stride > 1 else []
-    is_news = _checked_at is not None and time.monotonic() < _checked_at + _NOTICE_SECONDS
-    if is_news and renderer.broken and not renderer.broken & {Part.DRAWING, Part.COMPOSITE}:  # those raise
-        lines.append(gpu_health.one_line(renderer.broken))
-    return lines
-
-
-def persistently(draw: Callable[[], T]) -> T:
-    """Tries again with less while the GPU refuses memory, and with simpler passes after one fails to compile."""
-    while True:
-        try:
-            return draw()
-        except GpuMemoryError:
-            if not budget.note_refusal():
-                raise
-        except CompileError:
-            known = renderer.broken
-            if _avoid(gpu_health.check()) == known:
-                raise
-        renderer.release()
-
-
-def draw_view_layer(camera: Camera, occluders: Occluders | None, sort: str, detail: Detail) -> Picture:
-    def draw() -> Picture:
-        scene = gather(bpy.context.evaluated_depsgraph_get())
-        groups = prepared_groups(scene, scene.visible(bpy.context.view_layer, None))
-        return renderer.render(Frame(groups, camera, occluders, sort), detail)
-
-    start_gpu()
-    budget.forget_refusals()  # a script can wait for the best picture that fits now
-    picture = persistently(draw)
-    if budget.stride > 1:
-        print("Splat Layout:", _thinning_notice(budget.stride))
-    return picture
+    def picture_of(
+        self, snapshot: Snapshot, camera: Camera, occluders: Occluders | None, sort: str, detail: Detail
+    ) -> Picture:
+        groups = groups_of(self.uploads.of(snapshot, snapshot.shown_in(None))[0])
+        self.budget.forget_refusals()  # a script can wait for the best picture that fits now
+        picture = self.persistently(
+            lambda: self.renderer.render(Frame(self.prepared(groups), camera, occluders, sort), detail)
+        )
+        if self.budget.stride > 1:
+            print("Splat Layout:", self._thinning_notice())
+        return picture

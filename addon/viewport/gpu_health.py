@@ -11,6 +11,7 @@ import gpu
 from ..data.extension import EXTENSION
 from ..render.checks import self_check
 from ..render.device import sources
+from ..render.device.state import Device
 from ..render.routes import Part
 
 
@@ -31,8 +32,8 @@ def _verdict_file() -> Path:
     return Path(bpy.utils.extension_path_user(EXTENSION, path="self_check"), f"{key.hexdigest()[:32]}.json")
 
 
-def check() -> frozenset[Part]:
-    broken = self_check.broken_parts()
+def check(device: Device) -> frozenset[Part]:
+    broken = self_check.broken_parts(device)
     with suppress(OSError):  # then the next start checks again
         path = _verdict_file()
         path.unlink(missing_ok=True)

@@ -7,8 +7,7 @@ import bpy
 from ..data.extension import preferences
 from ..render.detail import FULL, Governor
 from ..render.device.read_back import wait_for_gpu
-from ..render.renderer import Frame, Picture
-from .drawing import renderer
+from ..render.renderer import Frame, Picture, Renderer
 
 REST = 0.15  # seconds without a change, after which a view counts as resting
 
@@ -25,7 +24,7 @@ class Pacer:
     def is_coarse(self) -> bool:
         return self.picture is not None and self.picture.detail != FULL
 
-    def update(self, frame: Frame, is_driven: bool, started: float) -> Picture:
+    def update(self, renderer: Renderer, frame: Frame, is_driven: bool, started: float) -> Picture:
         """`is_driven`: something such as a drag or playback is about to change the frame again.
 
         `started` is when Blender began this redraw, since on a slow GPU that alone outlasts REST.
@@ -39,7 +38,7 @@ class Pacer:
         detail = self._governor.while_moving(budget) if is_moving else FULL
         before = time.perf_counter()
         self.picture = renderer.render(frame, detail, self.picture)
-        wait_for_gpu()
+        wait_for_gpu(renderer.device)
         if not is_same:
             self._changed_at = time.perf_counter()
         self._governor.record(detail, time.perf_counter() - before, budget)

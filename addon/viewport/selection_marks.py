@@ -1,6 +1,7 @@
 """Shows which captures are selected, where Blender's own bounding box cannot."""
 
-from __future__ import annotations
+from collections.abc import Mapping, Sequence
+from itertools import islice
 
 import bpy
 import numpy as np
@@ -8,10 +9,11 @@ import numpy as np
 from ..core.transforms import box_corners, moved
 from ..render.passes.lines import draw_lines
 from ..render.store.upload import Upload
-from ..scene.gather import Gathered
+from ..scene.placement import Placement
 
 _BRACKET = 0.15  # of a box's edge
 _LOOSE = 2.0  # how much larger than the bulk the strays must make the bounding box
+_CROWD = 64  # copies; beyond that, their number is mark enough
 _FRAME = np.array([(-1, -1), (1, -1), (1, -1), (1, 1), (1, 1), (-1, 1), (-1, 1), (-1, -1)])
 
 
@@ -49,18 +51,18 @@ def outline_colours(context: bpy.types.Context) -> tuple[np.ndarray, np.ndarray]
     return None
 
 
-def draw(context: bpy.types.Context, scene: Gathered[Upload]) -> None:
+def draw(context: bpy.types.Context, shown: Mapping[Upload, Sequence[Placement]]) -> None:
     colours = outline_colours(context)
     if colours is None or context.mode != "OBJECT":
         return
-    marked = {obj for obj in scene.owners if obj.select_get() and obj.visible_get(viewport=context.space_data)}
+    marked = {each.owner for placements in shown.values() for each in placements if each.owner.select_get()}
     active = marked & {context.view_layer.objects.active}
     for owners, colour in zip((active, marked - active), colours, strict=True):
         lines = [
             line
-            for shown in scene.where(owners.__contains__)
-            for matrix in shown.copies["matrix"][:64]  # beyond that, the crowd is mark enough
-            for line in _lines(shown.value, matrix, context.region_data)
+            for upload, placements in shown.items()
+            for matrix in islice((one for each in placements if each.owner in owners for one in each.matrices), _CROWD)
+            for line in _lines(upload, matrix, context.region_data)
         ]
         if lines:
             draw_lines(np.concatenate(lines), colour, 2 * context.preferences.system.ui_scale)

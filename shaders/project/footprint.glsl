@@ -32,13 +32,3 @@ Record record_of(Footprint footprint)
   record.opacity = footprint.opacity;
   return record;
 }
-
-/* The share of `back` that `front` covers. */
-float overlap(Footprint front, Footprint back)
-{
-  vec3 c = front.covariance + back.covariance;
-  vec2 d = front.centre - back.centre;
-  float determinant = determinant_of(c);
-  float power = (c.z * d.x * d.x - 2.0 * c.y * d.x * d.y + c.x * d.y * d.y) / determinant;
-  return min(front.opacity * sqrt(front.determinant / determinant) * exp(-0.5 * power), 1.0);
-}

@@ -6,11 +6,21 @@ import numpy as np
 import psutil
 import pytest
 
-from support.blender import CAMERA, PACKAGE, Matrix, add_splats, api, assert_shows, bpy, import_file, module
+from support.blender import (
+    CAMERA,
+    PACKAGE,
+    Matrix,
+    add_splats,
+    api,
+    assert_shows,
+    bpy,
+    gpu_bytes,
+    import_file,
+    problems,
+)
 from support.scenes import UPRIGHT, random_splats, write_ply
 
 SPLATS = random_splats(300)
-gpu_bytes = module("render.device.stats").gpu_bytes
 
 
 @pytest.fixture
@@ -54,7 +64,7 @@ def test_a_data_block_from_a_newer_version_is_left_alone():
     anchors = np.array(obj.data.splat_layout.anchors)
     bpy.ops.object.transform_apply()
     assert_shows()
-    assert "newer" in module("viewport.drawing").gather(bpy.context.evaluated_depsgraph_get()).problems[obj.name]
+    assert "newer" in problems()[obj.name]
     assert obj.data.splat_layout.version == 2 and (anchors == obj.data.splat_layout.anchors).all()
     assert obj.data.attributes["rotation"].data[0].value[:] == tuple(SPLATS.rotation[0])
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.backend import BACKEND
-from support.blender import module
+from support.blender import module, started_device
 from support.scenes import random_splats
 
 pytestmark = pytest.mark.back_end
@@ -18,11 +18,6 @@ programs, textures, words = (
     module("render.device.words"),
 )
 read_back = module("render.device.read_back").read_back
-
-
-@pytest.fixture(autouse=True)
-def started_gpu():
-    module("viewport.drawing").start_gpu()
 
 
 @pytest.fixture
@@ -43,6 +38,7 @@ def is_ordinary(stored):
 
 
 def test_the_back_end_is_the_one_that_the_target_names():
+    started_device()
     assert BACKEND in (None, gpu.platform.backend_type_get())
 
 
@@ -55,10 +51,13 @@ def test_binding_a_sampler_harms_no_other_uniform(program_of):
         samplers={"a": "FLOAT_2D", "b": "FLOAT_2D"},
         images={"answer": "R32F"},
     )
-    values = {name: textures.table_of(np.float32([value])) for name, value in [("a", 10), ("b", 20), ("answer", 0)]}
-    program.dispatch(1, number=300, **values)
-    program.constants = {}  # so that nothing sets it again
-    program.dispatch(1, **values)
+    values = {
+        name: textures.table_of(started_device(), np.float32([value]))
+        for name, value in [("a", 10), ("b", 20), ("answer", 0)]
+    }
+    program.dispatch(started_device(), 1, number=300, **values)
+    program.constants.clear()  # so that nothing sets it again
+    program.dispatch(started_device(), 1, **values)
     assert read_back(values["answer"]).tolist() == [330]
 
 
@@ -89,8 +88,8 @@ def test_words_reach_a_shader_unchanged(program_of):
         samplers={"given": "FLOAT_2D"},
         images={"answer": "RGBA32F"},
     )
-    answer = textures.empty_table(len(sent), "RGBA32F")
-    program.dispatch(len(sent), given=textures.table_of(stored), answer=answer)
+    answer = textures.empty_table(started_device(), len(sent), "RGBA32F")
+    program.dispatch(started_device(), len(sent), given=textures.table_of(started_device(), stored), answer=answer)
     assert (read_back(answer).reshape(-1, 4)[:, :2].astype(np.uint16).view(np.int32).ravel() == sent).all()
 
 
@@ -100,8 +99,8 @@ def test_every_finite_half_float_is_read_and_every_normal_one_written_as_numpy_d
         " imageStore(answer, cell(THREAD_INDEX), vec4(number, pack_half(number * 1.0002), 0.0, 0.0)); }",
         images={"answer": "RGBA32F"},
     )
-    answer = textures.empty_table(65536, "RGBA32F")
-    program.dispatch(65536, answer=answer)
+    answer = textures.empty_table(started_device(), 65536, "RGBA32F")
+    program.dispatch(started_device(), 65536, answer=answer)
     read, written = read_back(answer).reshape(-1, 4).T[:2]
     bits = np.arange(65536, dtype=np.uint16)
     is_finite = bits & 0x7C00 != 0x7C00
@@ -112,8 +111,8 @@ def test_every_finite_half_float_is_read_and_every_normal_one_written_as_numpy_d
 @given(st.integers(1, 40_000), st.integers(0, 40_000))
 def test_the_scan_gives_numpys_sums(count, spare):
     terms = np.random.default_rng(count).integers(0, 1000, (count, 4))
-    scan = module("render.device.scan").Scan(count + spare)
-    sums = scan(textures.table_of(words.from_indices(terms)), count)
+    scan = module("render.device.scan").Scan(started_device(), count + spare)
+    sums = scan(textures.table_of(started_device(), words.from_indices(terms)), count)
     levels = [words.to_indices(read_back(sums[f"sums_{level}"])).reshape(-1, 4) for level in range(3)]
     before = sum(rows[np.arange(count) // sums["fan_out"] ** level] for level, rows in enumerate(levels))
     assert (before == terms.cumsum(axis=0) - terms).all()

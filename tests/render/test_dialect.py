@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.blender import module
+from support.blender import module, session
 
 sources = module("render.device.sources")
 TYPES = r"(?:void|bool|u?int|float|[biu]?vec[234]|mat[234]|[A-Z][a-z]\w*)"
@@ -34,7 +34,7 @@ each_program = pytest.mark.parametrize("program", PROGRAMS, ids=lambda program: 
 
 
 def text_of(program):
-    return sources.source(f"{program.name}.glsl") + " ".join(map(str, program.all_defines.values()))
+    return program.text() + " ".join(map(str, program.all_defines.values()))
 
 
 def declared(text):
@@ -69,9 +69,9 @@ def test_every_shader_file_belongs_to_a_program_and_the_self_check_runs_them():
     names = {f"{path.parent.name}/{path.stem}" for path in mains} - {"lib/fullscreen"}
     assert {program.name for program in PROGRAMS} == names
     programs = module("render.device.programs")
-    programs.release()
+    session().drawing.device.release()
     assert module("api").self_check() == []
-    unused = {program.name for program in PROGRAMS if program not in programs._shaders}
+    unused = {program.name for program in PROGRAMS if program not in session().drawing.device.shaders}
     # Only a GPU whose compute projection fails takes the other one.
     expected = {"project/project"} | (set() if programs.is_opengl() else {"device/copy", "device/probe"})
     assert unused == expected | (set() if module("render.routes").is_software_gpu() else {"draw/tiles"})

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from support import reference
-from support.blender import CAMERA, Matrix, add_splats, api, assert_same_picture, assert_shows, module
+from support.blender import CAMERA, Matrix, add_splats, api, assert_same_picture, assert_shows, module, session
 from support.nodes import instance_on
 from support.scenes import dense_sheet, look_at, perspective, random_splats
 
@@ -20,7 +20,7 @@ detail = module("render.detail")
 def test_moving_merges_splats_repeatably_and_stays_close(sort):
     add_splats(dense_sheet())
     full, moving = api.render(*CAMERA, sort=sort), api.render(*CAMERA, sort=sort, moving=True)
-    order = module("viewport.drawing").renderer._sorted[1]
+    order = session().drawing.renderer._sorted[1]
     assert (order.count if sort == "GPU" else len(order)) < 0.4 * 400**2
     assert_same_picture(moving, full, at_least=32)
     api.render(*CAMERA)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from support import faults, reference, shots
-from support.blender import CAMERA, add_splats, api, assert_same_picture, assert_shows, bpy, module, work_done
+from support.blender import CAMERA, add_splats, api, assert_same_picture, assert_shows, bpy, module, session, work_done
 from support.scenes import random_splats
 
 pytestmark = pytest.mark.back_end
@@ -35,12 +35,14 @@ def splats():
 def checks(monkeypatch):
     """A list that grows each time that the self-check runs."""
     runs, real = [], module("render.checks.self_check").broken_parts
-    monkeypatch.setattr(module("render.checks.self_check"), "broken_parts", lambda: runs.append(1) or real())
+    monkeypatch.setattr(
+        module("render.checks.self_check"), "broken_parts", lambda device: runs.append(1) or real(device)
+    )
     return runs
 
 
 def assert_only_broken(*parts):
-    assert module("viewport.drawing").renderer.broken == set(parts)
+    assert session().drawing.renderer.broken == set(parts)
     assert api.self_check() == [part.sentence for part in parts]
 
 
@@ -86,7 +88,7 @@ def test_quads_stand_in_for_tiles(splats, rewrite, change):
 
 def test_a_moving_view_draws_every_splat_where_merging_fails(rewrite):
     add_splats(random_splats(200_000, 0, size=0.002))
-    rewrite("project/project.glsl", "whole.colour /= coverage;", "whole.colour *= 0.0;")
+    rewrite("project/merge.glsl", "whole.colour /= coverage;", "whole.colour *= 0.0;")
     assert_same_picture(api.render(*CAMERA, moving=True), api.render(*CAMERA), at_least=32)
     assert_only_broken(Part.MERGING)
 
@@ -185,7 +187,7 @@ def test_a_damaged_verdict_is_made_again(splats, checks, text):
 
 def test_a_pass_that_stops_compiling_after_the_check_is_replaced_too(splats, rewrite):
     rewrite("sort/scan.glsl", *NONSENSE)
-    module("viewport.drawing")._checked_at = 0
+    session().drawing._checked_at = 0
     assert_shows((splats, HERE), sort="GPU")
     assert_only_broken(Part.SORT)
 

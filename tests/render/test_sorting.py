@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from support.blender import CAMERA, add_splats, api, assert_shows, module, work_done
+from support.blender import CAMERA, add_splats, api, assert_shows, module, started_device, work_done
 from support.scenes import look_at, perspective, random_splats
 
 pytestmark = pytest.mark.back_end
@@ -13,7 +13,7 @@ EDGES = [sorting.RUN, sorting.RUN**2, 2 * sorting.RUN**2, 8192, 8 * 16**3, 2**20
 
 @pytest.mark.parametrize("count", [0, 1, *(edge + step for edge in EDGES for step in (-1, 0, 1)), 1_300_001])
 def test_both_sorts_give_the_order_of_a_stable_sort(count):
-    module("viewport.drawing").start_gpu()
+    device = started_device()
     random = np.random.default_rng(count)
     distinct = random.normal(size=count // 8 + 1) * 10.0 ** random.integers(-6, 7, count // 8 + 1)
     keys = random.choice([*distinct, 0.0, -0.0, 1.5], count).astype(np.float32)
@@ -21,8 +21,10 @@ def test_both_sorts_give_the_order_of_a_stable_sort(count):
     if count % 2 and count > 1:
         keys[random.random(count) < 0.2] = CULLED
     expected = np.argsort(keys, kind="stable")[: np.count_nonzero(keys < CULLED)]
-    for sort in (sorting.numpy_sort, sorting.RadixSort(count)):
-        np.testing.assert_array_equal(sort(module("render.device.textures").table_of(keys), count).read(), expected)
+    for sort in (sorting.numpy_sort, sorting.RadixSort(device, count)):
+        np.testing.assert_array_equal(
+            sort(module("render.device.textures").table_of(device, keys), count).read(), expected
+        )
 
 
 @pytest.mark.parametrize("sort", ["GPU", "NUMPY"])

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support.blender import CAMERA, Matrix, add_splats, api, assert_shows, bpy, module, work_done
+from support.blender import CAMERA, Matrix, add_splats, api, assert_shows, bpy, problems, work_done
 from support.nodes import Nodes
 from support.scenes import random_splats
 
@@ -26,10 +26,6 @@ def assert_shows_in_both_modes(*placed):
     assert_shows(*placed)
     bpy.ops.object.mode_set(mode="OBJECT")
     assert_shows(*placed)
-
-
-def problems():
-    return module("viewport.drawing").gather(bpy.context.evaluated_depsgraph_get()).problems
 
 
 def test_entering_and_leaving_edit_mode_uploads_nothing():

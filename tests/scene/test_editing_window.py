@@ -13,11 +13,11 @@ from support.window_pictures import assert_alike, assert_shows
 if TYPE_CHECKING:
     import bpy
 
-    from support.window_server import extension
+    from support.window_server import session
 
 
 def uploads():
-    return extension("render.device.stats").counts["upload"]
+    return session().drawing.device.counts["upload"]
 
 
 def select_vertices(mask):
@@ -65,7 +65,7 @@ def test_playback(window, ball):
             obj.keyframe_insert("location", frame=frame)
 
     def draws():
-        return extension("render.device.stats").counts["draw"]
+        return session().drawing.device.counts["draw"]
 
     window.run(animate)
     drawn = window.run(draws)
@@ -102,7 +102,7 @@ def test_a_second_window_with_its_own_scene(window, ball, tmp_path):
             bpy.ops.import_scene.splats(filepath=path)
 
     def pictures():
-        states = extension("viewport.regions")._states.values()
+        states = session().viewports.regions._states.values()
         return [state.pacer.picture.read()[..., 3].mean() for state in states if state.pacer.picture]
 
     def close_second_window():

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from support import reference, shots
-from support.blender import Matrix, api, bpy, module
+from support.blender import Matrix, api, bpy, gpu_bytes, module
 from support.shots import SPLATS, assert_splats_match, expected, load
 
 pytestmark = pytest.mark.back_end
@@ -217,7 +217,7 @@ def test_everything_is_left_as_it_was(tmp_path, failure, playblast):
         bpy.ops.render.splats(animation=True, playblast=playblast)
     assert settings(tree) == before
     bpy.ops.wm.read_homefile(use_empty=True)
-    assert not module("render.device.stats").gpu_bytes()
+    assert not gpu_bytes()
 
 
 def test_memory_stays_flat_over_100_frames(tmp_path):

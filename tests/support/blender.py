@@ -35,9 +35,30 @@ def module(name):
     return importlib.import_module(f"{PACKAGE}.addon.{name}")
 
 
+def session():
+    return module("data.extension").session()
+
+
+def snapshot():
+    return session().snapshot(bpy.context.evaluated_depsgraph_get())
+
+
+def problems():
+    return session().drawing.uploads.of(snapshot(), snapshot().placements)[1]
+
+
+def gpu_bytes():
+    return session().drawing.device.bytes_held()
+
+
+def started_device():
+    module("viewport.gpu_start").start_gpu()
+    return session().drawing.device
+
+
 def work_done():
-    """A snapshot of the renderer's counters; subtract two to see what happened between them."""
-    return module("render.device.stats").counts.copy()
+    """A copy of the renderer's counters; subtract two to see what happened between them."""
+    return session().drawing.device.counts.copy()
 
 
 def import_file(path, **options):
@@ -54,7 +75,7 @@ def add_splats(splats, matrix=None, name="Splats"):
 
 
 def select(*objects):
-    module("features.files.importing").select_only(bpy.context, objects)
+    module("data.objects").select_only(bpy.context, objects)
     return objects[-1]
 
 

@@ -16,8 +16,8 @@ def rewrite_shader(extension, name, old, new):
 
 def restart(extension):
     """Leaves only what is on disk."""
-    extension("render.device.programs").release()
-    drawing = extension("viewport.drawing")
+    drawing = extension("data.extension").session().drawing
+    drawing.device.release()
     drawing.renderer.release()
     drawing._checked_at, drawing.renderer.broken = None, frozenset()
 
@@ -36,10 +36,10 @@ def _refuse_large_textures(extension, megabytes):
     texture = extension("render.device.textures").Texture
     create = getattr(texture.__init__, "original", texture.__init__)
 
-    def create_if_small(self, size, format, values=None):
+    def create_if_small(self, device, size, format, values=None):
         if 16 * size[0] * size[1] > megabytes * 10**6:
             size, values = (1, 2**20), None
-        create(self, size, format, values)
+        create(self, device, size, format, values)
 
     create_if_small.original = create
     texture.__init__ = create if megabytes is None else create_if_small

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from . import reference
-from .blender import Matrix, add_splats, bpy, module
+from .blender import Matrix, add_splats, bpy, module, session
 from .scenes import look_at, random_splats
 
 SPLATS = random_splats(1500, size=0.08)
@@ -14,7 +14,7 @@ EEVEE = "BLENDER_EEVEE_NEXT" if bpy.app.version < (5, 0) else "BLENDER_EEVEE"
 
 
 def skip_eevee_on_software_vulkan():
-    module("viewport.drawing").start_gpu()
+    module("viewport.gpu_start").start_gpu()
     if gpu.platform.backend_type_get() == "VULKAN" and module("render.routes").is_software_gpu():
         pytest.skip("EEVEE crashes now and then in Mesa's software Vulkan driver; the OpenGL runs cover it")
 
@@ -86,7 +86,7 @@ def plain(folder, name="plain.png"):
     render = bpy.context.scene.render
     with (
         module("shot.overrides").changed(render, filepath=str(folder / name)),
-        module("features.native.f12").suspended(),
+        session().f12.suspended(),
     ):
         bpy.ops.render.render(write_still=True)
     return load(folder / name)

@@ -56,7 +56,7 @@ class Window(Input):
         """Calls a function or lambda inside Blender, in a viewport's context (None for none).
 
         The values, modules and functions that it names travel with it. It also finds `bpy`, `api` and
-        `extension("render.device.stats")`: import those under TYPE_CHECKING. mathutils values return as arrays.
+        `session()`, `extension("render.routes")`: import those under TYPE_CHECKING. mathutils values return as arrays.
         An operator adds an undo step only when called as `operator("EXEC_DEFAULT", True)`.
         """
         self._connection.send_bytes(channel.encode((function, arguments, viewport)))

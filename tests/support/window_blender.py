@@ -7,7 +7,7 @@ import numpy as np
 if TYPE_CHECKING:
     import bpy
 
-    from support.window_server import extension, server
+    from support.window_server import extension, server, session
 
 
 def install(archive):
@@ -34,7 +34,8 @@ def load_factory_scene():
 
 
 def activity():
-    return server.redraws, bpy.app.is_job_running("SHADER_COMPILATION") or extension("viewport.regions").is_refining()
+    is_refining = hasattr(bpy.types.Mesh, "splat_layout") and session().viewports.regions.is_refining()
+    return server.redraws, bpy.app.is_job_running("SHADER_COMPILATION") or is_refining
 
 
 def describe_view():

@@ -13,8 +13,12 @@ from tools.install import PACKAGE
 
 
 def extension(name):
-    """A module of the installed extension, such as "render.stats"."""
+    """A module of the installed extension, such as "render.routes"."""
     return importlib.import_module(f"{PACKAGE}.addon.{name}")
+
+
+def session():
+    return extension("data.extension").session()
 
 
 def viewports():
@@ -28,7 +32,7 @@ class Server:
     def __init__(self, descriptor):
         self.connection = Connection(descriptor)
         self.redraws = 0
-        channel.provided.update(bpy=bpy, extension=extension, viewports=viewports, server=self)
+        channel.provided.update(bpy=bpy, extension=extension, session=session, viewports=viewports, server=self)
         bpy.context.preferences.view.show_splash = False
         bpy.types.SpaceView3D.draw_handler_add(self._count_redraw, (), "WINDOW", "POST_PIXEL")
         # Blender handles events and redraws between two calls of a timer.

@@ -10,7 +10,7 @@ from support.scenes import random_splats, write_ply
 if TYPE_CHECKING:
     import bpy
 
-    from support.window_server import extension
+    from support.window_server import session
 
 
 def offers_import():
@@ -56,13 +56,13 @@ def test_the_offer_follows_import_undo_deletion_and_the_scene(window, tmp_path, 
 
 
 def test_redraws_moves_and_playback_do_not_search_the_scene_again(window):
-    def searched_at():
+    def mark_answer():
         offers_import()
-        return extension("scene.presence")._known[bpy.context.scene.session_uid][0]
+        session().inventory._scenes[bpy.context.scene.session_uid] = True  # a new search would find no capture
 
     window.settle()
-    before = window.run(searched_at)
+    window.run(mark_answer)
     window.run(lambda: setattr(bpy.data.objects["Cube"], "location", (1, 2, 3)))
     window.key("Right")
     window.redraw()
-    assert window.run(searched_at) == before
+    assert not window.run(offers_import)

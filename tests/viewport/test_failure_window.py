@@ -12,13 +12,13 @@ from support.window_pictures import assert_shows
 if TYPE_CHECKING:
     import bpy
 
-    from support.window_server import extension
+    from support.window_server import extension, session
 
 pytestmark = pytest.mark.back_end
 
 
 def messages():
-    return extension("viewport.regions").state_of(bpy.context.region).messages
+    return session().viewports.regions.state_of(bpy.context.region).messages
 
 
 def has_written_message(window):
@@ -59,7 +59,7 @@ def test_a_step_down_is_told_in_one_line_for_a_while_and_the_picture_is_right(wi
     assert len(window.run(messages)) == 1 and has_written_message(window)
     # A redraw between the two changes would print the first fault alone.
     assert [line.count("fails on this GPU") for line in window.read_console().splitlines()].count(2) == 1
-    window.run(lambda: setattr(extension("viewport.drawing"), "_checked_at", -1e9))
+    window.run(lambda: setattr(session().drawing, "_checked_at", -1e9))
     window.redraw()
     assert_shows(window, ball)
 

@@ -7,13 +7,11 @@ import numpy as np
 import pytest
 
 from support import faults, reference, shots
-from support.blender import CAMERA, add_splats, api, bpy, module, work_done
+from support.blender import CAMERA, add_splats, api, bpy, gpu_bytes, module, session, work_done
 from support.nodes import instance_on
 from support.scenes import dense_sheet, random_splats
 
 pytestmark = pytest.mark.back_end
-
-gpu_bytes = module("render.device.stats").gpu_bytes
 
 
 @pytest.fixture
@@ -113,7 +111,7 @@ def test_a_refused_texture_is_noticed(uploaded):
     textures, size = module("render.device.textures"), (8192, 4096)
     values = np.ones((*size, 4), np.float32) if uploaded else None
     with memory_left(300), pytest.raises(textures.GpuMemoryError):
-        textures.Texture(size, "RGBA32F" if uploaded else "RGBA32UI", values)
+        textures.Texture(session().drawing.device, size, "RGBA32F" if uploaded else "RGBA32UI", values)
 
 
 def test_a_refusal_thins_the_scene_only_while_it_lasts():

@@ -6,7 +6,7 @@ from support.scenes import random_splats, write_ply
 from support.window_pictures import assert_shows
 
 if TYPE_CHECKING:
-    from support.window_server import extension
+    from support.window_server import extension, session
 
 
 def set_preference(name, value):
@@ -14,7 +14,7 @@ def set_preference(name, value):
 
 
 def log_details():
-    renderer = extension("viewport.drawing").renderer
+    renderer = session().drawing.renderer
     renderer.details = []
 
     def render(frame, detail, spare):
@@ -25,7 +25,7 @@ def log_details():
 
 
 def logged_details():
-    renderer = extension("viewport.drawing").renderer
+    renderer = session().drawing.renderer
     del renderer.render
     return vars(renderer).pop("details")
 

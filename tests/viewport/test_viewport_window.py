@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import bpy
 
     from addon import api
-    from support.window_server import extension
+    from support.window_server import session
 
 pytestmark = pytest.mark.back_end
 
@@ -163,7 +163,7 @@ def test_a_mesh_inside_cuts_splats(window, ball, perspective):
 @pytest.mark.parametrize("shading", ["SOLID", "MATERIAL"])
 def test_antialiasing_samples_and_a_new_material_redraw_no_splats(window, ball, shading):
     def draws():
-        return extension("render.device.stats").counts["draw"]
+        return session().drawing.device.counts["draw"]
 
     def add_ball():
         bpy.context.preferences.system.viewport_aa = "8"

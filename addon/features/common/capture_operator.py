@@ -1,5 +1,7 @@
 """The base of the operators that act on one capture."""
 
+from collections.abc import Callable
+
 import bpy
 
 from ...data import datablock
@@ -11,6 +13,17 @@ def active_capture(context: bpy.types.Context) -> bpy.types.Object | None:
     while obj is not None and not datablock.is_splat_object(obj):
         obj = obj.parent
     return obj
+
+
+def attempt(operator: bpy.types.Operator, obj: bpy.types.Object | None, act: Callable[[], str | None]) -> set[str]:
+    """Reports what `act` returns, or why it refused."""
+    try:
+        if message := act():
+            operator.report({"INFO"}, message)
+    except datablock.SplatDataError as error:
+        operator.report({"ERROR"}, f"{operator.bl_label} failed{f' on {obj.name}' if obj else ''}: {error}.")
+        return {"CANCELLED"}
+    return {"FINISHED"}
 
 
 class CaptureOperator:
@@ -28,10 +41,4 @@ class CaptureOperator:
     def execute(self: bpy.types.Operator, context: bpy.types.Context) -> set[str]:
         obj = active_capture(context)
         assert obj is not None
-        try:
-            if message := self.act(context, obj):
-                self.report({"INFO"}, message)
-        except datablock.SplatDataError as error:
-            self.report({"ERROR"}, f"{self.bl_label} failed on {obj.name}: {error}.")
-            return {"CANCELLED"}
-        return {"FINISHED"}
+        return attempt(self, obj, lambda: self.act(context, obj))

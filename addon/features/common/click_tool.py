@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ...data import datablock
+from ...data.extension import session
 from ...render.passes.lines import draw_lines
 from ...scene import picking
 
@@ -30,7 +30,7 @@ def _region_under(area: bpy.types.Area, event: bpy.types.Event) -> bpy.types.Reg
     return None
 
 
-class SurfaceTool(bpy.types.Operator):
+class ClickTool(bpy.types.Operator):
     """Subclasses give `hint` and `click`, and may give `hover`, `key`, `ignored` and `undo_hover`."""
 
     bl_options = {"REGISTER", "UNDO", "BLOCKING"}
@@ -38,7 +38,7 @@ class SurfaceTool(bpy.types.Operator):
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         cls.poll_message_set("Needs splats, in Object Mode")
-        return context.mode == "OBJECT" and datablock.any_in_file()
+        return context.mode == "OBJECT" and bool(session().inventory.current().captures)
 
     def hint(self, context: bpy.types.Context) -> str:
         raise NotImplementedError

@@ -6,8 +6,9 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ...core.transforms import bulk_box, moved, thinned
 from ...data import crops, datablock
+from ...data.objects import select_only
 from ..common.capture_operator import CaptureOperator
-from ..files import importing
+from . import cropping
 
 _MARGIN = 1.1
 
@@ -30,10 +31,10 @@ class AddCrop(CaptureOperator, bpy.types.Operator):
         half = np.maximum(_MARGIN * (high - low) / 2, radius / 20) if self.shape == "BOX" else np.full(3, radius)
         matrix = np.diag([*half / (4 if self.invert else 1), 1])
         matrix[:3, 3] = (low + high) / 2
-        crop = crops.add(obj, matrix, self.shape, self.invert)
+        crop = cropping.add(obj, matrix, self.shape, self.invert)
         if context.space_data and getattr(context.space_data, "local_view", None):
             crop.local_view_set(context.space_data, True)
-        importing.select_only(context, [crop])
+        select_only(context, [crop])
 
 
 class ApplyCrop(CaptureOperator, bpy.types.Operator):
@@ -45,8 +46,8 @@ class ApplyCrop(CaptureOperator, bpy.types.Operator):
     def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str:
         if not any(map(crops.is_crop, obj.children)):
             raise datablock.SplatDataError("it has no crops")
-        deleted = crops.apply(context, obj)
-        importing.select_only(context, [obj])
+        deleted = cropping.apply(context, obj)
+        select_only(context, [obj])
         return f"Deleted {deleted:,} splats."
 
 
@@ -61,7 +62,7 @@ class SelectCrop(bpy.types.Operator):
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         if crop := context.view_layer.objects.get(self.name):
-            importing.select_only(context, [crop])
+            select_only(context, [crop])
         return {"FINISHED"}
 
 

@@ -8,6 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ... import formats
 from ...data.datablock import SplatDataError
+from ...scene.snapshot import snapshot_of
 from . import exporting
 
 _ENDINGS = [(writer.ending, writer.name, f"Ends in {writer.ending}") for writer in formats.WRITERS]
@@ -58,7 +59,7 @@ class ExportSplats(bpy.types.Operator):
         objects = (collection.all_objects if collection else []) if self.collection else context.selected_objects
         context.window_manager.progress_begin(0, 1)
         try:
-            capture = exporting.merged(context.evaluated_depsgraph_get(), set(objects), formats.writer_for(path).up)
+            capture = exporting.merged(snapshot_of(context), set(objects), formats.writer_for(path).up)
             notes = capture.notes + formats.write(path, capture, context.window_manager.progress_update)
         except (formats.SplatFileError, SplatDataError) as error:
             self.report({"ERROR"}, f"Cannot export {path.name}: {error}.")

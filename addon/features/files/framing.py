@@ -6,15 +6,11 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
+from ...viewport.regions import largest_viewport
 from . import rooms
 
 _VIEWPORT_SENSOR = 72.0  # millimetres across the region's longer side
 _MARGIN = 1.1
-
-
-def largest_viewport(context: bpy.types.Context) -> bpy.types.Area | None:
-    areas = [area for area in context.screen.areas if area.type == "VIEW_3D"] if context.screen else []
-    return max(areas, key=lambda area: area.width * area.height, default=None)
 
 
 def _stand_at(view: bpy.types.RegionView3D, viewpoint: rooms.Viewpoint) -> None:

@@ -11,6 +11,7 @@ from bpy_extras.io_utils import poll_file_object_drop
 from ... import formats
 from ...core.transforms import box_corners, bulk_box, moved, thinned
 from ...data import extension
+from ...data.objects import select_only
 from . import framing, importing, obstacles
 
 _AXES = {sign + name: np.eye(3)[axis] * int(f"{sign}1") for axis, name in enumerate("XYZ") for sign in ("", "-")}
@@ -115,7 +116,7 @@ class ImportSplats(bpy.types.Operator):
         if not imported:
             return {"CANCELLED"}
         objects, corners, samples = zip(*imported, strict=True)
-        importing.select_only(context, objects)
+        select_only(context, objects)
         points = np.concatenate(samples)
         space = framing.frame(context, objects, np.concatenate(corners), points)
         if space and not bpy.app.background:  # with nobody looking, a script's scene stays as it is

@@ -1,7 +1,5 @@
 """Puts captures into the scene."""
 
-from collections.abc import Sequence
-
 import bpy
 import numpy as np
 from mathutils import Matrix
@@ -26,13 +24,3 @@ def add_capture(context: bpy.types.Context, name: str, capture: Capture) -> bpy.
         collection.objects.unlink(obj)  # the active collection is hidden
         context.scene.collection.objects.link(obj)
     return obj
-
-
-def select_only(context: bpy.types.Context, objects: Sequence[bpy.types.Object]) -> None:
-    if context.object and context.object.mode != "OBJECT":
-        bpy.ops.object.mode_set(mode="OBJECT")
-    for obj in context.selected_objects:
-        obj.select_set(False)
-    for obj in objects:
-        obj.select_set(True)
-    context.view_layer.objects.active = objects[-1]

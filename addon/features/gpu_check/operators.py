@@ -4,14 +4,12 @@ import argparse
 
 import bpy
 
-from ...viewport import draw_handlers, drawing, gpu_health, messages
+from ...data.extension import session
+from ...viewport import gpu_health, messages
+from ..common import command
 from . import report
 
-COMMAND = "check_splats"
 _INDENTS = 80  # pixels that the boxes around the report take from the region's width
-
-_handles: list[object] = []
-_last_report: list[str] = []
 
 
 class CheckGpu(bpy.types.Operator):
@@ -23,12 +21,13 @@ class CheckGpu(bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         if context.window:
             context.window.cursor_set("WAIT")
-        _last_report[:], is_well = report.make()
+        lines, is_well = report.make()
+        session().gpu_report = lines
         if bpy.app.background:  # which has no clipboard
-            print(*_last_report, sep="\n")
+            print(*lines, sep="\n")
             return {"FINISHED"}
-        context.window_manager.clipboard = "\n".join(_last_report) + "\n"
-        draw_handlers.redraw()
+        context.window_manager.clipboard = "\n".join(lines) + "\n"
+        session().viewports.redraw()
         verdict = "This GPU passes" if is_well else "This GPU has faults"
         self.report({"INFO" if is_well else "WARNING"}, f"{verdict}. The report is on the clipboard.")
         return {"FINISHED"}
@@ -36,7 +35,7 @@ class CheckGpu(bpy.types.Operator):
 
 def draw(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     layout.operator(CheckGpu.bl_idname, icon="COPYDOWN")
-    if lines := _last_report or gpu_health.sentences(drawing.renderer.broken):
+    if lines := session().gpu_report or gpu_health.sentences(session().drawing.renderer.broken):
         column = layout.box().column(align=True)
         scale, size = context.preferences.system.ui_scale, context.preferences.ui_styles[0].widget.points
         for text in lines:
@@ -44,26 +43,16 @@ def draw(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
                 column.label(text=line, translate=False)
 
 
-def main(arguments: list[str]) -> int:
-    parser = argparse.ArgumentParser(
-        prog=f"blender -c {COMMAND}", description="Print a self-check and a short benchmark of this GPU."
-    )
-    try:
-        parser.parse_args(arguments)
-    except SystemExit as stop:
-        return int(stop.code or 0)
+def _print_report(_options: argparse.Namespace) -> int:
     lines, is_well = report.make()
     print(*lines, sep="\n")
     return 0 if is_well else 1
 
 
-def register() -> None:
-    _handles.append(bpy.utils.register_cli_command(COMMAND, main))
-
-
-def unregister() -> None:
-    bpy.utils.unregister_cli_command(_handles.pop())
-    _last_report.clear()
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser("blender -c check_splats", None, "Print a self-check and a benchmark of this GPU.")
+    return command.run(parser, _print_report, arguments)
 
 
 CLASSES = [CheckGpu]
+COMMANDS = {"check_splats": main}

@@ -6,10 +6,10 @@ import time
 import tomllib
 from pathlib import Path
 
-from ...data.extension import preferences
+from ...data.extension import preferences, session
 from ...render.checks import benchmark
 from ...render.routes import Part
-from ...viewport import drawing, gpu_health
+from ...viewport import gpu_health, gpu_start
 
 _MANIFEST = Path(__file__).parents[3] / "blender_manifest.toml"
 
@@ -29,7 +29,7 @@ def _surroundings() -> list[str]:
 
 def _timings(broken: frozenset[Part]) -> list[str]:
     lines = [f"Benchmark: {benchmark.COUNT:,} splats at {benchmark.SIZE[0]}x{benchmark.SIZE[1]}"]
-    for name, stages in benchmark.run(broken).items():
+    for name, stages in benchmark.run(session().drawing.device, broken):
         parts = ", ".join(f"{stage} {1000 * seconds:.1f}" for stage, seconds in stages.items())
         lines.append(f"  {name}: {1000 * sum(stages.values()):.1f} ms ({parts})")
     return lines
@@ -37,10 +37,10 @@ def _timings(broken: frozenset[Part]) -> list[str]:
 
 def make() -> tuple[list[str], bool]:
     """Its lines, and whether all is well."""
-    drawing.start_gpu()
+    gpu_start.start_gpu()
     lines, start = _surroundings(), time.perf_counter()
     try:
-        broken = drawing.check_gpu()
+        broken = session().drawing.check_gpu()
         lines.append(f"Self-check: {'failed' if broken else 'passed'} in {time.perf_counter() - start:.2f} s")
         lines += [f"  {sentence}" for sentence in gpu_health.sentences(broken)]
         if Part.DRAWING not in broken:

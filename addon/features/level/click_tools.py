@@ -6,11 +6,9 @@ import bpy
 import numpy as np
 from bpy.props import FloatProperty, FloatVectorProperty, StringProperty
 
-from ...data.datablock import SplatDataError
 from ...scene import picking
-from ..common.capture_operator import active_capture
-from ..common.click_tool import SurfaceTool
-from ..place import placing
+from ..common.capture_operator import active_capture, attempt
+from ..common.click_tool import ClickTool
 from . import levelling
 
 
@@ -26,7 +24,7 @@ def _target(operator: bpy.types.Operator, context: bpy.types.Context) -> bpy.typ
     return obj
 
 
-class LevelByPoints(_ClickedCapture, SurfaceTool):
+class LevelByPoints(_ClickedCapture, ClickTool):
     """Click three points on the floor, to make it flat and put it at Z = 0"""
 
     bl_idname = "object.splats_level_points"
@@ -59,17 +57,10 @@ class LevelByPoints(_ClickedCapture, SurfaceTool):
     def execute(self, context: bpy.types.Context) -> set[str]:
         if not (obj := _target(self, context)):
             return {"CANCELLED"}
-        try:
-            if not any(self.normal):
-                raise SplatDataError("the normal is zero")
-            levelling.put_on_ground(obj, np.array(self.point), np.array(self.normal))
-        except SplatDataError as error:
-            self.report({"ERROR"}, f"{self.bl_label} failed on {obj.name}: {error}.")
-            return {"CANCELLED"}
-        return {"FINISHED"}
+        return attempt(self, obj, lambda: levelling.put_on_ground(obj, np.array(self.point), np.array(self.normal)))
 
 
-class Measure(_ClickedCapture, SurfaceTool):
+class Measure(_ClickedCapture, ClickTool):
     """Click two points to see their distance, and type the real one to scale the capture"""
 
     bl_idname = "object.splats_measure"
@@ -113,9 +104,11 @@ class Measure(_ClickedCapture, SurfaceTool):
             self.report({"WARNING"}, f"'{self._typed}' is not a length, such as 2.5 or 80cm.")
             return None
         self.start, self.end, self.target = *(hit.location for hit in self.clicked), self.clicked[0].owner.name
-        result = self.execute(context)
-        if "FINISHED" in result:
-            placing.scale_view(context.area.spaces.active.region_3d, *self._scaling())
+        owner, view = self.clicked[0].owner, context.area.spaces.active.region_3d
+        before, result = owner.matrix_world.inverted_safe(), self.execute(context)
+        if "FINISHED" in result:  # the capture stays where it is on the screen
+            view.view_location = owner.matrix_world @ before @ view.view_location
+            view.view_distance *= self._scaling()[1]
         return result
 
     def _scaling(self) -> tuple[np.ndarray, float]:
@@ -126,8 +119,7 @@ class Measure(_ClickedCapture, SurfaceTool):
     def execute(self, context: bpy.types.Context) -> set[str]:
         if not (obj := _target(self, context)) or not self.length or self.start[:] == self.end[:]:
             return {"CANCELLED"}
-        placing.scale_about(obj, *self._scaling())
-        return {"FINISHED"}
+        return attempt(self, obj, lambda: levelling.scale_about(obj, *self._scaling()))
 
 
 def _metres(units: bpy.types.UnitSettings) -> float:

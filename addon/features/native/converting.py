@@ -7,8 +7,12 @@ and animation. The attributes agree, except that `radiance:base` holds the DC te
 import bpy
 import numpy as np
 
+from ...core.appearance import SETTINGS
+from ...core.baking import resample_colours
 from ...data import datablock, vertex_dots
-from ..files.importing import select_only
+from ...data.objects import select_only
+from ...scene.snapshot import snapshot_of
+from ..crop import cropping
 
 BASE = "radiance:base"
 
@@ -50,14 +54,28 @@ def from_native(context: bpy.types.Context, obj: bpy.types.Object) -> None:
 
 
 def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> None:
-    splats = datablock.read_plain(obj.evaluated_get(context.evaluated_depsgraph_get()))
+    """Blender's splats have no crops or settings, so those are applied like the modifiers."""
+    appearance = snapshot_of(context).appearance_of(obj)
+    datablock.check(mesh := obj.evaluated_get(context.evaluated_depsgraph_get()).data)
+    if len(appearance.crops) and not appearance.kept(datablock.positions_of(mesh)).any():
+        raise datablock.SplatDataError("its crops keep no splats")
+    stretch = datablock.stretch_of(obj.data)
+    if obj.data.users > 1:
+        obj.data = obj.data.copy()
+    if len(appearance.crops):
+        _convert(context, obj, "MESH")
+        cropping.apply(context, obj)
+    splats = datablock.read_object(obj.evaluated_get(context.evaluated_depsgraph_get()))
+    appearance.bake(splats)
+    resample_colours(splats, stretch)
     _convert(context, obj, "POINTCLOUD")
     cloud = obj.data
     _remove(cloud, BASE, datablock.DC, "opacity")
     base = np.column_stack([splats.sh[:, 0], splats.opacity])
     cloud.attributes.new(BASE, "FLOAT4", "POINT").data.foreach_set("vector", base.ravel())
     for name, _, values in datablock.columns(splats):
-        if name.startswith("radiance:sh_"):  # with the stretch fitted in
+        if name == "scale" or name.startswith("radiance:sh_"):
             cloud.attributes[name].data.foreach_set("vector", values.ravel())
-    cloud.type = "GAUSSIAN_SPLAT"
-    obj.display_type = "TEXTURED"
+    cloud.type, obj.display_type = "GAUSSIAN_SPLAT", "TEXTURED"
+    for name in SETTINGS:  # or converting back would apply them twice
+        obj.splat_layout.property_unset(name)

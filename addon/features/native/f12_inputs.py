@@ -1,19 +1,20 @@
-"""The numbers that the render modifier's nodes follow: an object's display settings and its crops."""
+"""The numbers on the render modifier: an object's appearance, with drivers for what is animated."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import bpy
+import numpy as np
 
-SETTINGS = ("size", "opacity", "bands", "exposure", "saturation")
-KEEPS = ("OFF", "INSIDE", "OUTSIDE")  # in the order of their numbers, which a driver reads
+from ...data import properties
+
+_KEEPS = ("OFF", "INSIDE", "OUTSIDE")  # in the order of their numbers, which a driver reads
 
 
 class Input(NamedTuple):
     """Only what is animated gets a driver, which makes Blender run all modifiers whenever `source` moves."""
 
-    name: str
-    value: float
+    value: float = 0.0
     source: bpy.types.Object | None = None
     path: str = ""
 
@@ -27,50 +28,70 @@ def _curves(animation: bpy.types.AnimData) -> Iterator[bpy.types.FCurve]:
                 yield from bag.fcurves
 
 
-def _of_settings(obj: bpy.types.Object) -> Iterator[Input]:
+def _of_settings(obj: bpy.types.Object) -> Iterator[tuple[str, Input]]:
     animated = {curve.data_path for curve in _curves(obj.animation_data)} if obj.animation_data else set()
-    for name in SETTINGS:
+    for name, value in properties.appearance_of(obj).numbers().items():
         path = f"splat_layout.{name}"
-        yield Input(name, getattr(obj.splat_layout, name), obj if path in animated else None, path)
-    for channel, value in enumerate(obj.splat_layout.tint):
-        source = obj if "splat_layout.tint" in animated else None
-        yield Input(f"tint {channel}", value, source, f"splat_layout.tint[{channel}]")
+        source = obj if path in animated else None
+        if isinstance(value, tuple):
+            yield from (
+                (f"{name} {index}", Input(part, source, f"{path}[{index}]")) for index, part in enumerate(value)
+            )
+        else:
+            yield name, Input(value, source, path)
 
 
-def _of_crop(crop: bpy.types.Object, prefix: str) -> Iterator[Input]:
+def _of_crop(crop: bpy.types.Object) -> Iterator[tuple[str, Input]]:
     # Not an Object Info node: as a user of the crop, it would keep a deleted one alive.
     source = crop if crop.animation_data or crop.constraints else None
-    yield Input(f"{prefix} keeps", KEEPS.index(crop.splat_layout.crop), source, "splat_layout.crop")
-    yield Input(f"{prefix} size", crop.empty_display_size, source, "empty_display_size")
-    yield Input(f"{prefix} is sphere", crop.empty_display_type == "SPHERE")
+    yield "keeps", Input(_KEEPS.index(crop.splat_layout.crop), source, "splat_layout.crop")
+    yield "size", Input(crop.empty_display_size, source, "empty_display_size")
+    yield "is sphere", Input(crop.empty_display_type == "SPHERE")
     local = crop.matrix_parent_inverse @ crop.matrix_basis
-    for column in range(4):
-        for row in range(3):
-            yield Input(f"{prefix} {column} {row}", local[row][column], source, f"matrix_local[{column}][{row}]")
+    for column, row in np.ndindex(4, 3):
+        yield f"{column} {row}", Input(local[row][column], source, f"matrix_local[{column}][{row}]")
 
 
-def inputs_of(obj: bpy.types.Object, crops: Sequence[bpy.types.Object]) -> list[Input]:
-    return [*_of_settings(obj), *(one for index, crop in enumerate(crops) for one in _of_crop(crop, f"crop {index}"))]
+def inputs_of(obj: bpy.types.Object, crops: Sequence[bpy.types.Object]) -> dict[str, Input]:
+    of_crops = {f"crop {index} {name}": one for index, crop in enumerate(crops) for name, one in _of_crop(crop)}
+    return dict(_of_settings(obj)) | of_crops
 
 
-def _is_driven(tree: bpy.types.NodeTree, one: Input) -> bool:
-    return one.source is not None and bool(one.source.library or not tree.library)  # linked cannot refer to local
+def _drivers(modifier: bpy.types.Modifier) -> dict[str, bpy.types.FCurve]:
+    animation, prefix = modifier.id_data.animation_data, modifier.path_from_id()
+    return (
+        {curve.data_path: curve for curve in animation.drivers if curve.data_path.startswith(prefix)}
+        if animation
+        else {}
+    )
 
 
-def add_nodes(tree: bpy.types.NodeTree, inputs: Sequence[Input]) -> None:
-    for one in inputs:
-        node = tree.nodes.new("ShaderNodeValue")
-        node.name = node.label = one.name
-        if _is_driven(tree, one):
-            curve = node.outputs[0].driver_add("default_value")
-            curve.keyframe_points.clear()
-            curve.driver.type = "SUM"  # needs no permission to run scripts
-            target = curve.driver.variables.new().targets[0]
-            target.id, target.data_path = one.source, one.path
+def remove_drivers(modifier: bpy.types.Modifier) -> None:
+    for curve in _drivers(modifier).values():
+        modifier.id_data.animation_data.drivers.remove(curve)
 
 
-def update_nodes(tree: bpy.types.NodeTree, inputs: Sequence[Input]) -> None:
-    for one in inputs:
-        socket = tree.nodes[one.name].outputs[0]
-        if not _is_driven(tree, one) and socket.default_value != one.value:
-            socket.default_value = one.value
+def _drive(slot: bpy.types.bpy_struct, one: Input) -> None:
+    curve = slot.driver_add("value")
+    curve.keyframe_points.clear()
+    curve.driver.type = "SUM"  # needs no permission to run scripts
+    target = curve.driver.variables.new().targets[0]
+    target.id, target.data_path = one.source, one.path
+
+
+def feed(modifier: bpy.types.NodesModifier, sockets: Mapping[str, str], inputs: Mapping[str, Input]) -> None:
+    """The sockets of crops that only other objects have get zeros, which crop nothing."""
+    driven, is_linked = [], modifier.id_data.library
+    for name, identifier in sockets.items():
+        slot, one = getattr(modifier.properties.inputs, identifier), inputs.get(name, Input())
+        if one.source and (one.source.library or not is_linked):  # linked data cannot refer to local
+            driven.append((slot, one))
+        elif slot.value != one.value:
+            slot.value = one.value
+    wanted = {(slot.path_from_id("value"), one.source, one.path) for slot, one in driven}
+    drivers = _drivers(modifier).items()
+    targets = [(path, each.targets[0]) for path, curve in drivers for each in curve.driver.variables]
+    if wanted != {(path, target.id, target.data_path) for path, target in targets}:
+        remove_drivers(modifier)
+        for slot, one in driven:
+            _drive(slot, one)

@@ -1,22 +1,22 @@
-"""The nodes that turn a splat mesh into Blender's own splats, cropped and with the display settings."""
+"""The nodes that turn a splat mesh into Blender's own splats, with the node form of its appearance."""
 
 from collections.abc import Sequence
 
 import bpy
 from bpy.types import NodeSocket
 
-from ...core.colour import LUMA
+from ...core.appearance import GAMMA, LUMA
 from ...core.sh import DC
 from ...data import datablock
 from . import converting
 
-_GAMMA = 2.2
 _BLACK = (-0.5 / DC,) * 3  # as a DC term
 
 
 class _Builder:
     def __init__(self, tree: bpy.types.NodeTree) -> None:
         self.tree = tree
+        self.inputs = tree.nodes.new("NodeGroupInput").outputs
 
     def node(self, kind: str, *inputs: object, **properties: str) -> bpy.types.Node:
         """`inputs` are sockets or values, in the node's order; None skips one."""
@@ -34,7 +34,7 @@ class _Builder:
         return next(socket for socket in self.node(kind, *inputs, **properties).outputs if socket.enabled)
 
     def input(self, name: str) -> NodeSocket:
-        return self.tree.nodes[name].outputs[0]
+        return self.inputs[name]
 
     def math(self, operation: str, *inputs: object) -> NodeSocket:
         return self.add("ShaderNodeMath", *inputs, operation=operation)
@@ -69,11 +69,11 @@ def _kept_by(nodes: _Builder, crop: str) -> NodeSocket:
 def _gains(nodes: _Builder) -> NodeSocket:
     light = nodes.math("POWER", 2, nodes.input("exposure"))
     channels = [nodes.math("MULTIPLY", light, nodes.input(f"tint {channel}")) for channel in range(3)]
-    return nodes.add("ShaderNodeCombineXYZ", *(nodes.math("POWER", channel, 1 / _GAMMA) for channel in channels))
+    return nodes.add("ShaderNodeCombineXYZ", *(nodes.math("POWER", channel, 1 / GAMMA) for channel in channels))
 
 
 def _graded(nodes: _Builder, colour: NodeSocket, gains: NodeSocket) -> NodeSocket:
-    """As `core.colour.grade`."""
+    """As `Appearance.bake`."""
     colour = nodes.vector("MULTIPLY", colour, gains)
     grey = nodes.vector("DOT_PRODUCT", colour, LUMA)
     return nodes.vector("MULTIPLY_ADD", nodes.vector("SUBTRACT", colour, grey), nodes.input("saturation"), grey)
@@ -94,16 +94,25 @@ def _with_radiance(nodes: _Builder, points: NodeSocket, degree: int) -> NodeSock
     return points
 
 
-def build(tree: bpy.types.NodeTree, degree: int, crop_count: int) -> None:
-    """The tree already holds the nodes of `native_render_inputs`."""
-    for side in ("INPUT", "OUTPUT"):
+def sockets_of(tree: bpy.types.NodeTree) -> dict[str, str]:
+    """The identifier of each number that it takes, by name."""
+    return {item.name: item.identifier for item in tree.interface.items_tree if item.name != "Geometry"}
+
+
+def build(tree: bpy.types.NodeTree, names: Sequence[str], degree: int) -> None:
+    """It keeps the sockets that it has, since they hold other objects' numbers."""
+    tree.animation_data_clear()
+    tree.nodes.clear()
+    for side in () if tree.interface.items_tree else ("INPUT", "OUTPUT"):
         tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    for name in [name for name in names if name not in sockets_of(tree)]:
+        tree.interface.new_socket(name, socket_type="NodeSocketFloat").hide_in_modifier = True
     nodes = _Builder(tree)
-    geometry = nodes.add("NodeGroupInput")
+    geometry = nodes.input("Geometry")
     # The vertices of an ordinary mesh, joined in or made by a modifier, have no opacity.
     is_kept = is_splat = nodes.math("GREATER_THAN", nodes.read("opacity", "FLOAT"), 0)
-    for index in range(crop_count):
-        is_kept = nodes.math("MULTIPLY", is_kept, _kept_by(nodes, f"crop {index}"))
+    for crop in [name.removesuffix(" keeps") for name in sockets_of(tree) if name.endswith(" keeps")]:
+        is_kept = nodes.math("MULTIPLY", is_kept, _kept_by(nodes, crop))
     points = nodes.add("GeometryNodeMeshToPoints", geometry, is_kept)
     points = nodes.store(points, "scale", nodes.vector("MULTIPLY", nodes.read("scale"), nodes.input("size")))
     splats = nodes.add("GeometryNodePointsSetType", _with_radiance(nodes, points, degree), "3D Gaussian Splat")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import bpy
 
 from ...data import datablock
-from ..files import importing
+from ...data.objects import select_only
 from . import converting
 
 
@@ -22,13 +22,15 @@ class _Conversion:
         return converting.is_available() and context.mode == "OBJECT" and any(map(cls.accepts, chosen))
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        selected = sorted(context.selected_objects, key=lambda obj: obj == context.object)
-        for obj in filter(self.accepts, context.selected_editable_objects):
+        selected = [obj.name for obj in sorted(context.selected_objects, key=lambda obj: obj == context.object)]
+        for obj in list(filter(self.accepts, context.selected_editable_objects)):
             try:
                 self.convert(context, obj)
             except datablock.SplatDataError as error:
                 self.report({"ERROR"}, f"Cannot convert {obj.name}: {error}.")
-        importing.select_only(context, selected)
+        select_only(
+            context, list(filter(None, map(context.view_layer.objects.get, selected)))
+        )  # applied crops are gone
         return {"FINISHED"}
 
 

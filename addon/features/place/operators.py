@@ -1,10 +1,14 @@
 """Putting the cursor, the orbit and objects on the splat surface."""
 
+from contextlib import suppress
+
 import bpy
 from bpy.props import BoolProperty, FloatVectorProperty
 
+from ...data.datablock import SplatDataError
 from ...scene import picking
-from ..common.click_tool import SurfaceTool
+from ..common.capture_operator import attempt
+from ..common.click_tool import ClickTool
 from . import placing
 
 
@@ -20,7 +24,7 @@ class _SpotProperties:
     normal: FloatVectorProperty(name="Normal", default=(0, 0, 1), options={"SKIP_SAVE", "HIDDEN"})
 
 
-class _Aligning(_SpotProperties, SurfaceTool):
+class _Aligning(_SpotProperties, ClickTool):
     def align_hint(self) -> str:
         return f"A: align to the surface ({'on' if self.align else 'off'})"
 
@@ -51,7 +55,7 @@ class PlaceCursor(_Aligning):
         return {"FINISHED"}
 
 
-class CentreOrbit(SurfaceTool):
+class CentreOrbit(ClickTool):
     """Click on the splats to orbit around that point"""
 
     bl_idname = "view3d.splats_orbit"
@@ -87,7 +91,8 @@ class PlaceObjects(_Aligning):
         return f"Click: put down   |   {self.align_hint()}"
 
     def hover(self, hit: picking.Hit) -> None:
-        self._load.stand_on(hit.location, hit.normal if self.align else None)
+        with suppress(SplatDataError):  # the click says so
+            self._load.stand_on(hit.location, hit.normal if self.align else None)
 
     def ignored(self) -> set[bpy.types.Object]:
         return self._load.members
@@ -97,8 +102,10 @@ class PlaceObjects(_Aligning):
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         load = placing.Load(context, context.selected_editable_objects)
-        load.stand_on(self.location, self.normal if self.align else None)
-        return {"FINISHED"}
+        result = attempt(self, None, lambda: load.stand_on(self.location, self.normal if self.align else None))
+        if "CANCELLED" in result:
+            load.put_back()
+        return result
 
 
 class DropObjects(bpy.types.Operator):
@@ -113,7 +120,7 @@ class DropObjects(bpy.types.Operator):
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         if missed := placing.drop(context, context.selected_editable_objects, self.align):
-            self.report({"WARNING"}, f"No splats below or above {', '.join(obj.name for obj in missed)}.")
+            self.report({"WARNING"}, " ".join(missed))
         return {"FINISHED"}
 
 

@@ -7,9 +7,11 @@ import numpy as np
 from mathutils import Matrix, Vector
 
 from ...core.transforms import box_corners, bulk_box, moved
-from ...data import crops, datablock
+from ...data import datablock
+from ...data.objects import move, world_matrix
 from ...scene import picking
 from ...scene.ray_index import Ray
+from ...scene.snapshot import snapshot_of
 
 Point = Sequence[float] | np.ndarray
 
@@ -29,7 +31,7 @@ def roots(objects: Sequence[bpy.types.Object]) -> list[bpy.types.Object]:
 
 def _extreme_points(context: bpy.types.Context, obj: bpy.types.Object) -> np.ndarray:
     """In the object's own space. The corners of a turned object's box would hold it off the ground."""
-    if datablock.is_splat_object(obj) and len(splats := crops.shown_splats(context, obj, most_bands=0)):
+    if datablock.is_splat_object(obj) and len(splats := snapshot_of(context).splats_of(obj, most_bands=0)):
         return box_corners(bulk_box(splats.position))
     if obj.type == "MESH" and len(
         positions := datablock.positions_of(obj.evaluated_get(context.evaluated_depsgraph_get()).data)
@@ -61,41 +63,34 @@ class Load:
         self.foot, self.height = Vector((*(low + high)[:2] / 2, low[2])), float(high[2] - low[2])
 
     def stand_on(self, location: Point, normal: Point | None) -> None:
-        """With a normal, up turns to it."""
-        move = _frame_at(location, normal) @ Matrix.Translation(-self.foot)
+        """With a normal, up turns to it. Raises SplatDataError if a constraint holds one of them."""
+        motion = _frame_at(location, normal) @ Matrix.Translation(-self.foot)
         for obj, (world, _) in self._start.items():
-            obj.matrix_world = move @ world
+            if obj.constraints:
+                move(obj, np.array(motion @ world) @ np.linalg.pinv(world_matrix(obj)))
+            else:  # far quicker, since it needs no update
+                obj.matrix_world = motion @ world
 
     def put_back(self) -> None:
         for obj, (_, basis) in self._start.items():
             obj.matrix_basis = basis
 
 
-def drop(context: bpy.types.Context, objects: Sequence[bpy.types.Object], align: bool) -> list[bpy.types.Object]:
-    """Stands each object on the surface below it or, if it has sunk, above it. Returns those with neither."""
-    missed = []
+def drop(context: bpy.types.Context, objects: Sequence[bpy.types.Object], align: bool) -> list[str]:
+    """Stands each object on the surface below it or, if it has sunk, above it. Returns a sentence for each left."""
+    missed, viewport = [], context.space_data if isinstance(context.space_data, bpy.types.SpaceView3D) else None
     for obj in roots(objects):
         load = Load(context, [obj])
         middle = np.array(load.foot + _UP * load.height / 2)
         rays = (Ray(middle, sign * np.array(_UP)) for sign in (-1, 1))
-        hit = next(filter(None, (picking.cast(context, ray, ignored=load.members) for ray in rays)), None)
-        if hit:
+        hit = next(filter(None, (picking.cast(context, ray, 0.5, viewport, load.members) for ray in rays)), None)
+        try:
+            if hit is None:
+                raise datablock.SplatDataError("there are no splats below or above it")
             load.stand_on(hit.location, hit.normal * np.copysign(1, hit.normal[2]) if align else None)
-        else:
-            missed.append(obj)
+        except datablock.SplatDataError as error:
+            missed.append(f"Cannot drop {obj.name}: {error}.")
     return missed
-
-
-def scale_about(obj: bpy.types.Object, pivot: Point, factor: float) -> None:
-    obj.matrix_world = (
-        Matrix.Translation(pivot) @ Matrix.Scale(factor, 4) @ Matrix.Translation(-Vector(pivot)) @ obj.matrix_world
-    )
-
-
-def scale_view(view: bpy.types.RegionView3D, pivot: Point, factor: float) -> None:
-    """So that what was scaled about the pivot stays where it is on the screen."""
-    view.view_location = Vector(pivot) + factor * (view.view_location - Vector(pivot))
-    view.view_distance *= factor
 
 
 def place_cursor(scene: bpy.types.Scene, location: Point, normal: Point | None) -> None:

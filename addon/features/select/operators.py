@@ -1,8 +1,13 @@
 """Selecting a splat object by clicking on its splats, which Blender's own picking cannot see."""
 
+from collections.abc import Iterator
+from itertools import product
+
 import bpy
 import numpy as np
 
+from ...data.extension import session
+from ...render.renderer import Picture
 from ...scene import picking
 from ...viewport import draw_handlers
 
@@ -11,7 +16,20 @@ _OPACITY = 0.3
 _WIRE_RADIUS = 5  # pixels within which Blender's own click takes a wire
 
 _KEYMAPS = ["3D View", "3D View Tool: Tweak"]
-_items: list[tuple[bpy.types.KeyMap, bpy.types.KeyMapItem]] = []
+
+
+def _picture(region: bpy.types.Region) -> Picture | None:
+    return session().viewports.regions.state_of(region).pacer.picture
+
+
+def _hidden_share(region: bpy.types.Region, pixel: tuple[int, int], radius: int, point: np.ndarray) -> float:
+    """How much of the last redraw, within `radius` of a pixel, was nearer than a world point."""
+    picture, (x, y) = _picture(region), pixel
+    if not picture or not picture.occluders:
+        return 0.0
+    depths = picture.occluders.values[max(y - radius, 0) : y + radius + 1, max(x - radius, 0) : x + radius + 1]
+    *_, z, w = np.array(region.data.window_matrix, float) @ np.array(region.data.view_matrix, float) @ (*point, 1)
+    return np.count_nonzero(depths < min((z / w + 1) / 2, 1)) / max(depths.size, 1)
 
 
 def _users_select_item(context: bpy.types.Context, event: bpy.types.Event, keymap: str) -> bpy.types.KeyMapItem | None:
@@ -68,9 +86,7 @@ class SelectSplats(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return (
-            context.mode == "OBJECT" and context.region_data is not None and draw_handlers.shows_splats(context.region)
-        )
+        return context.mode == "OBJECT" and context.region_data is not None and _picture(context.region) is not None
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         item = _users_select_item(context, event, self.keymap)
@@ -81,7 +97,7 @@ class SelectSplats(bpy.types.Operator):
         if not hit or hit.owner.hide_select:
             return {"PASS_THROUGH"}
         radius = round(_WIRE_RADIUS * context.preferences.system.ui_scale)
-        hidden = draw_handlers.hidden_share(context.region, pixel, radius, hit.location)
+        hidden = _hidden_share(context.region, pixel, radius, hit.location)
         if hidden == 1:
             return {"PASS_THROUGH"}
         how = item.properties
@@ -113,18 +129,9 @@ class SelectSplats(bpy.types.Operator):
 CLASSES = [SelectSplats]
 
 
-def register() -> None:
-    config = bpy.context.window_manager.keyconfigs.addon
-    for name in _KEYMAPS if config else []:
+def add_keys(config: bpy.types.KeyConfig) -> Iterator[tuple[bpy.types.KeyMap, bpy.types.KeyMapItem]]:
+    for name, button, value in product(_KEYMAPS, ("LEFTMOUSE", "RIGHTMOUSE"), ("PRESS", "CLICK")):
         keymap = config.keymaps.new(name=name, space_type="VIEW_3D")
-        for button in ("LEFTMOUSE", "RIGHTMOUSE"):
-            for value in ("PRESS", "CLICK"):
-                item = keymap.keymap_items.new(SelectSplats.bl_idname, button, value, any=True)
-                item.properties.keymap = name
-                _items.append((keymap, item))
-
-
-def unregister() -> None:
-    while _items:
-        keymap, item = _items.pop()
-        keymap.keymap_items.remove(item)
+        item = keymap.keymap_items.new(SelectSplats.bl_idname, button, value, any=True)
+        item.properties.keymap = name
+        yield keymap, item

@@ -3,7 +3,8 @@
 import bpy
 import numpy as np
 
-from ...data import crops, datablock
+from ...data import datablock
+from ...scene.snapshot import snapshot_of
 from .skin import DEFAULT_RESOLUTION, Surface, surface_of
 
 
@@ -51,7 +52,7 @@ def build(
         raise datablock.SplatDataError("its surface mesh is linked from another file")
     if obj and obj.data.is_editmode:
         raise datablock.SplatDataError("its surface mesh is in Edit Mode")
-    surface = surface_of(crops.shown_splats(context, capture, most_bands=0), resolution)
+    surface = surface_of(snapshot_of(context).splats_of(capture, most_bands=0), resolution)
     if surface is None:
         raise datablock.SplatDataError("its splats are too faint or too sparse to make a surface")
     obj = obj or _add(capture, context.scene)

@@ -8,11 +8,11 @@ from statistics import median
 
 import numpy as np
 
-from ...core.crops import CROP
-from ..detail import FULL, MOVING, Detail
-from ..device import stats
+from ...core.appearance import Appearance
+from ..detail import FULL, MOVING
 from ..device.read_back import wait_for_gpu
-from ..inputs import Camera, Group, plain_copies
+from ..device.state import Device
+from ..inputs import Camera, Group, copies_of
 from ..renderer import Frame, Renderer
 from ..routes import Part
 from ..store.upload import Upload
@@ -23,34 +23,35 @@ _SPLATS, _COPIES, _FRAMES = 62_500, 4, 3
 COUNT = _SPLATS * _COPIES
 
 
-def _stage_times(renderer: Renderer, group: Group, sort: str, detail: Detail) -> dict[str, float]:
-    times: dict[str, list[float]] = defaultdict(list)
+class Stopwatch:
+    """A device's timer. It waits for the GPU after each stage."""
+
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self.seconds: dict[str, list[float]] = defaultdict(list)
 
     @contextmanager
-    def timed(stage: str) -> Iterator[None]:
+    def __call__(self, stage: str) -> Iterator[None]:
         start = time.perf_counter()
         yield
-        wait_for_gpu()
-        times[stage].append(time.perf_counter() - start)
-
-    projection = np.diag([0.75, 1, 1, 1]) @ known_scene.CAMERA.projection
-    picture = None
-    with stats.unrecorded(timed):
-        for step in range(1 + _FRAMES):
-            view = known_scene.CAMERA.view.copy()
-            view[0, 3] += 0.01 * step
-            picture = renderer.render(Frame([group], Camera(view, projection, SIZE), None, sort), detail, picture)
-    return {stage: median(seconds[1:]) for stage, seconds in times.items()}  # the first frame allocates
+        wait_for_gpu(self._device)
+        self.seconds[stage].append(time.perf_counter() - start)
 
 
-def run(broken: frozenset[Part]) -> dict[str, dict[str, float]]:
-    """For each way of drawing, the median seconds of each stage."""
-    renderer, copies = Renderer(), plain_copies(_COPIES)
-    renderer.broken = broken
-    copies["matrix"][:, :3, 3] = 0.2 * known_scene.scattered(_COPIES, 3)
-    with stats.unrecorded():
-        group = Group(Upload(known_scene.ball(_SPLATS, 3, 0.002)), copies, np.zeros(0, CROP))
+def run(device: Device, broken: frozenset[Part]) -> Iterator[tuple[str, dict[str, float]]]:
+    """Each way of drawing, with the median seconds of each stage."""
+    stopwatch, matrices, plain = Stopwatch(device), np.tile(np.eye(4), (_COPIES, 1, 1)), Appearance()
+    renderer = Renderer(device.aside(stopwatch))
+    renderer.broken, matrices[:, :3, 3] = broken, 0.2 * known_scene.scattered(_COPIES, 3)
+    group = Group(Upload(renderer.device, known_scene.ball(_SPLATS, 3, 0.002)), copies_of(matrices, plain), plain.crops)
+    projection, picture = np.diag([0.75, 1, 1, 1]) @ known_scene.CAMERA.projection, None
     ways = {"Moving, automatic sort": ("AUTO", MOVING), "Still, CPU sort": ("NUMPY", FULL)}
     if Part.SORT not in broken:
         ways["Still, GPU sort"] = "GPU", FULL
-    return {name: _stage_times(renderer, group, *way) for name, way in ways.items()}
+    for name, (sort, detail) in ways.items():
+        stopwatch.seconds.clear()
+        for step in range(1 + _FRAMES):  # the first frame allocates
+            view = known_scene.CAMERA.view.copy()
+            view[0, 3] += 0.01 * step
+            picture = renderer.render(Frame([group], Camera(view, projection, SIZE), None, sort), detail, picture)
+        yield name, {stage: median(seconds[1:]) for stage, seconds in stopwatch.seconds.items()}

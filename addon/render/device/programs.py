@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import gpu
 import numpy as np
 
-from . import stats, words
+from . import words
 from .sources import source
+from .state import Device
 
 if TYPE_CHECKING:
     from .textures import Texture
@@ -29,10 +30,6 @@ class _Compiled(NamedTuple):
     texture_binder: gpu.types.GPUShader
 
 
-_shaders: dict["Program", _Compiled | None] = {}
-_batches: dict[int, gpu.types.GPUBatch] = {}
-
-
 class CompileError(RuntimeError):
     pass
 
@@ -50,15 +47,16 @@ def triangle_batch(corners: np.ndarray, triangles: np.ndarray) -> gpu.types.GPUB
     return gpu.types.GPUBatch(type="TRIS", buf=vertices, elem=indices)
 
 
-def _quad_batch(count: int) -> gpu.types.GPUBatch:
+def _quad_batch(device: Device, count: int) -> gpu.types.GPUBatch:
     """Each vertex is (±1, ±1, the quad's number)."""
-    if count not in _batches:
+    if count not in device.quad_batches:
         corners = np.array([(x, y, quad) for quad in range(count) for y in (-1, 1) for x in (-1, 1)])
-        _batches[count] = triangle_batch(corners, (4 * np.arange(count)[:, None] + [0, 1, 2, 2, 1, 3]).reshape(-1, 3))
-    return _batches[count]
+        triangles = (4 * np.arange(count)[:, None] + [0, 1, 2, 2, 1, 3]).reshape(-1, 3)
+        device.quad_batches[count] = triangle_batch(corners, triangles)
+    return device.quad_batches[count]
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Program:
     """A pass and its interface. Each mapping goes from a name in the GLSL to Blender's type for it."""
 
@@ -66,6 +64,7 @@ class Program:
     constants: Mapping[str, str] = field(default_factory=dict)
     samplers: Mapping[str, str] = field(default_factory=dict)
     defines: Mapping[str, object] = field(default_factory=dict)
+    generated: Mapping[str, str] = field(default_factory=dict)  # GLSL to include, by a name that is no file
     # Compute passes:
     group_size: int = 0
     images: Mapping[str, str] = field(default_factory=dict)  # to a texture format; they are only written
@@ -75,36 +74,39 @@ class Program:
     outputs: Mapping[str, str] = field(default_factory=lambda: {"result": "VEC4"})
     vertex_stage: str = ""  # its file, if not the pass's own
 
-    def dispatch(self, threads: int, **values: Any) -> None:
+    def dispatch(self, device: Device, threads: int, **values: Any) -> None:
         """A few more threads may run."""
         groups = -(-threads // self.group_size)
         rows = -(-groups // _MAX_GROUPS_PER_AXIS)
-        gpu.compute.dispatch(self._bound(values), -(-groups // rows), rows, 1)
-        stats.counts["dispatch"] += 1
+        gpu.compute.dispatch(self._bound(device, values), -(-groups // rows), rows, 1)
+        device.counts["dispatch"] += 1
 
-    def draw(self, quads: int = 1, instances: int = 1, **values: Any) -> None:
-        _quad_batch(quads).draw_instanced(self._bound(values), instance_count=instances)
+    def draw(self, device: Device, quads: int = 1, instances: int = 1, **values: Any) -> None:
+        _quad_batch(device, quads).draw_instanced(self._bound(device, values), instance_count=instances)
 
-    def draw_batch(self, batch: gpu.types.GPUBatch, **values: Any) -> None:
-        batch.draw(self._bound(values))
+    def draw_batch(self, device: Device, batch: gpu.types.GPUBatch, **values: Any) -> None:
+        batch.draw(self._bound(device, values))
 
     @property
     def all_defines(self) -> dict[str, object]:
         return {**_SHARED_DEFINES, "GROUP_SIZE": self.group_size, **self.defines}
 
-    def _compiled(self) -> _Compiled:
-        if self not in _shaders:
-            _shaders[self] = None  # each failed try would print the compiler's log again
+    def text(self) -> str:
+        return source(f"{self.name}.glsl", self.generated)
+
+    def _compiled(self, device: Device) -> _Compiled:
+        if self not in device.shaders:
+            device.shaders[self] = None  # each failed try would print the compiler's log again
             with suppress(Exception):  # Blender raises nothing narrower
                 shader = self._compile()
                 needs_twin = self.samplers and is_opengl()
-                _shaders[self] = _Compiled(shader, self._compile() if needs_twin else shader)
-        if (compiled := _shaders[self]) is None:
+                device.shaders[self] = _Compiled(shader, self._compile() if needs_twin else shader)
+        if (compiled := device.shaders[self]) is None:
             raise CompileError(f"this GPU cannot compile {self.name}.glsl")
         return compiled
 
-    def _bound(self, values: Mapping[str, Any]) -> gpu.types.GPUShader:
-        shader, texture_binder = self._compiled()
+    def _bound(self, device: Device, values: Mapping[str, Any]) -> gpu.types.GPUShader:
+        shader, texture_binder = self._compiled(device)
         texture_binder.bind()
         for name in self.samplers:
             texture_binder.uniform_sampler(name, values[name].gpu)
@@ -130,7 +132,7 @@ class Program:
         for slot, (name, format) in enumerate(self.images.items()):
             kind = "UINT_2D" if format.endswith("UI") else "FLOAT_2D"
             info.image(slot, format, kind, name, qualifiers={"WRITE"})
-        text = source(f"{self.name}.glsl")
+        text = self.text()
         if self.group_size:
             info.local_group_size(self.group_size, 1, 1)
             info.compute_source(text)
@@ -145,7 +147,7 @@ class Program:
         info.vertex_out(varyings)
         for slot, (name, kind) in enumerate(self.outputs.items()):
             info.fragment_out(slot, kind, name)
-        info.vertex_source("#define VERTEX\n" + (source(self.vertex_stage) if self.vertex_stage else text))
+        info.vertex_source("#define VERTEX\n" + (source(self.vertex_stage, {}) if self.vertex_stage else text))
         info.fragment_source(text)
         return gpu.shader.create_from_info(info)
 
@@ -174,14 +176,3 @@ def drawing_to(*colours: "Texture", depth: "Texture | None" = None) -> Iterator[
     )
     with framebuffer.bind():
         yield framebuffer
-
-
-def forget_failures() -> None:
-    """The cause may have passed, such as a lack of memory."""
-    for program in [program for program, compiled in _shaders.items() if compiled is None]:
-        del _shaders[program]
-
-
-def release() -> None:
-    _shaders.clear()
-    _batches.clear()

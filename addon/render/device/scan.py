@@ -7,6 +7,7 @@ import numpy as np
 from . import words
 from .programs import Program
 from .read_back import read_back
+from .state import Device
 from .textures import Texture, empty_table
 
 _LEVELS = 3  # for any length, so that Python's share of the work stays the same
@@ -28,11 +29,11 @@ def _fan_out(count: int) -> int:
 
 
 class Scan:
-    def __init__(self, capacity: int) -> None:
+    def __init__(self, device: Device, capacity: int) -> None:
         # A shorter table has a smaller fan-out, so its upper levels can be longer in proportion.
         lengths = [capacity, *(_fan_out(capacity) ** level for level in reversed(range(_LEVELS)))]
-        self._partial_sums = [empty_table(length, "RGBA32F") for length in lengths[:-1]]
-        self._run_sums = [empty_table(length, "RGBA32F") for length in lengths[1:]]
+        self._partial_sums = [empty_table(device, length, "RGBA32F") for length in lengths[:-1]]
+        self._run_sums = [empty_table(device, length, "RGBA32F") for length in lengths[1:]]
 
     def __call__(self, terms: Texture, count: int) -> dict[str, Any]:
         """Sums the first `count` rows, at least one, and returns the values for CONSTANTS and SAMPLERS."""
@@ -40,7 +41,13 @@ class Scan:
         for partial_sums, run_sums in zip(self._partial_sums, self._run_sums, strict=True):
             runs = -(-count // fan_out)
             _LEVEL.dispatch(
-                runs, count=count, fan_out=fan_out, terms=terms, partial_sums=partial_sums, run_sums=run_sums
+                terms.device,
+                runs,
+                count=count,
+                fan_out=fan_out,
+                terms=terms,
+                partial_sums=partial_sums,
+                run_sums=run_sums,
             )
             terms, count = run_sums, runs
         return dict(zip(SAMPLERS, [*self._partial_sums, terms], strict=True), fan_out=fan_out)

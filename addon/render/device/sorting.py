@@ -8,6 +8,7 @@ from ...core.depth_sort import nearest_first
 from . import scan, words
 from .programs import CULLED, Program
 from .read_back import read_back
+from .state import Device
 from .textures import Texture, empty_table, table_of
 
 RUN = 32  # keys for each thread; see shaders/sort/radix.glsl
@@ -51,18 +52,18 @@ def numpy_indices(keys: Texture, count: int) -> np.ndarray:
 
 def numpy_sort(keys: Texture, count: int) -> Order:
     indices = numpy_indices(keys, count)
-    return Order(table_of(words.from_indices(indices)), len(indices))
+    return Order(table_of(keys.device, words.from_indices(indices)), len(indices))
 
 
 class RadixSort:
     """Eight passes of four bits, in compute shaders."""
 
-    def __init__(self, capacity: int) -> None:
+    def __init__(self, device: Device, capacity: int) -> None:
         squares = -(-capacity // RUN**2)
-        self._pairs = [empty_table(squares * RUN**2, "RG32UI") for _ in range(2)]
-        self._tallies = empty_table(squares * RUN * _ROWS_PER_THREAD, "RGBA32F")
-        self._scan = scan.Scan(squares * RUN * _ROWS_PER_THREAD)
-        self._unused = empty_table(1, "R32F")  # every name needs a texture, in the passes that skip it too
+        self._pairs = [empty_table(device, squares * RUN**2, "RG32UI") for _ in range(2)]
+        self._tallies = empty_table(device, squares * RUN * _ROWS_PER_THREAD, "RGBA32F")
+        self._scan = scan.Scan(device, squares * RUN * _ROWS_PER_THREAD)
+        self._unused = empty_table(device, 1, "R32F")  # every name needs a texture, in the passes that skip it too
 
     def __call__(self, keys: Texture, count: int) -> Order:
         """The order replaces the keys."""
@@ -73,9 +74,9 @@ class RadixSort:
             threads = -(-count // RUN)
             source, order = (self._unused, keys) if lowest_bit == _DIGIT_STARTS[-1] else (keys, self._unused)
             inputs = {"count": count, "lowest_bit": lowest_bit, "keys": source, "pairs": pairs}
-            _COUNT.dispatch(threads, **inputs, tallies=self._tallies)
+            _COUNT.dispatch(keys.device, threads, **inputs, tallies=self._tallies)
             sums = self._scan(self._tallies, threads * _ROWS_PER_THREAD)
-            _SCATTER.dispatch(threads, **inputs, **sums, sorted_pairs=sorted_pairs, order=order)
+            _SCATTER.dispatch(keys.device, threads, **inputs, **sums, sorted_pairs=sorted_pairs, order=order)
             pairs, sorted_pairs = sorted_pairs, pairs
             if lowest_bit == 0:  # the first pass dropped the culled keys, so the rest costs only what is seen
                 count = min(int(self._scan.read_total().sum()), count)

@@ -3,8 +3,8 @@
 import gpu
 import numpy as np
 
-from . import stats
 from .programs import TABLE_WIDTH, CompileError, Program, drawing_to, is_opengl, raster_state
+from .state import Device
 
 _TEXEL_BYTES = {"RGBA32F": 16, "RGBA32UI": 16, "RGBA16F": 8, "RG32UI": 8, "RG32F": 8}  # the others take 4
 _WORTH_PROBING = 1_000_000  # bytes; each probe waits for the GPU
@@ -23,9 +23,9 @@ def as_array(buffer: gpu.types.Buffer) -> np.ndarray:
 
 
 class Texture:
-    def __init__(self, size: tuple[int, int], format: str, values: np.ndarray | None = None) -> None:
+    def __init__(self, device: Device, size: tuple[int, int], format: str, values: np.ndarray | None = None) -> None:
         """`values` are 32-bit words of any type: Blender takes only float buffers, but keeps their bits."""
-        self.size, self.format = size, format
+        self.device, self.size, self.format = device, size, format
         data, first = {}, 0.0
         if values is not None:
             floats = np.ascontiguousarray(values).reshape(-1).view(np.float32)
@@ -37,16 +37,16 @@ class Texture:
             raise GpuMemoryError("the GPU is out of memory") from error
         length = size[0] * size[1] * _TEXEL_BYTES.get(format, 4)
         # OpenGL never reports a refusal. It leaves a texture without storage, which reads as zeros.
-        if length > _WORTH_PROBING and is_opengl() and not self._has_storage(first) and can_probe():
+        if length > _WORTH_PROBING and is_opengl() and not self._has_storage(first) and can_probe(device):
             raise GpuMemoryError("the GPU is out of memory")
-        stats.textures[self] = length
+        device.texture_bytes[self] = length
 
     def _has_storage(self, first: float) -> bool:
         """`first` is its first number, if that is known."""
-        answer = Texture((1, 1), "RGBA32F")
+        answer = Texture(self.device, (1, 1), "RGBA32F")
         try:
             with drawing_to(answer), raster_state():
-                _PROBES["UINT_2D" if self.format.endswith("UI") else "FLOAT_2D"].draw(probed=self)
+                _PROBES["UINT_2D" if self.format.endswith("UI") else "FLOAT_2D"].draw(self.device, probed=self)
         except CompileError:
             return False
         width, height, found, _ = answer.read()
@@ -56,9 +56,9 @@ class Texture:
         return as_array(self.gpu.read())
 
 
-def can_probe() -> bool:
+def can_probe(device: Device) -> bool:
     """Whether the probe sees the storage of textures too small to be refused."""
-    textures = Texture((2, 3), "R32F", np.ones(6, np.float32)), Texture((3, 2), "RG32UI")
+    textures = Texture(device, (2, 3), "R32F", np.ones(6, np.float32)), Texture(device, (3, 2), "RG32UI")
     return textures[0]._has_storage(1) and textures[1]._has_storage(0)
 
 
@@ -71,13 +71,13 @@ def padded_length(length: int) -> int:
     return width * height
 
 
-def empty_table(length: int, format: str) -> Texture:
-    return Texture(table_size(length), format)
+def empty_table(device: Device, length: int, format: str) -> Texture:
+    return Texture(device, table_size(length), format)
 
 
-def table_of(rows: np.ndarray) -> Texture:
+def table_of(device: Device, rows: np.ndarray) -> Texture:
     """From (n,) or (n, 4) 32-bit words. Rows already at `padded_length` are not copied."""
     missing = padded_length(len(rows)) - len(rows)
     if missing:
         rows = np.concatenate([rows, np.zeros((missing, *rows.shape[1:]), rows.dtype)])
-    return Texture(table_size(len(rows)), "R32F" if rows.ndim == 1 else "RGBA32F", rows)
+    return Texture(device, table_size(len(rows)), "R32F" if rows.ndim == 1 else "RGBA32F", rows)

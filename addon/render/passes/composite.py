@@ -29,16 +29,18 @@ class Outlines:
 
 
 def composite(picture: Texture, strength: float, outlines: Outlines | None) -> None:
+    device = picture.device
     with raster_state("ALPHA_PREMULT"):
         if outlines is None:
-            _PLAIN.draw(picture=picture, strength=strength)
+            _PLAIN.draw(device, picture=picture, strength=strength)
             return
         outlines.overlays[3::4] = 0x40  # in the alpha byte, this makes every pixel an ordinary float
         _WITH_OUTLINES.draw(
+            device,
             picture=picture,
             strength=strength,
-            overlays=Texture(picture.size, "R32F", outlines.overlays),
-            scene_depth=Texture(picture.size, "R32F", outlines.scene_depth),
+            overlays=Texture(device, picture.size, "R32F", outlines.overlays),
+            scene_depth=Texture(device, picture.size, "R32F", outlines.scene_depth),
             active_colour=outlines.colours[0],
             selected_colour=outlines.colours[1],
             outline_width=outlines.width,

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..device.programs import FAR
+from ..device.state import Device
 from ..device.textures import Texture
 from ..inputs import Camera
 
@@ -36,12 +37,12 @@ class Occluders:
         """Values from here up mean that there is no geometry."""
         return 1.0 if self.from_depth_buffer else FAR
 
-    def uniforms(self, camera: Camera) -> dict[str, Any]:
+    def uniforms(self, device: Device, camera: Camera) -> dict[str, Any]:
         """The values for WALL_CONSTANTS and WALL_SAMPLERS."""
         (a, b), (c, d) = camera.projection[2:, 2:]
         finite = self.values if self.from_depth_buffer else np.fmax(np.fmin(self.values, FAR), -FAR)
         return {
-            "scene_depth": Texture(camera.size, "R32F", finite),
+            "scene_depth": Texture(device, camera.size, "R32F", finite),
             "unproject": (2 * d, -d - b, 2 * c, -c - a) if self.from_depth_buffer else (1, 0, 0, 1),
             "nothing": self.nothing,
         }

@@ -6,32 +6,35 @@ from typing import Any
 
 import numpy as np
 
-from ...core.colour import LUMA
+from ...core.appearance import CROP, DISPLAYS, LUMA
 from ...core.transforms import inverse_directions
 from ..detail import Detail
 from ..device import words
 from ..device.programs import Program, drawing_to, raster_state
-from ..device.textures import empty_table, table_of
-from ..inputs import DISPLAYS, Camera, Group
+from ..device.state import Device
+from ..device.struct_table import StructTable
+from ..device.textures import Texture, empty_table
+from ..inputs import FIELDS, Camera, Group
 from ..routes import Route
 from ..store import packing
 
 TILE = 8  # pixels a side, for the tile rasteriser
 _TABLES = ("places", "shapes", "sh_1", "sh_2", "sh_3")
-_COPY_ROWS = 8
-_CROP_ROWS = 4
 _CLUSTER = 4
+_COPIES = StructTable("copy", {"to_view": (3, 4), "to_sight": (3, 4), "first_crop": (), **FIELDS})
+_CROPS = StructTable("crop", {name: CROP[name].shape for name in CROP.names or ()})
+_GENERATED = {"generated/copies": _COPIES.glsl, "generated/crops": _CROPS.glsl}
 
 
 class Records:
     """See shaders/lib/record.glsl."""
 
-    def __init__(self, capacity: int, for_tiles: bool) -> None:
+    def __init__(self, device: Device, capacity: int, for_tiles: bool) -> None:
         self.capacity, self.for_tiles = capacity, for_tiles
-        self.shapes = empty_table(capacity, "RGBA32UI")
-        self.colours = empty_table(capacity, "RG32UI")
-        self.keys = empty_table(capacity, "R32F")
-        self.boxes = empty_table(capacity if for_tiles else 0, "RG32F")
+        self.shapes = empty_table(device, capacity, "RGBA32UI")
+        self.colours = empty_table(device, capacity, "RG32UI")
+        self.keys = empty_table(device, capacity, "R32F")
+        self.boxes = empty_table(device, capacity if for_tiles else 0, "RG32F")
 
     def read_boxes(self, rows: np.ndarray) -> np.ndarray:
         """(n, 4) uint16, in tiles: left, bottom, width and height."""
@@ -43,10 +46,8 @@ _CONSTANTS = (
     | dict.fromkeys(["first", "count", "total"], "INT")
     | dict.fromkeys(["growth", "fringe"], "FLOAT")
 )
-_SAMPLERS = dict.fromkeys([*_TABLES, "copies", "crops"], "FLOAT_2D")
+_SAMPLERS = dict.fromkeys([*_TABLES, _COPIES.sampler, _CROPS.sampler], "FLOAT_2D")
 _DEFINES = {
-    "COPY_ROWS": _COPY_ROWS,
-    "CROP_ROWS": _CROP_ROWS,
     "LUMA": f"vec3{LUMA}",
     "LOG_SCALE_LIMIT": packing.LOG_SCALE_LIMIT,
     "TOP_STEPS": float(words.TOP_HALF_STEPS),
@@ -56,6 +57,7 @@ _COMPUTED = {
     (for_tiles, merges): Program(
         "project/project",
         group_size=128,
+        generated=_GENERATED,
         constants=_CONSTANTS | ({"merge_variance": "FLOAT"} if merges else {}),
         samplers=_SAMPLERS | ({"neighbours": "FLOAT_2D"} if merges else {}),
         images={"records": "RGBA32UI", "colours": "RG32UI", "keys": "R32F"} | ({"boxes": "RG32F"} if for_tiles else {}),
@@ -68,42 +70,38 @@ _RASTERISED = Program(
     "project/project",
     constants=_CONSTANTS,
     samplers=_SAMPLERS,
+    generated=_GENERATED,
     defines=_DEFINES | {"TILE": 0, "CLUSTER": 1},
     outputs={"records": "UVEC4", "colours": "UVEC4", "keys": "VEC4"},
     vertex_stage="lib/fullscreen.glsl",
 )
 
 
-def _copy_rows(group: Group, view: np.ndarray) -> np.ndarray:
-    to_view = view @ group.copies["matrix"]  # in float64, so that a far origin costs no precision
-    rows = np.zeros((len(to_view), _COPY_ROWS, 4), np.float32)
-    rows[:, :3] = to_view[:, :3]
-    rows[:, 3] = np.column_stack([group.copies[name] for name in ("display", "size", "opacity", "bands")])
-    rows[:, 3, 3] = np.minimum(rows[:, 3, 3], group.upload.degree)
-    rows[:, 4:7, :3] = group.copies["stretch"] @ inverse_directions(to_view[:, :3, :3])
-    rows[:, 4, 3] = group.copies["antialiased"]
-    rows[:, 5, 3], rows[:, 6, 3] = group.copies["first_crop"], group.copies["crop_count"]
-    rows[:, 7, :3], rows[:, 7, 3] = group.copies["gains"], group.copies["saturation"]
-    return rows.reshape(-1, 4)
-
-
-def _crop_rows(crops: np.ndarray) -> np.ndarray:
-    rows = np.zeros((len(crops), _CROP_ROWS, 4), np.float32)
-    rows[:, :3], rows[:, 3, 0], rows[:, 3, 1] = crops["to_unit"], crops["is_sphere"], crops["keeps_inside"]
-    return rows.reshape(-1, 4)
+def _copy_table(device: Device, group: Group, view: np.ndarray) -> Texture:
+    copies = group.copies
+    to_view = view @ copies["matrix"]  # in float64, so that a far origin costs no precision
+    to_sight = np.zeros((len(copies), 3, 4))
+    to_sight[..., :3] = copies["stretch"] @ inverse_directions(to_view[:, :3, :3])
+    values = {name: copies[name] for name in FIELDS} | {
+        "to_view": to_view[:, :3],
+        "to_sight": to_sight,
+        "first_crop": np.cumsum(copies["crop_count"], dtype=float) - copies["crop_count"],
+        "bands": np.minimum(copies["bands"], group.upload.degree),
+    }
+    return _COPIES.upload(device, len(copies), values)
 
 
 def project(groups: Sequence[Group], camera: Camera, records: Records, detail: Detail, route: Route) -> None:
     """One dispatch for each group, however many copies it has."""
-    first = 0
+    device, first = records.keys.device, 0
     for group in groups:
         tables = group.upload.tables(group.stride)
         values: dict[str, Any] = {
             # The shader reads no more bands than the upload has, but every name needs a texture.
             **dict(zip(_TABLES, cycle(tables))),
             "neighbours": group.upload.neighbours(group.stride) if route.merges else None,
-            "copies": table_of(_copy_rows(group, camera.view)),
-            "crops": table_of(_crop_rows(group.crops)),
+            _COPIES.sampler: _copy_table(device, group, camera.view),
+            _CROPS.sampler: _CROPS.upload(device, len(group.crops), group.crops),
             "projection": camera.projection,
             "size": camera.size,
             "first": first,
@@ -116,8 +114,8 @@ def project(groups: Sequence[Group], camera: Camera, records: Records, detail: D
         outputs = {"records": records.shapes, "colours": records.colours, "keys": records.keys}
         if route.computes:
             threads = -(-group.total // (_CLUSTER if route.merges else 1))
-            _COMPUTED[route.tiles, route.merges].dispatch(threads, **values, **outputs, boxes=records.boxes)
+            _COMPUTED[route.tiles, route.merges].dispatch(device, threads, **values, **outputs, boxes=records.boxes)
         else:
             with drawing_to(*outputs.values()), raster_state():
-                _RASTERISED.draw(**values)
+                _RASTERISED.draw(device, **values)
         first += group.total

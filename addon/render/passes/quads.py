@@ -34,13 +34,14 @@ def draw(
     as_depth: bool,
 ) -> None:
     no_walls = {"nothing": 0.0, "unproject": (0, 0, 0, 1), "scene_depth": order.table}  # which is then not read
-    walls = occluders.uniforms(camera) if occluders and order.count else no_walls
+    walls = occluders.uniforms(picture.device, camera) if occluders and order.count else no_walls
     with drawing_to(picture) as framebuffer:
         framebuffer.clear(color=(0, 0, 0, 0))
         if not order.count:
             return
         with raster_state("ALPHA_PREMULT"):
             _PROGRAMS[rings].draw(
+                picture.device,
                 _QUADS,
                 -(-order.count // _QUADS),
                 size=camera.size,

@@ -62,7 +62,7 @@ class _Canvas:
     """No image is both read and written, so each job moves its tile from one of two pictures to the other."""
 
     def __init__(self, picture: Texture, grid: _Grid, shared: dict[str, Any]) -> None:
-        self._pictures = Texture(picture.size, picture.format), picture
+        self._pictures = Texture(picture.device, picture.size, picture.format), picture
         self._grid, self._shared = grid, shared
         self._moves = np.zeros(grid.open.size, np.int32)
         for texture in self._pictures:
@@ -75,8 +75,9 @@ class _Canvas:
         for side, walled in product((0, 1), (False, True)):
             if len(rows := self._rows(jobs[(sides == side) & (is_walled == walled)])):
                 _PROGRAMS[walled].dispatch(
+                    entries.device,
                     len(rows) * _THREADS_PER_TILE,
-                    jobs=table_of(rows),
+                    jobs=table_of(entries.device, rows),
                     entries=entries,
                     so_far=self._pictures[side],
                     picture=self._pictures[1 - side],
@@ -86,7 +87,7 @@ class _Canvas:
     def finish(self) -> None:
         """An empty job brings each tile that is not there to the picture that was asked for."""
         tiles = np.flatnonzero((self._moves > 0) & (self._moves % 2 == 0))
-        self.blend(np.pad(tiles[:, None], [(0, 0), (0, 2)]), empty_table(1, "R32F"))
+        self.blend(np.pad(tiles[:, None], [(0, 0), (0, 2)]), empty_table(self._pictures[0].device, 1, "R32F"))
 
     def _rows(self, jobs: np.ndarray) -> np.ndarray:
         """Of (tile x, tile y, start, end). Empty jobs beside the picture fill the last work group."""
@@ -111,16 +112,21 @@ def draw(
     picture: Texture, records: Records, order: np.ndarray, camera: Camera, occluders: Occluders | None, detail: Detail
 ) -> None:
     """`order` is the records' indices, nearest first."""
+    device = picture.device
     columns, rows = (-(-side // TILE) for side in camera.size)
     grid = _Grid(_walled(occluders, (rows, columns)), np.ones((rows, columns), bool))
-    finished = Texture((columns * _THREADS_PER_TILE, rows), "R32F", np.zeros((rows, columns * _THREADS_PER_TILE), "f4"))
+    finished = Texture(
+        device, (columns * _THREADS_PER_TILE, rows), "R32F", np.zeros((rows, columns * _THREADS_PER_TILE), "f4")
+    )
     shared = {
         "records": records.shapes,
         "colours": records.colours,
         "finished": finished,
         "opaque": detail.opaque * TILE * TILE / _THREADS_PER_TILE,
     }
-    canvas = _Canvas(picture, grid, shared | (occluders.uniforms(camera) if occluders and grid.walled.any() else {}))
+    canvas = _Canvas(
+        picture, grid, shared | (occluders.uniforms(device, camera) if occluders and grid.walled.any() else {})
+    )
     if not len(order):
         return
 
@@ -132,7 +138,7 @@ def draw(
         for lists in parallel.each(
             lambda part: grid.lists(boxes[part], labels[part]), slices[first:][: parallel.THREADS]
         ):
-            table = table_of(lists.entries)
+            table = table_of(device, lists.entries)
             for skipped in range(0, (lists.ends - lists.starts).max(initial=0), _LONGEST_JOB):
                 canvas.blend(grid.jobs(lists, skipped), table)
         grid.open = (

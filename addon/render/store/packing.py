@@ -11,10 +11,10 @@ All but the position are words as words.py stores them.
 import numpy as np
 
 from ...core import parallel, sh
+from ...core.appearance import MAX_DRAWN_DEGREE
 from ...core.splats import Splats, blocks
 from ..device import words
 
-MAX_DRAWN_DEGREE = 3
 LOG_SCALE_LIMIT = 32.0
 
 _LARGEST_HALF = 60000.0

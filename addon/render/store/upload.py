@@ -1,25 +1,23 @@
 """One data block's splats, on the GPU while there is room for them."""
 
-import itertools
-
 import numpy as np
 
 from ...core.spatial import morton_order
 from ...core.splats import Splats
 from ...core.transforms import bounding_box, bulk_box
-from ..device import stats, words
+from ..device import words
+from ..device.state import Device
 from ..device.textures import Texture, padded_length, table_of
 from . import packing
 
-_serials = itertools.count()
-
 
 class Upload:
-    def __init__(self, splats: Splats) -> None:
+    def __init__(self, device: Device, splats: Splats) -> None:
         """It touches no texture: a render gathers on a thread with no GPU."""
-        self.serial, self.count = next(_serials), len(splats)
+        self._device, self.count = device, len(splats)
+        self.identity = object()  # a picture's signature holds this, and so does not keep the splats alive
         self.bounds, self.bulk = bounding_box(splats.position), bulk_box(splats.position)
-        with stats.stage("upload"):
+        with device.stage("upload"):
             # The tables leave main memory only while the GPU holds all of them.
             self._packed = list(packing.pack(splats, padded_length(len(splats))))
         self.degree = len(self._packed) - 2
@@ -36,7 +34,9 @@ class Upload:
     def tables(self, stride: int) -> list[Texture]:
         if stride != self.stride:
             self.evict()
-            self._tables = [table_of(rows[: self.count : stride] if stride > 1 else rows) for rows in self._packed]
+            self._tables = [
+                table_of(self._device, rows[: self.count : stride] if stride > 1 else rows) for rows in self._packed
+            ]
             self.stride = stride
             if stride == 1:
                 self._packed = []
@@ -47,7 +47,7 @@ class Upload:
         places = self.tables(stride)[0]
         if self._neighbours is None:
             positions = places.read().reshape(-1, 4)[: self.count_at(stride), :3]
-            self._neighbours = table_of(words.from_indices(morton_order(positions, fine=True)))
+            self._neighbours = table_of(self._device, words.from_indices(morton_order(positions, fine=True)))
         return self._neighbours
 
     def evict(self) -> None:

@@ -4,7 +4,18 @@ import numpy as np
 import pytest
 from mathutils import Euler
 
-from support.blender import CAMERA, Matrix, add_splats, api, assert_shows, bpy, import_file, module, select, work_done
+from support.blender import (
+    CAMERA,
+    Matrix,
+    add_splats,
+    api,
+    assert_shows,
+    bpy,
+    gpu_bytes,
+    import_file,
+    select,
+    work_done,
+)
 from support.data import shared
 from support.nodes import instance_on
 from support.scenes import look_at, random_splats
@@ -106,11 +117,11 @@ def test_apply_crop_deletes_for_good_and_spares_linked_duplicates(with_own_attri
     twin = obj.copy()
     api.add_crop(obj, SHAPE)
     api.render(*CAMERA)
-    before = module("render.device.stats").gpu_bytes()
+    before = gpu_bytes()
     bpy.ops.object.splats_crop_apply()
     assert_shows((SPLATS[inside(SHAPE)], HERE))
     assert (len(obj.data.vertices), len(twin.data.vertices), obj.children) == (inside(SHAPE).sum(), 600, ())
-    assert module("render.device.stats").gpu_bytes() < before
+    assert gpu_bytes() < before
     if with_own_attribute:
         assert [item.value for item in obj.data.attributes["label"].data] == np.flatnonzero(inside(SHAPE)).tolist()
 

@@ -4,7 +4,7 @@ from mathutils import Euler
 from plyfile import PlyData, PlyElement
 
 from support import reference
-from support.blender import CAMERA, Matrix, add_splats, api, assert_shows, bpy, import_file, module, select
+from support.blender import CAMERA, Matrix, add_splats, api, assert_shows, bpy, import_file, module, select, snapshot
 from support.nodes import instance_on
 from support.scenes import ply_columns, random_splats, write_ply
 
@@ -152,5 +152,5 @@ def test_an_interrupted_export_leaves_the_existing_file_alone(tmp_path, ending, 
 def test_disabled_objects_are_named():
     shown, disabled = add_splats(SPLATS), add_splats(SPLATS, name="Heavy")
     disabled.hide_viewport = True
-    capture = module("features.files.exporting").merged(bpy.context.evaluated_depsgraph_get(), {shown, disabled}, None)
+    capture = module("features.files.exporting").merged(snapshot(), {shown, disabled}, None)
     assert len(capture.splats) == 300 and "left out Heavy" in capture.notes[0]

@@ -73,7 +73,7 @@ def test_levelling_a_room_can_be_undone():
 def test_cropped_splats_are_not_the_ground():
     cellar = sheet(np.array([-3, -3, -4]), np.array([6, 0, 0]), np.array([0, 6, 0]))
     obj = add_splats(Splats.joined([room(), cellar]))
-    module("data.crops").add(obj, np.diag([9, 9, 3.5, 1]), "BOX", False)
+    module("features.crop.cropping").add(obj, np.diag([9, 9, 3.5, 1]), "BOX", False)
     bpy.ops.object.splats_level()
     np.testing.assert_allclose(world(obj), np.eye(4), atol=0.01)
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from addon.core.colour import gains, grade
-from support.blender import CAMERA, PACKAGE, Matrix, add_splats, api, bpy, module, work_done
+from addon.core.appearance import Appearance
+from support.blender import CAMERA, PACKAGE, Matrix, add_splats, api, bpy, module, session, snapshot, work_done
 from support.nodes import instance_on
 from support.plain_render import HAS_NATIVE_SPLATS, assert_renders, plain_render
 from support.scenes import random_splats
@@ -20,7 +20,7 @@ X = SPLATS.position[:, 0]
 
 
 def add_crop(obj, matrix, shape="BOX", invert=False):
-    return module("data.crops").add(obj, np.array(matrix), shape, invert)
+    return module("features.crop.cropping").add(obj, np.array(matrix), shape, invert)
 
 
 def keep_positive_x(obj):
@@ -28,7 +28,7 @@ def keep_positive_x(obj):
 
 
 def geometry_key():
-    return [one.key for one in module("scene.placements").placements(bpy.context.evaluated_depsgraph_get())]
+    return [one.key for one in snapshot().placements]
 
 
 @pytest.mark.parametrize("degree", range(5))
@@ -89,7 +89,7 @@ def test_display_settings_and_colour_match():
     shown.size, shown.opacity, shown.bands = 1.4, 0.4, 1
     shown.exposure, shown.tint, shown.saturation = 1, (1, 0.4, 0.1), 0.6
     expected = replace(splats, scale=splats.scale * 1.4, opacity=splats.opacity * 0.4, sh=splats.sh[:, :4].copy())
-    grade(expected, gains(1, shown.tint), 0.6)
+    Appearance(exposure=1, tint=shown.tint, saturation=0.6).bake(expected)
     assert_renders((expected, HERE))
 
 
@@ -127,7 +127,7 @@ def test_appended_and_linked(tmp_path, link):
     for _ in range(2):
         bpy.ops.ed.undo_push()
     bpy.ops.ed.undo()
-    with module("features.native.f12").suspended():
+    with session().f12.suspended():
         assert not plain_render()[..., 3].any()
     keep_positive_x(bpy.data.objects["Splats"])
     assert_renders((SPLATS[X > 0], HERE))
@@ -138,9 +138,9 @@ def test_suspension_leaves_the_meshes_and_ends_after_an_error():
     seen = []
 
     def note(_scene, depsgraph):
-        seen.extend(len(one.evaluated.data.vertices) for one in module("scene.placements").placements(depsgraph))
+        seen.extend(len(obj.data.vertices) for obj in depsgraph.objects if obj.type == "MESH")
 
-    with pytest.raises(KeyError), module("features.native.f12").suspended():
+    with pytest.raises(KeyError), session().f12.suspended():
         bpy.app.handlers.frame_change_post.append(note)
         picture = plain_render()
         bpy.app.handlers.frame_change_post.remove(note)

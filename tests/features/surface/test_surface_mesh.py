@@ -36,7 +36,7 @@ def test_a_second_run_follows_the_crop_and_keeps_the_object():
     assert first.parent == capture and first.users_collection == capture.users_collection
     assert cast((0, 0, 1), (0, 0, 1))[0][2] == pytest.approx(6, abs=0.05)
     first.location.z = 5
-    module("data.crops").add(capture, np.diag([3.0, 3, 1, 1]), "BOX", False)
+    module("features.crop.cropping").add(capture, np.diag([3.0, 3, 1, 1]), "BOX", False)
     assert build(resolution=32) == first and len(bpy.data.meshes) == 2
     assert cast((0, 0, 9), (0, 0, -1))[0][2] == pytest.approx(0, abs=0.02)
     assert not first.data.validate()

@@ -1,0 +1,139 @@
+"""Which of a file's objects have to do with splats, and which of those a report from Blender concerns."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import bpy
+
+from . import datablock
+from .crops import is_crop
+
+_PASSES_ON = {"OBJECT", "COLLECTION", "NODETREE", "PARTICLE"}
+_INSTANCING_MODIFIERS = ("NODES", "PARTICLE_SYSTEM")
+_INSTANCES_CHILDREN = ("VERTS", "FACES")
+
+
+class Changes(NamedTuple):
+    """Objects are given by their session_uid."""
+
+    is_structural: bool  # objects may have come, gone or been linked anew
+    has_collections: bool
+    touched: set[int]  # carriers
+    reshaped: dict[int, bpy.types.Object]  # objects of any kind whose geometry is new
+    recropped: set[int]  # their crops may have changed
+    meshes: list[bpy.types.Mesh]  # of splats, whose geometry is new
+
+
+def makes_instances(obj: bpy.types.Object) -> bool:
+    return obj.instance_type != "NONE" or any(
+        modifier.type in _INSTANCING_MODIFIERS and modifier.show_viewport for modifier in obj.modifiers
+    )
+
+
+def _can_take_from(user: bpy.types.ID, used: bpy.types.ID) -> bool:
+    """An object's children and its constraints' owners use it too, but take no geometry from it."""
+    if isinstance(user, bpy.types.Object) and isinstance(used, bpy.types.Object):
+        return any(modifier.type in _INSTANCING_MODIFIERS for modifier in user.modifiers)
+    return True
+
+
+def _takers(captures: Iterable[bpy.types.Object]) -> dict[bpy.types.ID, set[bpy.types.ID]]:
+    """For the captures and all that their splats can pass through, what takes them from it."""
+    takers: dict[bpy.types.ID, set[bpy.types.ID]] = {}
+    fresh: set[bpy.types.ID] = set(captures)
+    while fresh:
+        for used, users in bpy.data.user_map(subset=fresh, value_types=_PASSES_ON).items():
+            takers[used] = {user for user in users if _can_take_from(user, used)}
+            if isinstance(used, bpy.types.Object) and used.parent and used.parent.instance_type in _INSTANCES_CHILDREN:
+                takers[used].add(used.parent)
+        fresh = set().union(*takers.values()) - takers.keys()
+    return takers
+
+
+class Inventory:
+    """Searches the file only when Blender has rebuilt its relations, which costs Blender far more."""
+
+    def __init__(self) -> None:
+        self._revisions: dict[int, object] = defaultdict(object)
+        self.forget()
+
+    def forget(self) -> None:
+        self._is_stale = True
+        self._meshes: set[int] = set()
+        self._takers: dict[bpy.types.ID, set[bpy.types.ID]] = {}
+        self._scenes: dict[int, bool] = {}
+        self.captures: dict[int, bpy.types.Object] = {}
+        self.carriers: dict[int, bpy.types.Object] = {}  # the captures, and what may instance or copy one
+        self.crops: dict[int, list[bpy.types.Object]] = {}  # by their parent
+
+    def current(self) -> "Inventory":
+        if self._is_stale:
+            self._is_stale = False
+            self._meshes = {mesh.session_uid for mesh in bpy.data.meshes if datablock.holds_splats(mesh)}
+            for obj in bpy.data.objects if self._meshes else ():
+                if (data := obj.data) and data.session_uid in self._meshes and obj.users:
+                    self.captures[obj.session_uid] = obj
+                elif not data and is_crop(obj):
+                    self.crops.setdefault(obj.parent.session_uid, []).append(obj)
+            self._takers = _takers(self.captures.values())
+            self.carriers = {obj.session_uid: obj for obj in self._takers if isinstance(obj, bpy.types.Object)}
+        return self
+
+    def has_capture(self, scene: bpy.types.Scene) -> bool:
+        if scene.session_uid not in self.current()._scenes:
+            self._scenes[scene.session_uid] = any(obj.session_uid in self.captures for obj in scene.objects)
+        return self._scenes[scene.session_uid]
+
+    def revision(self, session_uid: int) -> object:
+        """Of a mesh's or an object's geometry. It is equal to no other, in this inventory or another."""
+        return self._revisions[session_uid]
+
+    def links(self, depsgraph: bpy.types.Depsgraph) -> set[tuple]:
+        """What decides the instances of splats, and can change with no report on their instancer."""
+        if not any(map(makes_instances, self.carriers.values())):
+            return set()
+        return {
+            (
+                used.session_uid,
+                frozenset(user.session_uid for user in users),
+                isinstance(used, bpy.types.Object) and used.evaluated_get(depsgraph).is_evaluated,
+                getattr(used, "hide_viewport", False),
+                tuple(getattr(used, "instance_offset", ())),
+            )
+            for used, users in self._takers.items()
+        }
+
+    def follow(self, depsgraph: bpy.types.Depsgraph) -> Changes | None:
+        """None if the report cannot concern splats."""
+        has_collections = depsgraph.id_type_updated("COLLECTION")
+        is_structural = self._is_stale or (has_collections and depsgraph.id_type_updated("SCENE"))
+        if not (is_structural or self.captures or depsgraph.id_type_updated("MESH")):
+            self._revisions.clear()
+            return None
+        touched, reshaped, meshes = set(), {}, []
+        for update in depsgraph.updates:
+            is_reshaped = update.is_updated_geometry
+            if is_structural and not (is_reshaped or update.is_updated_transform):
+                continue  # such a report lists every object
+            block = update.id.original
+            touched.add(block.session_uid)
+            if is_reshaped:
+                self._revisions.pop(block.session_uid, None)
+                if isinstance(block, bpy.types.Object):
+                    reshaped[block.session_uid] = block
+                elif isinstance(block, bpy.types.Mesh) and datablock.holds_splats(block):
+                    meshes.append(block)
+        recropped = set()
+        if is_structural := is_structural or not self._meshes.issuperset(mesh.session_uid for mesh in meshes):
+            recropped = set(self.crops)
+            self.forget()
+        for parent, crops in self.current().crops.items():
+            # Blender reports nothing about an object that is disabled.
+            if is_structural or any(crop.session_uid in touched or is_unseen(crop, depsgraph) for crop in crops):
+                recropped.add(parent)
+        return Changes(is_structural, has_collections, touched & self.carriers.keys(), reshaped, recropped, meshes)
+
+
+def is_unseen(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bool:
+    return not obj.visible_get(view_layer=depsgraph.view_layer)

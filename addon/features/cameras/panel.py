@@ -1,0 +1,12 @@
+"""The Cameras panel."""
+
+from ..common.panel import SidebarPanel
+
+
+class CameraPanel(SidebarPanel):
+    bl_idname = "VIEW3D_PT_splats_cameras"
+    bl_label = "Cameras"
+    tools = [("import_scene.splat_cameras", "IMPORT"), ("view3d.splat_look_through", "VIEW_CAMERA")]
+
+
+CLASSES = [CameraPanel]

@@ -1,0 +1,25 @@
+"""The Colour Match panel."""
+
+import bpy
+
+from ...core.appearance import settings_in
+from ..common.capture_operator import active_capture
+from ..common.panel import SidebarPanel
+
+
+class ColourPanel(SidebarPanel):
+    bl_idname = "VIEW3D_PT_splats_colour"
+    bl_label = "Colour Match"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return active_capture(context) is not None
+
+    def draw(self, context: bpy.types.Context) -> None:
+        self.layout.use_property_split = True
+        if capture := active_capture(context):
+            for name in settings_in("COLOUR"):
+                self.layout.prop(capture.splat_layout, name)
+
+
+CLASSES = [ColourPanel]

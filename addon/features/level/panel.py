@@ -1,0 +1,17 @@
+"""The Level and Scale panel."""
+
+from ..common.panel import SidebarPanel
+
+
+class LevelPanel(SidebarPanel):
+    bl_idname = "VIEW3D_PT_splats_level"
+    bl_label = "Level and Scale"
+    tools = [
+        ("object.splats_turn_over", "FILE_REFRESH"),
+        ("object.splats_level", "VIEW_PERSPECTIVE"),
+        ("object.splats_level_points", "MESH_DATA"),
+        ("object.splats_measure", "DRIVER_DISTANCE"),
+    ]
+
+
+CLASSES = [LevelPanel]

@@ -1,0 +1,27 @@
+"""The Place panel."""
+
+import bpy
+
+from ..common.capture_operator import active_capture
+from ..common.panel import SidebarPanel
+from ..surface import surface_mesh
+
+
+class PlacePanel(SidebarPanel):
+    bl_idname = "VIEW3D_PT_splats_place"
+    bl_label = "Place"
+    tools = [
+        ("object.splats_place", "SNAP_FACE"),
+        ("object.splats_drop", "TRIA_DOWN_BAR"),
+        ("view3d.splats_cursor", "PIVOT_CURSOR"),
+        ("view3d.splats_orbit", "ORIENTATION_GIMBAL"),
+        ("object.splats_surface_mesh", "MESH_ICOSPHERE"),
+    ]
+
+    def draw(self, context: bpy.types.Context) -> None:
+        super().draw(context)
+        if (capture := active_capture(context)) and (surface := surface_mesh.find(capture)):
+            self.layout.prop(surface, "show_instancer_for_viewport", text="Show Surface Mesh")
+
+
+CLASSES = [PlacePanel]
