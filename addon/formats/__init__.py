@@ -1,6 +1,6 @@
 """Splat files to `Capture`, and back. Nothing here knows of Blender."""
 
-from .errors import SplatFileError
+from .common.errors import SplatFileError
 from .table import EXTENSIONS, read
 from .writing import WRITERS, write, writer_for
 

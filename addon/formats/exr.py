@@ -11,8 +11,8 @@ from typing import BinaryIO
 
 import numpy as np
 
-from .errors import SplatFileError
-from .libraries import require
+from .common.errors import SplatFileError
+from .common.libraries import require
 
 _MULTI_PART = 0x1000
 

@@ -12,10 +12,10 @@ import numpy as np
 
 from ..core.capture import Capture
 from ..core.splats import Splats
-from .errors import TRUNCATED, SplatFileError
-from .limits import allocate
-from .splat_rows import finished, read_rows
-from .work import Progress, stage
+from .common.errors import TRUNCATED, SplatFileError
+from .common.limits import allocate
+from .common.progress import Progress, stage
+from .common.rgba_rows import finished, read_rows
 
 VERSION = b"\0\1\0\0"
 HEADER, HEADER_BYTES = struct.Struct("<4x I 4x I I H 14x f f"), 4096

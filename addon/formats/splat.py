@@ -6,10 +6,10 @@ import numpy as np
 
 from ..core.capture import Capture
 from ..core.splats import Splats
-from .errors import SplatFileError
-from .limits import allocate
-from .splat_rows import finished, read_rows
-from .work import Progress
+from .common.errors import SplatFileError
+from .common.limits import allocate
+from .common.progress import Progress
+from .common.rgba_rows import finished, read_rows
 
 ROW = np.dtype(
     [("position", "<f4", 3), ("scale", "<f4", 3), ("colour", "u1", 3), ("opacity", "u1"), ("rotation", "u1", 4)]

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.capture import Capture
-from .errors import SplatFileError
-from .work import Progress, no_progress
+from .common.errors import SplatFileError
+from .common.progress import Progress, no_progress
 
 OPENING_BYTES = 4096
 
@@ -29,11 +29,11 @@ class Format(NamedTuple):
 
 # In the order tried: the last two have no magic number.
 FORMATS = (
-    Format("PLY", "ply", (".ply",)),
-    Format("SPZ", "spz", (".spz",)),
-    Format("glTF", "gltf", (".glb", ".gltf")),
-    Format("USD", "usd", (".usd", ".usda", ".usdc", ".usdz")),
-    Format("SOG", "sog", (".sog", ".json")),
+    Format("PLY", "ply.reader", (".ply",)),
+    Format("SPZ", "spz.reader", (".spz",)),
+    Format("glTF", "gltf.reader", (".glb", ".gltf")),
+    Format("USD", "usd.reader", (".usd", ".usda", ".usdc", ".usdz")),
+    Format("SOG", "sog.reader", (".sog", ".json")),
     Format("KSPLAT", "ksplat", (".ksplat",)),
     Format("SPLAT", "splat", (".splat",)),
 )

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.capture import Capture, Vector
-from .errors import SplatFileError
-from .work import Progress, no_progress
+from .common.errors import SplatFileError
+from .common.progress import Progress, no_progress
 
 
 class Writer(NamedTuple):
@@ -23,10 +23,10 @@ class Writer(NamedTuple):
 
 # The longer of two endings comes first.
 WRITERS = (
-    Writer("Compressed PLY", "compressed_ply", ".compressed.ply", (0.0, -1.0, 0.0)),
-    Writer("PLY", "ply_writer", ".ply", None),
-    Writer("SPZ", "spz_writer", ".spz", (0.0, 1.0, 0.0)),
-    Writer("GLB", "gltf_writer", ".glb", (0.0, 1.0, 0.0)),
+    Writer("Compressed PLY", "compressed_ply.reader", ".compressed.ply", (0.0, -1.0, 0.0)),
+    Writer("PLY", "ply.writer", ".ply", None),
+    Writer("SPZ", "spz.writer", ".spz", (0.0, 1.0, 0.0)),
+    Writer("GLB", "gltf.writer", ".glb", (0.0, 1.0, 0.0)),
 )
 
 

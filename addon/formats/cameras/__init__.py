@@ -1,5 +1,5 @@
 """The cameras that a capture was trained from."""
 
-from .choice import read
+from .reader import read
 
 __all__ = ["read"]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ...core.photos import Lens, Photo, Shoot
-from ..errors import SplatFileError
+from ..common.errors import SplatFileError
 from . import colmap_models
 
 _CAMERA, _IMAGE, _POINT = "<IiQQ", "<I7dI", "<2dQ"

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.photos import Lens, Photo, from_vision_axes
 from ...core.quaternions import to_matrices
-from ..errors import SplatFileError
+from ..common.errors import SplatFileError
 
 
 class Model(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...core.photos import Lens, Photo, Shoot
-from ..errors import SplatFileError
+from ..common.errors import SplatFileError
 from . import colmap_models
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import SplatFileError
+from ..common.errors import SplatFileError
 
 
 def load(path: Path) -> Any:

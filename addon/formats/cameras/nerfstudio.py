@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ...core.photos import Lens, Photo, Shoot
-from ..errors import SplatFileError
-from ..sidecars import sidecar
+from ..common.errors import SplatFileError
+from ..common.sidecars import sidecar
 from .json_values import affine, load, number, records, text, wrong
 
 DATAPARSER = "dataparser_transforms.json"

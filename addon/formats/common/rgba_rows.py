@@ -1,0 +1,54 @@
+"""What .splat and .ksplat share: fixed rows with linear scales and RGBA bytes, and nothing said about them."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from ...core.capture import Capture
+from ...core.sh import dc_from_colour
+from ...core.splats import Splats, blocks
+from ..ply.binary import read_fixed
+from ..ply.rows import BLOCK_ROWS
+from .activation import activate_scale, normalise_rotation
+from .progress import Progress, in_parallel
+from .survey import offset_note, survey_offset
+from .unusable import check_any, drop_unusable, dropped_note, usable_rows
+
+# Fills in what the two formats store differently. Takes the index of the first row, the rows, and their splats.
+Decoder = Callable[[int, np.ndarray, Splats], None]
+
+
+def read_rows(path: Path, start: int, types: np.dtype, decode: Decoder, splats: Splats, progress: Progress) -> None:
+    def task(rows: slice) -> None:
+        first = rows.start
+        with path.open("rb") as stream:
+            stream.seek(start + first * types.itemsize)
+            for values in read_fixed(stream, types, rows.stop - first, BLOCK_ROWS):
+                part = splats[first : first + len(values)]
+                part.scale[:] = np.abs(values["scale"])
+                part.sh[:, 0] = dc_from_colour(values["colour"] / 255)
+                part.opacity[:] = values["opacity"] / 255
+                decode(first, values, part)
+                activate_scale(part.scale, is_log=False)
+                normalise_rotation(part.rotation)
+                first += len(values)
+
+    in_parallel(task, len(splats), progress)
+
+
+def finished(splats: Splats) -> Capture:
+    usable = np.empty(len(splats), bool)
+    for rows in blocks(len(splats)):
+        usable[rows] = usable_rows(splats[rows])
+    check_any(usable)
+    offset, notes = survey_offset(splats.position, usable), []
+    if any(offset):
+        for rows in blocks(len(splats)):
+            splats.position[rows] -= np.array(offset)
+            usable[rows] &= np.isfinite(splats.position[rows]).all(axis=1)
+        notes.append(offset_note(offset))
+    kept = drop_unusable(splats, usable)
+    if len(kept) < len(splats):
+        notes.append(dropped_note(len(splats) - len(kept)))
+    return Capture(kept, offset=offset, notes=notes)

@@ -1,0 +1,1 @@
+"""glTF and GLB with KHR_gaussian_splatting."""

@@ -1,0 +1,1 @@
+"""The PLY that 3D Gaussian Splatting and its descendants write."""

@@ -1,0 +1,1 @@
+"""PlayCanvas's SOG: quantised splats in lossless images, described by a meta.json."""

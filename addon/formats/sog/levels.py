@@ -1,0 +1,49 @@
+"""lod-meta.json: a tree of boxes whose leaves name, for each level of detail, rows in some unit."""
+
+from collections import Counter
+
+from ..common.errors import SplatFileError
+from .files import Files, beside, meta_of
+from .image_set import ImageSet
+from .json_values import entry
+
+
+def level_units(files: Files, level: int) -> list[ImageSet]:
+    """The units of one level in the order of `filenames`, then the environment, which all levels share."""
+    meta = files.meta
+    if "version" in meta and (version := entry(int, meta, "version")) != 1:
+        raise SplatFileError(f"it is version {version} of lod-meta.json, and only 1 is known")
+    levels = entry(int, meta, "lodLevels")
+    if not 0 <= level < levels:
+        known = f"levels of detail 0 to {levels - 1}" if levels > 1 else "only level of detail 0"
+        raise SplatFileError(f"it has {known}, not {level}" if levels else "it holds no splats")
+
+    units = []
+    # A unit belongs to one level, so it is read whole.
+    for name, count in _counts_by_unit(meta, level).items():
+        units.append(_unit(files, name))
+        if units[-1].count != count:
+            raise SplatFileError(f"it claims {count:,} splats in {name!r}, which holds {units[-1].count:,}")
+    if meta.get("environment"):
+        units.append(_unit(files, entry(str, meta, "environment")))
+    return units
+
+
+def _unit(files: Files, name: str) -> ImageSet:
+    name = beside(files.meta_name, name)
+    return ImageSet(files, name, meta_of(files, name))
+
+
+def _counts_by_unit(meta: dict, level: int) -> Counter[str]:
+    ranges = []
+    nodes = [entry(dict, meta, "tree")]
+    while nodes:
+        node = nodes.pop()
+        if "children" in node:
+            nodes += [entry(dict, node, "children", index) for index in range(len(entry(list, node, "children")))]
+        if "lods" in node and str(level) in entry(dict, node, "lods"):
+            ranges.append([entry(int, node, "lods", str(level), key) for key in ("file", "count")])
+    counts: Counter[str] = Counter()
+    for index, count in sorted(ranges):
+        counts[entry(str, meta, "filenames", index)] += count
+    return +counts

@@ -1,0 +1,1 @@
+"""Niantic's SPZ."""

@@ -1,0 +1,81 @@
+"""Niantic's SPZ, versions 1 to 4."""
+
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from ...core.baking import bake
+from ...core.capture import Capture
+from ..common.errors import SplatFileError
+from ..common.limits import allocate
+from ..common.progress import Progress, stage
+from ..common.unusable import check_any, drop_unusable, dropped_note
+from .container import ANTIALIASED, GZIP_MAGIC, MAGIC, unpack
+from .quantisation import decode
+
+RECORD = struct.Struct("<II")  # an extension's type and length
+COORDINATE_SYSTEM, ORBIT_LIMITS = 0xADBE0003, 0xADBE0002
+# Where x, y and z point, numbered from 1: left or right, up or down, front or back.
+SYSTEMS = (
+    *("LDB", "RDB", "LUB", "RUB", "LDF", "RDF", "LUF", "RUF"),
+    *("LFD", "RFD", "LFU", "RFU", "LBD", "RBD", "LBU", "RBU"),
+)
+DIRECTIONS = {"R": (1, 0, 0), "L": (-1, 0, 0), "U": (0, 1, 0), "D": (0, -1, 0), "B": (0, 0, 1), "F": (0, 0, -1)}
+
+
+def recognises(_path: Path, opening: bytes) -> bool:
+    if not opening.startswith(GZIP_MAGIC):
+        return opening.startswith(MAGIC)
+    try:
+        return MAGIC.startswith(zlib.decompressobj(wbits=31).decompress(opening, len(MAGIC)))
+    except zlib.error:
+        return True  # `read` names the damage
+
+
+def read(path: Path, progress: Progress) -> Capture:
+    with path.open("rb") as stream:
+        packed = unpack(stream, stage(progress, 0, 0.5))
+    header = packed.header
+    system, notes = _read_extensions(packed.extensions)
+    splats = allocate(header.count, header.degree)
+    decode(packed, splats, stage(progress, 0.5, 1))
+    del packed
+
+    if header.version == 1:
+        usable = np.isfinite(splats.position).all(axis=1)
+        check_any(usable)
+        splats = drop_unusable(splats, usable)
+        if len(splats) < header.count:
+            notes.append(dropped_note(header.count - len(splats)))
+
+    axes = np.array([DIRECTIONS[letter] for letter in system], float)
+    if np.linalg.det(axes) < 0:
+        bake(splats, np.diag([-1.0, 1, 1, 1]))
+        notes.append(f"left-handed axes ({system}) mirrored along X")
+    antialiased = bool(header.flags & ANTIALIASED)
+    if antialiased:
+        notes.append("trained with antialiasing")
+    x, y, z = axes[:, 1].tolist()
+    return Capture(splats, (x, y, z), antialiased, notes=notes)
+
+
+def _read_extensions(records: bytes) -> tuple[str, list[str]]:
+    """The coordinate system, and a note if some record is not understood."""
+    system, notes, start = "RUB", [], 0
+    while start + RECORD.size <= len(records):
+        kind, length = RECORD.unpack_from(records, start)
+        start += RECORD.size + length
+        if start > len(records):
+            break
+        if kind == COORDINATE_SYSTEM:
+            number = int.from_bytes(records[start - length : start], "little")
+            if number > len(SYSTEMS):
+                raise SplatFileError("it names an unknown coordinate system")
+            system = SYSTEMS[number - 1] if number else system
+        elif kind != ORBIT_LIMITS:
+            notes = ["unknown SPZ extensions ignored"]
+    if start != len(records):
+        raise SplatFileError("its extensions are damaged")
+    return system, notes

@@ -1,0 +1,1 @@
+"""OpenUSD's ParticleField3DGaussianSplat."""

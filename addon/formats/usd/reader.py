@@ -1,0 +1,142 @@
+"""OpenUSD's ParticleField3DGaussianSplat: all that a stage shows of them, merged."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from ...core.baking import bake
+from ...core.capture import Capture, Vector
+from ...core.splats import Splats
+from ...core.transforms import moved, thinned
+from ..common.activation import activate_scale
+from ..common.errors import SplatFileError
+from ..common.libraries import require
+from ..common.limits import allocate
+from ..common.progress import Progress, in_parallel, stage
+from ..common.survey import SAMPLE_SIZE, offset_note, survey_offset
+from ..common.unusable import check_any, drop_unusable, dropped_note, usable_rows
+from . import trial_read
+from .field import Field
+from .scene import FIELD_TYPE, first_time, placements
+
+DAMAGED = "it is cut short or damaged, or needs a newer USD than this Blender has"
+Placed = list[tuple[Field, np.ndarray]]
+
+
+def recognises(_path: Path, opening: bytes) -> bool:
+    return bool(_suffixes(opening))
+
+
+def read(path: Path, progress: Progress) -> Capture:
+    library_folder = Path(require("pxr.Usd").__path__[0]).parents[1]
+    with _rightly_named(path.absolute()) as named:
+        if trial_read.fails(named, library_folder):
+            raise SplatFileError(DAMAGED)
+        # While it lives, this takes pxr's warnings, which would fill the console.
+        warnings = require("pxr.UsdUtils").CoalescingDiagnosticDelegate()
+        try:
+            return _read_stage(require("pxr.Usd").Stage.Open(str(named)), progress)
+        except SplatFileError as error:
+            cause = str(error)
+        except (RuntimeError, UnicodeError):  # pxr's errors, and instancers that contain themselves
+            cause = DAMAGED
+        finally:
+            del warnings
+        # Raised afresh: a traceback would keep the stage open, and pxr would reuse it after the file is mended.
+        raise SplatFileError(cause)
+
+
+def _suffixes(opening: bytes) -> tuple[str, ...]:
+    """Those under which pxr reads this content."""
+    if opening.startswith(b"PXR-USDC"):
+        return ".usdc", ".usd"
+    if opening.startswith(b"#usda"):
+        return ".usda", ".usd"
+    # A package is a zip archive whose first entry is a layer. Its name starts at byte 30.
+    first_name = opening[30 : 30 + int.from_bytes(opening[26:28], "little")]
+    return (".usdz",) if opening.startswith(b"PK\x03\x04") and re.search(rb"\.usd[ac]?$", first_name) else ()
+
+
+@contextmanager
+def _rightly_named(path: Path) -> Iterator[Path]:
+    """pxr goes by the extension."""
+    with path.open("rb") as stream:
+        suffixes = _suffixes(stream.read(4096))
+    if path.suffix.lower() in suffixes:
+        yield path
+        return
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        yield shutil.copyfile(path, Path(folder, "layer" + suffixes[0]))
+
+
+def _read_stage(scene: Any, progress: Progress) -> Capture:
+    time = first_time(scene)
+    found = placements(scene, time)
+    is_incomplete = bool(scene.GetCompositionErrors())
+    if not found and is_incomplete:
+        raise SplatFileError("a file or prim that it refers to is missing")
+    if not found:
+        raise SplatFileError(
+            f"it shows no Gaussian splats ({FIELD_TYPE}); "
+            "for other content, use File > Import > Universal Scene Description"
+        )
+    fields = {prim: Field(prim, time) for prim in dict.fromkeys(prim for prim, _ in found)}
+    capture = _merged([(fields[prim], matrix) for prim, matrix in found if fields[prim].count], progress)
+    capture.up = (0.0, 0.0, 1.0) if require("pxr.UsdGeom").GetStageUpAxis(scene) == "Z" else (0.0, 1.0, 0.0)
+    capture.notes += dict.fromkeys(note for field in fields.values() for note in field.notes)
+    if any(attribute.ValueMightBeTimeVarying() for prim in fields for attribute in prim.GetAuthoredAttributes()):
+        capture.notes.append("first frame of an animation")
+    if is_incomplete:
+        capture.notes.append("a file or prim that it refers to is missing")
+    return capture
+
+
+def _merged(placed: Placed, progress: Progress) -> Capture:
+    count = sum(field.count for field, _ in placed)
+    splats = allocate(count, max((field.degree for field, _ in placed), default=0))
+    usable = np.empty(count, bool)
+    offset = _offset(placed, count)
+    start = 0
+    for field, matrix in placed:
+        end = start + field.count
+        recentred = matrix.copy()
+        recentred[:3, 3] -= offset
+        _place(field, recentred, splats[start:end], usable[start:end], stage(progress, start / count, end / count))
+        start = end
+    check_any(usable)
+
+    notes = [f"merged {len(placed):,} fields"] if len(placed) > 1 else []
+    if any(offset):
+        notes.append(offset_note(offset))
+    kept = drop_unusable(splats, usable)
+    if len(kept) < count:
+        notes.append(dropped_note(count - len(kept)))
+    return Capture(kept, offset=offset, notes=notes)
+
+
+def _offset(placed: Placed, count: int) -> Vector:
+    shares = [max(1, SAMPLE_SIZE * field.count // count) for field, _ in placed]
+    sample = np.concatenate(
+        [moved(thinned(field.position, most), matrix) for (field, matrix), most in zip(placed, shares, strict=True)]
+    )
+    finite = np.isfinite(sample).all(axis=1)
+    return survey_offset(sample, finite) if finite.any() else (0.0, 0.0, 0.0)
+
+
+def _place(field: Field, matrix: np.ndarray, splats: Splats, usable: np.ndarray, progress: Progress) -> None:
+    def task(rows: slice) -> None:
+        part = splats[rows]
+        field.copy(rows, part)
+        usable[rows] = usable_rows(part)  # before baking too, which can turn an invalid row into zeros
+        if not np.array_equal(matrix, np.eye(4)):
+            bake(part, matrix)
+            activate_scale(part.scale, is_log=False)
+            usable[rows] &= usable_rows(part)
+
+    in_parallel(task, field.count, progress)
