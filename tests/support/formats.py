@@ -40,4 +40,4 @@ def assert_splats_or_our_error(path):
     except formats.SplatFileError as error:
         assert str(error) and "\n" not in str(error)
     else:
-        assert len(splats) and all(np.isfinite(array).all() for array in vars(splats).values())
+        assert len(splats) and all(np.isfinite(array).all() for array in splats.arrays.values())

@@ -51,5 +51,5 @@ class Gltf:
 
 
 def assert_same(found, wanted, tolerance=0):
-    for name, values in vars(wanted).items():
+    for name, values in wanted.arrays.items():
         np.testing.assert_allclose(getattr(found, name), values, rtol=0, atol=tolerance, err_msg=name)

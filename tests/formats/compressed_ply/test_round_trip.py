@@ -72,7 +72,7 @@ def test_round_trip(path, count, degree, scale, opacity, antialiased, offset):
     splats.scale[0, 0], splats.opacity[0] = scale, opacity
     before = copy.deepcopy(splats)
     capture, expected, notes = round_trip(path, splats, antialiased=antialiased, offset=offset)
-    assert all(np.array_equal(array, getattr(splats, field)) for field, array in vars(before).items())
+    assert all(np.array_equal(array, getattr(splats, field)) for field, array in before.arrays.items())
     assert (capture.antialiased, capture.offset) == (antialiased, offset)
     assert any("survey offset" in note for note in notes) == any(offset)
     found = capture.splats

@@ -65,7 +65,7 @@ def test_it_follows_the_spec(path):
 
 @pytest.mark.parametrize(("count", "cause"), [(0, "no splats"), (18_000_000, "at most 4 GB")])
 def test_too_few_or_too_many(tmp_path, count, cause):
-    arrays = (np.broadcast_to(array, (count, *array.shape[1:])) for array in vars(random_splats(1)).values())
+    arrays = (np.broadcast_to(array, (count, *array.shape[1:])) for array in random_splats(1).arrays.values())
     with pytest.raises(SplatFileError, match=cause):
         write(tmp_path / "large.glb", Capture(Splats(*arrays)))
     assert not list(tmp_path.iterdir())

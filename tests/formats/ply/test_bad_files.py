@@ -45,7 +45,7 @@ def assert_sound_or_refused(path):
         return
     splats = capture.splats
     assert len(splats) > 0
-    assert all(np.isfinite(array).all() for array in [*vars(splats).values(), capture.offset, capture.up])
+    assert all(np.isfinite(array).all() for array in [*splats.arrays.values(), capture.offset, capture.up])
     assert splats.scale.min() >= 0 and 0 <= splats.opacity.min() <= splats.opacity.max() <= 1
     np.testing.assert_allclose(np.linalg.norm(splats.rotation, axis=1), 1, atol=1e-6)
 

@@ -16,7 +16,7 @@ SPLATS = random_splats(30, degree=1)
 
 
 def assert_same(splats, expected):
-    for field, array in vars(expected).items():
+    for field, array in expected.arrays.items():
         assert getattr(splats, field).dtype == np.float32
         np.testing.assert_allclose(getattr(splats, field), array, rtol=1e-6, err_msg=field)
 
@@ -132,4 +132,4 @@ def test_dropping_rows_makes_no_second_copy(ply_bytes, saved):
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert peak < 1.1 * sum(array.nbytes for array in vars(splats).values())
+    assert peak < 1.1 * sum(array.nbytes for array in splats.arrays.values())

@@ -24,7 +24,7 @@ def test_quirk_gives_its_expected_result(name):
         return
     capture = read(path)
     splats = capture.splats
-    assert all(np.isfinite(array).all() for array in vars(splats).values())
+    assert all(np.isfinite(array).all() for array in splats.arrays.values())
     assert capture.up == tuple(expected.get("up", (0, -1, 0)))
     assert capture.antialiased == expected.get("antialiased", False)
     assert any(capture.offset) == expected.get("recentred", False)
@@ -32,7 +32,7 @@ def test_quirk_gives_its_expected_result(name):
         original = read(shared(f"quirks/{expected['same_as']}")).splats
         if any(capture.offset):
             splats.position -= splats.position[0] - original.position[0]
-        for field, array in vars(original).items():
+        for field, array in original.arrays.items():
             np.testing.assert_allclose(getattr(splats, field), array, rtol=0, atol=1e-6, err_msg=field)
     else:
         assert len(splats) == expected["count"]

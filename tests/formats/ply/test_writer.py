@@ -32,7 +32,7 @@ def test_round_trip(saved, count, degree, scale, opacity, up, antialiased, offse
     assert write(path, capture) == []
     found = read(path)
     assert (found.up, found.antialiased, found.offset) == (pytest.approx(capture.up), antialiased, offset)
-    for field, array in vars(splats).items():
+    for field, array in splats.arrays.items():
         np.testing.assert_array_equal(getattr(capture.splats, field), array)
         np.testing.assert_allclose(getattr(found.splats, field), array, rtol=1e-6, atol=1e-9)
 

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(not find_spec("OpenImageIO"), reason="this wheel
 
 
 def assert_same(splats, expected):
-    for field, array in vars(expected).items():
+    for field, array in expected.arrays.items():
         np.testing.assert_allclose(getattr(splats, field), array, rtol=1e-6, atol=1e-6, err_msg=field)
 
 

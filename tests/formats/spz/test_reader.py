@@ -51,7 +51,7 @@ def file(tmp_path_factory):
 @pytest.mark.parametrize("name", SAMPLES)
 def test_samples_match_another_decoder(name):
     found, wanted = read(shared(f"formats/{name}")).splats, read(shared(f"formats/decoded/{name}.ply")).splats
-    for attribute, values in vars(wanted).items():
+    for attribute, values in wanted.arrays.items():
         np.testing.assert_allclose(getattr(found, attribute), values, rtol=1e-5, atol=2e-6, err_msg=attribute)
     assert drawn_score(found, wanted) >= 45
 

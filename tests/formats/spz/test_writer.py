@@ -28,7 +28,7 @@ def test_round_trip(path, count, degree, seed, magnitude, antialiased):
     capture = read(path)
     found = capture.splats
 
-    assert all(np.array_equal(values, getattr(before, name)) for name, values in vars(splats).items())
+    assert all(np.array_equal(values, getattr(before, name)) for name, values in splats.arrays.items())
     assert (capture.antialiased, found.degree) == (antialiased, min(degree, 3))
     assert any("degree" in note for note in notes) == (degree == 4)
     assert not any("clipped" in note for note in notes)

@@ -60,7 +60,7 @@ class TestSoundFiles:
     def test_sample_matches_its_source(self):
         capture, expected = read(shared("formats/robot.usdc")), read(shared("formats/robot.ply")).splats
         assert (capture.up, capture.notes) == ((0, 1, 0), [])
-        for field, array in vars(expected).items():
+        for field, array in expected.arrays.items():
             np.testing.assert_allclose(getattr(capture.splats, field), array, rtol=0, atol=1e-6, err_msg=field)
         assert drawn_score(capture.splats, expected) >= 45
 
