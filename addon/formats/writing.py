@@ -1,33 +1,14 @@
-"""The table of formats that can be written, and writing so that no existing file is ever damaged."""
+"""Writes a file in the format that its name asks for, and never damages an existing one."""
 
-import importlib
 import os
 import secrets
 import shutil
 from pathlib import Path
-from typing import NamedTuple
 
-import numpy as np
-
-from ..core.capture import Capture, Vector
-from .common.errors import SplatFileError
+from ..core.capture import Capture
+from .common.errors import SplatFileError, plain_errors
 from .common.progress import Progress, no_progress
-
-
-class Writer(NamedTuple):
-    name: str
-    module_name: str
-    ending: str
-    up: Vector | None  # None where the header states it
-
-
-# The longer of two endings comes first.
-WRITERS = (
-    Writer("Compressed PLY", "compressed_ply.reader", ".compressed.ply", (0.0, -1.0, 0.0)),
-    Writer("PLY", "ply.writer", ".ply", None),
-    Writer("SPZ", "spz.writer", ".spz", (0.0, 1.0, 0.0)),
-    Writer("GLB", "gltf.writer", ".glb", (0.0, 1.0, 0.0)),
-)
+from .table import WRITERS, Writer, load
 
 
 def writer_for(path: Path) -> Writer:
@@ -39,13 +20,13 @@ def writer_for(path: Path) -> Writer:
 
 def write(path: Path, capture: Capture, progress: Progress = no_progress) -> list[str]:
     """Writes finite splats that are already in the format's axes. Returns notes on what it could not hold."""
-    module = importlib.import_module(f".{writer_for(path).module_name}", __package__)
+    module = load(writer_for(path).module)
     target = path.resolve()  # a link keeps pointing at the new file
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
-    try:
+    with plain_errors("write"):
         stream = draft.open("xb")
         try:
-            with stream, np.errstate(all="ignore"):
+            with stream:
                 notes = module.write(stream, capture, progress)
                 stream.flush()
                 os.fsync(stream.fileno())
@@ -54,8 +35,4 @@ def write(path: Path, capture: Capture, progress: Progress = no_progress) -> lis
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise SplatFileError(f"the system cannot write it ({error.strerror or error})") from error
-    except MemoryError as error:
-        raise SplatFileError("there is not enough memory for it") from error
     return notes

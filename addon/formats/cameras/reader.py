@@ -3,10 +3,8 @@
 import re
 from pathlib import Path
 
-import numpy as np
-
 from ...core.photos import DISTORTION_NOTE, Photo, Shoot
-from ..common.errors import SplatFileError
+from ..common.errors import SplatFileError, plain_errors
 from . import colmap_binary, colmap_text, json_values, nerfstudio, original_trainer
 
 _COLMAP_READERS = {".bin": colmap_binary.read, ".txt": colmap_text.read}
@@ -19,15 +17,11 @@ _IN_A_FOLDER = [
 
 def read(path: Path) -> Shoot:
     """At least one photo, in the natural order of their names, or a `SplatFileError`."""
-    try:
-        with np.errstate(all="ignore"):  # a pose that overflows is refused, not warned about
+    with plain_errors("read"):
+        try:
             shoot = _read(path)
-    except FileNotFoundError as error:
-        raise SplatFileError(f"{Path(error.filename).name} is missing") from error
-    except OSError as error:
-        raise SplatFileError(f"the system cannot read it ({error.strerror or error})") from error
-    except MemoryError as error:
-        raise SplatFileError("there is not enough memory for it") from error
+        except FileNotFoundError as error:
+            raise SplatFileError(f"{Path(error.filename).name} is missing") from error
     if not shoot.photos:
         raise SplatFileError("it holds no cameras")
     shoot.photos.sort(key=_natural_order)

@@ -8,10 +8,9 @@ import numpy as np
 from ...core.capture import Capture
 from ...core.sh import dc_from_colour
 from ...core.splats import Splats, blocks
-from ..ply.binary import read_fixed
-from ..ply.rows import BLOCK_ROWS
 from .activation import activate_scale, normalise_rotation
-from .progress import Progress, in_parallel
+from .fixed_rows import visit_fixed
+from .progress import Progress
 from .survey import offset_note, survey_offset
 from .unusable import check_any, drop_unusable, dropped_note, usable_rows
 
@@ -20,21 +19,16 @@ Decoder = Callable[[int, np.ndarray, Splats], None]
 
 
 def read_rows(path: Path, start: int, types: np.dtype, decode: Decoder, splats: Splats, progress: Progress) -> None:
-    def task(rows: slice) -> None:
-        first = rows.start
-        with path.open("rb") as stream:
-            stream.seek(start + first * types.itemsize)
-            for values in read_fixed(stream, types, rows.stop - first, BLOCK_ROWS):
-                part = splats[first : first + len(values)]
-                part.scale[:] = np.abs(values["scale"])
-                part.sh[:, 0] = dc_from_colour(values["colour"] / 255)
-                part.opacity[:] = values["opacity"] / 255
-                decode(first, values, part)
-                activate_scale(part.scale, is_log=False)
-                normalise_rotation(part.rotation)
-                first += len(values)
+    def store(rows: slice, values: np.ndarray) -> None:
+        part = splats[rows]
+        part.scale[:] = np.abs(values["scale"])
+        part.sh[:, 0] = dc_from_colour(values["colour"] / 255)
+        part.opacity[:] = values["opacity"] / 255
+        decode(rows.start, values, part)
+        activate_scale(part.scale, is_log=False)
+        normalise_rotation(part.rotation)
 
-    in_parallel(task, len(splats), progress)
+    visit_fixed(path, start, types, len(splats), store, progress)
 
 
 def finished(splats: Splats) -> Capture:

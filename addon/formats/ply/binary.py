@@ -9,7 +9,6 @@ from typing import Literal
 import numpy as np
 from plyfile import PlyElement
 
-from ...core.splats import blocks
 from ..common.errors import TRUNCATED, SplatFileError
 from .header import Header, has_lists, is_list, scalar_types
 
@@ -48,16 +47,6 @@ def seek_element(stream: io.BufferedReader, header: Header, name: str) -> int:
         else:
             stream.seek(element.count * element.dtype().itemsize, io.SEEK_CUR)
     return stream.tell()
-
-
-def read_fixed(stream: io.BufferedReader, types: np.dtype, count: int, size: int) -> Iterator[np.ndarray]:
-    """Blocks of rows that have no lists. Each overwrites the one before."""
-    buffer = np.empty(min(count, size), types)
-    for rows in blocks(count, size):
-        values = buffer[: rows.stop - rows.start]
-        if stream.readinto(values.view(np.uint8).data) < values.nbytes:
-            raise SplatFileError(TRUNCATED)
-        yield values
 
 
 def read_ragged(stream: io.BufferedReader, element: PlyElement, byte_order: str, size: int) -> Iterator[np.ndarray]:

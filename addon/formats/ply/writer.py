@@ -7,11 +7,11 @@ import numpy as np
 from ...core.capture import Capture
 from ...core.splats import blocks
 from ..common.activation import log_scale, logit
+from ..common.fixed_rows import BLOCK_ROWS
 from ..common.progress import Progress
 from .comments import NOT_ACTIVATED, ORIGIN, describing, stating
 from .header import header_bytes
 from .properties import POSITION, numbered
-from .rows import BLOCK_ROWS
 
 
 def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:

@@ -1,0 +1,69 @@
+"""Writes a compressed PLY."""
+
+from dataclasses import replace
+from typing import BinaryIO
+
+import numpy as np
+
+from ...core.capture import Capture
+from ...core.splats import Splats, blocks
+from ..common.fixed_rows import BLOCK_ROWS
+from ..common.progress import Progress, stage
+from ..ply.comments import FILLER, OFFSET, describing, stating
+from ..ply.header import header_bytes
+from ..ply.properties import numbered
+from . import bits
+from .order import chunk_order
+
+MAX_DEGREE = 3
+
+
+def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:
+    splats = capture.splats
+    order, filler = chunk_order(splats)
+    rest = splats.sh[:, 1 : (MAX_DEGREE + 1) ** 2]
+    elements = {
+        "chunk": (np.dtype([(name, "<f4") for name in bits.RANGES]), -(-len(order) // bits.CHUNK_SIZE)),
+        "vertex": (np.dtype([(name, "<u4") for name in bits.WORDS]), len(order)),
+    }
+    if splats.degree:
+        elements["sh"] = (np.dtype([(name, "u1") for name in numbered("f_rest", rest[0].size)]), len(order))
+    comments = describing(capture) + [stating(FILLER, (rows.start, rows.stop)) for rows in filler]
+    if any(capture.offset):
+        comments.append(stating(OFFSET, capture.offset))
+
+    stream.write(header_bytes(elements, comments))
+    _write_chunks(stream, splats, order, filler, stage(progress, 0, 0.5))
+    is_clipped = _write_bands(stream, rest, order, stage(progress, 0.5, 1))
+
+    filler_count = len(order) - len(splats)
+    notes = {
+        f"dropped the SH coefficients beyond degree {MAX_DEGREE}": splats.degree > MAX_DEGREE,
+        f"clipped SH coefficients to ±{bits.SH_LIMIT}": is_clipped,
+        "the survey offset is only in a comment, which other programs ignore": any(capture.offset),
+        f"added {filler_count:,} transparent splats to keep far or very bright ones apart": filler_count,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def _write_chunks(stream: BinaryIO, splats: Splats, order: np.ndarray, filler: list[slice], progress: Progress) -> None:
+    plain = replace(splats, sh=splats.sh[:, :1])
+    words = np.empty((len(order), len(bits.WORDS)), "<u4")  # held back until every range is written
+    for rows in blocks(len(order), 64 * bits.CHUNK_SIZE):
+        ranges, words[rows] = bits.pack(plain[order[rows]])
+        stream.write(ranges.astype("<f4").tobytes())
+        progress(rows.stop / len(order))
+    for rows in filler:
+        words[rows, -1] &= 0xFFFFFF00  # opacity is the lowest byte
+    stream.write(words.data)
+
+
+def _write_bands(stream: BinaryIO, rest: np.ndarray, order: np.ndarray, progress: Progress) -> bool:
+    """Returns whether any coefficient was out of range."""
+    is_clipped = False
+    for rows in blocks(len(order), BLOCK_ROWS):
+        sh = rest[order[rows]]
+        is_clipped |= bool(np.abs(sh).max(initial=0) > bits.SH_LIMIT)
+        stream.write(bits.sh_to_bytes(sh).transpose(0, 2, 1).tobytes())
+        progress(rows.stop / len(order))
+    return is_clipped
