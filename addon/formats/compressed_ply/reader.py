@@ -11,7 +11,7 @@ from ..common.progress import Progress, no_progress, stage
 from ..common.survey import added, offset_note, survey_offset
 from ..common.unusable import check_any, drop_unusable, dropped_note, usable_rows
 from ..ply.comments import Comments
-from ..ply.header import Header, scalar_types
+from ..ply.header import Header
 from ..ply.properties import Bands, require
 from ..ply.rows import check_length, visit_rows
 from . import bits
@@ -51,7 +51,7 @@ def read(path: Path, header: Header, progress: Progress) -> Capture:
 
 
 def _declared(header: Header, name: str) -> set[str]:
-    return set(scalar_types(header.elements[name]).names or ()) if name in header.elements else set()
+    return set(header.elements[name].scalars().names or ()) if name in header.elements else set()
 
 
 def _checked_bands(header: Header) -> Bands:

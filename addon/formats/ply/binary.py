@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from plyfile import PlyElement
 
 from ..common.errors import TRUNCATED, SplatFileError
-from .header import Header, has_lists, is_list, scalar_types
+from .header import Element, Header, is_list
 
 
 def is_short(path: Path, header: Header) -> bool:
@@ -26,10 +25,10 @@ def is_short(path: Path, header: Header) -> bool:
 def has_uncounted_rows(path: Path, header: Header, name: str) -> bool:
     """Whether whole rows of plausible numbers follow the last element. Padding and trailers are harmless."""
     filled = [element for element in header.elements.values() if element.count]
-    if not filled or filled[-1].name != name or any(map(has_lists, filled)):
+    if not filled or filled[-1].name != name or any(element.has_lists for element in filled):
         return False
-    types = filled[-1].dtype(header.byte_order)
-    end = header.size + sum(element.count * element.dtype().itemsize for element in filled)
+    types = filled[-1].scalars(header.byte_order)
+    end = header.size + sum(element.count * element.scalars().itemsize for element in filled)
     surplus = path.stat().st_size - end
     if surplus <= 0 or surplus % types.itemsize:
         return False
@@ -41,22 +40,22 @@ def has_uncounted_rows(path: Path, header: Header, name: str) -> bool:
 def seek_element(stream: io.BufferedReader, header: Header, name: str) -> int:
     stream.seek(header.size)
     for element in header.before(name):
-        if has_lists(element):
+        if element.has_lists:
             for _ in _rows_without_lists(stream, element, header.byte_order):
                 pass
         else:
-            stream.seek(element.count * element.dtype().itemsize, io.SEEK_CUR)
+            stream.seek(element.count * element.scalars().itemsize, io.SEEK_CUR)
     return stream.tell()
 
 
-def read_ragged(stream: io.BufferedReader, element: PlyElement, byte_order: str, size: int) -> Iterator[np.ndarray]:
+def read_ragged(stream: io.BufferedReader, element: Element, byte_order: str, size: int) -> Iterator[np.ndarray]:
     """Blocks of the scalar properties of rows that have lists too."""
-    types, rows = scalar_types(element, byte_order), _rows_without_lists(stream, element, byte_order)
+    types, rows = element.scalars(byte_order), _rows_without_lists(stream, element, byte_order)
     while block := b"".join(islice(rows, size)):
         yield np.frombuffer(block, types)
 
 
-def _rows_without_lists(stream: io.BufferedReader, element: PlyElement, byte_order: str) -> Iterator[bytes]:
+def _rows_without_lists(stream: io.BufferedReader, element: Element, byte_order: str) -> Iterator[bytes]:
     lists, scalar_bytes = [], 0
     for prop in element.properties:
         value_bytes = np.dtype(prop.val_dtype).itemsize

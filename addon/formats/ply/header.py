@@ -1,27 +1,37 @@
-"""A PLY header."""
+"""A PLY's header, read and written."""
 
 import io
 import re
-from dataclasses import dataclass
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from plyfile import PlyData, PlyElement, PlyListProperty, PlyParseError
+from plyfile import PlyData, PlyElement, PlyListProperty, PlyParseError, PlyProperty
 
 from ..common.errors import TRUNCATED, SplatFileError
 from ..common.limits import MAX_HEADER_BYTES
 
 
-@dataclass
-class Header:
-    elements: dict[str, PlyElement]  # in the file's order, without their data
+class Element:
+    def __init__(self, parsed: PlyElement, count: int) -> None:
+        self.name, self.properties, self.count = parsed.name, parsed.properties, count
+        self.has_lists = any(map(is_list, self.properties))
+
+    def scalars(self, byte_order: str = "=") -> np.dtype:
+        """The type of a row without its lists."""
+        return np.dtype([(prop.name, prop.dtype(byte_order)) for prop in self.properties if not is_list(prop)])
+
+
+class Header(NamedTuple):
+    elements: dict[str, Element]  # in the file's order
     is_text: bool
     byte_order: str
     comments: list[str]
     size: int  # in bytes
 
-    def before(self, name: str) -> list[PlyElement]:
+    def before(self, name: str) -> list[Element]:
         return list(takewhile(lambda element: element.name != name, self.elements.values()))
 
 
@@ -33,29 +43,28 @@ def read_header(path: Path) -> Header:
         raise SplatFileError(TRUNCATED if len(opening) < MAX_HEADER_BYTES else "its header has no end")
     # plyfile takes only ASCII, one kind of line end, no blank line, and obj_info only ahead of the elements.
     lines = [line.strip() for line in opening[: end.end()].decode("ascii", "backslashreplace").split("\n")]
-    structure = "".join(line + "\n" for line in lines if line and not line.startswith(("comment", "obj_info")))
+    structure, counts = "", []
+    for line in lines:
+        match line.split():
+            case ["element", name, count]:  # shown to plyfile as empty, since it allocates whatever a count claims
+                with suppress(ValueError):
+                    counts.append(int(count))
+                    line = f"element {name} 0"
+        if line and not line.startswith(("comment", "obj_info")):
+            structure += line + "\n"
     try:
-        # Its public `read` goes on to the rows, and allocates whatever the counts claim.
-        parsed = PlyData._parse_header(io.StringIO(structure))
+        parsed = PlyData.read(io.BytesIO(structure.encode()), mmap=False)
     except (PlyParseError, ValueError) as error:
         raise SplatFileError(f"its header is damaged ({getattr(error, 'message', error)})") from error
-    if any(element.count < 0 for element in parsed):
+    elements = {element.name: Element(element, count) for element, count in zip(parsed, counts, strict=False)}
+    if any(element.count < 0 for element in elements.values()):
         raise SplatFileError("its header is damaged (a count is negative)")
     comments = [line.removeprefix("comment") for line in lines if line.startswith("comment")]
-    elements = {element.name: element for element in parsed}
     return Header(elements, parsed.text, parsed.byte_order, comments, end.end())
 
 
-def is_list(prop: object) -> bool:
+def is_list(prop: PlyProperty) -> bool:
     return isinstance(prop, PlyListProperty)
-
-
-def has_lists(element: PlyElement) -> bool:
-    return any(map(is_list, element.properties))
-
-
-def scalar_types(element: PlyElement, byte_order: str = "=") -> np.dtype:
-    return np.dtype([(prop.name, prop.dtype(byte_order)) for prop in element.properties if not is_list(prop)])
 
 
 def header_bytes(elements: dict[str, tuple[np.dtype, int]], comments: list[str]) -> bytes:

@@ -16,7 +16,7 @@ from ..common.unusable import check_any, drop_unusable, dropped_note, usable_row
 from ..compressed_ply import reader as compressed_ply
 from .binary import has_uncounted_rows
 from .comments import Comments
-from .header import Header, read_header, scalar_types
+from .header import Header, read_header
 from .properties import POSITION, Layout
 from .rows import check_length, visit_rows
 
@@ -32,9 +32,9 @@ def read(path: Path, progress: Progress) -> Capture:
     if "vertex" not in header.elements:
         raise SplatFileError("it holds no splats")
     vertex = header.elements["vertex"]
-    if "packed_position" in vertex:
+    if any(prop.name == "packed_position" for prop in vertex.properties):
         return compressed_ply.read(path, header, progress)
-    layout, comments = Layout(scalar_types(vertex)), Comments(header.comments)
+    layout, comments = Layout(vertex.scalars()), Comments(header.comments)
     check_length(path, header)
     if not header.is_text and has_uncounted_rows(path, header, "vertex"):
         raise SplatFileError("it holds more splats than its header says")

@@ -6,7 +6,7 @@ from ..common.errors import TRUNCATED, SplatFileError
 from ..common.fixed_rows import BLOCK_ROWS, Visitor, visit_fixed
 from ..common.progress import Progress
 from . import binary, text
-from .header import Header, has_lists
+from .header import Header
 
 
 def check_length(path: Path, header: Header) -> None:
@@ -24,8 +24,8 @@ def visit_rows(path: Path, header: Header, name: str, visit: Visitor, progress: 
             parts = text.read_blocks(stream, header, name, BLOCK_ROWS)
         else:
             start = binary.seek_element(stream, header, name)
-            if not has_lists(element):
-                visit_fixed(path, start, element.dtype(header.byte_order), element.count, visit, progress)
+            if not element.has_lists:
+                visit_fixed(path, start, element.scalars(header.byte_order), element.count, visit, progress)
                 return
             parts = binary.read_ragged(stream, element, header.byte_order, BLOCK_ROWS)
         first = 0

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
-from plyfile import PlyElement
 
 from ...core.splats import blocks
 from ..common.errors import TRUNCATED, SplatFileError
-from .header import Header, has_lists, is_list, scalar_types
+from .header import Element, Header, is_list
 
 SCAN_BYTES = 1 << 18
 MALFORMED = "its rows do not hold the numbers that its header lists"
@@ -35,7 +34,7 @@ def is_short(path: Path, header: Header) -> bool:
 def read_blocks(stream: BinaryIO, header: Header, name: str, size: int) -> Iterator[np.ndarray]:
     """The scalar properties, all as float64: survey coordinates have more digits than a declared float."""
     element = header.elements[name]
-    types = np.dtype([(field, np.float64) for field in scalar_types(element).names or ()])
+    types = np.dtype([(field, np.float64) for field in element.scalars().names or ()])
     stream.seek(header.size)
     lines = islice(filter(bytes.strip, stream), sum(other.count for other in header.before(name)), None)
     for rows in blocks(element.count, size):
@@ -43,7 +42,7 @@ def read_blocks(stream: BinaryIO, header: Header, name: str, size: int) -> Itera
         if len(block) < rows.stop - rows.start:
             raise SplatFileError(TRUNCATED)
         try:
-            if has_lists(element):
+            if element.has_lists:
                 block = [_without_lists(line, element) for line in block]
             values = np.loadtxt(block, types, comments=None, ndmin=1, encoding="ascii")
         except (ValueError, IndexError) as error:
@@ -53,7 +52,7 @@ def read_blocks(stream: BinaryIO, header: Header, name: str, size: int) -> Itera
         yield values
 
 
-def _without_lists(line: bytes, element: PlyElement) -> bytes:
+def _without_lists(line: bytes, element: Element) -> bytes:
     words, at = line.split(), 0
     for prop in element.properties:
         if is_list(prop):
