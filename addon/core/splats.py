@@ -79,7 +79,9 @@ class Splats:
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Splats":
         extras = {name: column[rows] for name, column in self.extras.items()}
-        return Splats(**{name: array[rows] for name, array in self.arrays.items()}, extras=extras)
+        return Splats(
+            self.position[rows], self.scale[rows], self.rotation[rows], self.opacity[rows], self.sh[rows], extras
+        )
 
     def __setitem__(self, rows: slice, other: "Splats") -> None:
         """What `other` lacks becomes zero. An extra column that is new or too narrow here is made anew to hold it."""

@@ -1,8 +1,4 @@
-"""GaussianSplats3D's .ksplat: a header, a header for each section, then each section's buckets and rows.
-
-Level 0 stores floats. Level 1 stores halves, and positions as steps from the centre of a bucket. Level 2 also
-stores SH as bytes.
-"""
+"""GaussianSplats3D's .ksplat: a header, a header for each section, then each section's buckets and rows."""
 
 import struct
 from pathlib import Path
@@ -12,10 +8,10 @@ import numpy as np
 
 from ..core.capture import Capture
 from ..core.splats import Splats
+from .common.draft import Draft
 from .common.errors import TRUNCATED, SplatFileError
-from .common.limits import allocate
 from .common.progress import Progress, stage
-from .common.rgba_rows import finished, read_rows
+from .common.rgba_rows import read_rows
 
 VERSION = b"\0\1\0\0"
 HEADER, HEADER_BYTES = struct.Struct("<4x I 4x I I H 14x f f"), 4096
@@ -104,14 +100,14 @@ def recognises(_path: Path, opening: bytes) -> bool:
 def read(path: Path, progress: Progress) -> Capture:
     sections = [section for section in _read_sections(path) if section.count]
     degree = max((section.own.degree for section in sections), default=0)
-    splats = allocate(sum(section.count for section in sections), degree)
-    first = 0
+    draft = Draft(sum(section.count for section in sections), degree)
+    splats, first = draft.splats, 0
     for section in sections:
         end = first + section.count
         report = stage(progress, first / len(splats), end / len(splats))
         read_rows(path, section.start, section.types, section.decode, splats[first:end], report)
         first = end
-    return finished(splats)
+    return draft.finish()
 
 
 def _read_sections(path: Path) -> list[Section]:
@@ -132,6 +128,7 @@ def _read_sections(path: Path) -> list[Section]:
 
 
 def _row_type(level: int, degree: int) -> np.dtype:
+    """Level 1 stores halves, and positions as steps from a bucket's centre. Level 2 also stores SH as bytes."""
     real = "<f2" if level else "<f4"
     return np.dtype(
         [

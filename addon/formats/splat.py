@@ -6,10 +6,10 @@ import numpy as np
 
 from ..core.capture import Capture
 from ..core.splats import Splats
+from .common.draft import Draft
 from .common.errors import SplatFileError
-from .common.limits import allocate
 from .common.progress import Progress
-from .common.rgba_rows import finished, read_rows
+from .common.rgba_rows import read_rows
 
 ROW = np.dtype(
     [("position", "<f4", 3), ("scale", "<f4", 3), ("colour", "u1", 3), ("opacity", "u1"), ("rotation", "u1", 4)]
@@ -37,9 +37,9 @@ def read(path: Path, progress: Progress) -> Capture:
     count, surplus = divmod(path.stat().st_size, ROW.itemsize)
     if surplus:
         raise SplatFileError("it is cut short in the middle of a splat")
-    splats = allocate(count, 0)
-    read_rows(path, 0, ROW, _decode, splats, progress)
-    return finished(splats)
+    draft = Draft(count, 0)
+    read_rows(path, 0, ROW, _decode, draft.splats, progress)
+    return draft.finish()
 
 
 def _decode(_first: int, values: np.ndarray, splats: Splats) -> None:

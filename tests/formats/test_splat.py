@@ -1,14 +1,12 @@
 """Generated .splat files, and other files that only claim to be .splat or .ksplat."""
 
-import struct
-
 import numpy as np
 import pytest
 from hypothesis import given
 
 from addon.core.sh import DC
 from addon.formats import SplatFileError, read
-from support.formats import assert_splats_or_our_error, damaged
+from support.formats import assert_splats_or_our_error, damaged, splat_bytes
 from support.scenes import random_splats
 
 RANDOM = np.random.default_rng(0)
@@ -24,13 +22,6 @@ IMPOSTORS = {
     "gradient": b"BM" + bytes(62) + np.repeat(np.arange(256, dtype="u1"), 3).tobytes() * 8,
     "font": b"\0\1\0\0\0\x0d\0\x80" + RANDOM.bytes(6392),
 }
-
-
-def splat_bytes(splats):
-    rgba = np.column_stack([0.5 + DC * splats.sh[:, 0], splats.opacity]) * 255
-    tails = np.rint(np.hstack([rgba, splats.rotation * 128 + 128])).clip(0, 255).astype(int)
-    rows = zip(splats.position, splats.scale, tails, strict=True)
-    return b"".join(struct.pack("<6f8B", *position, *scale, *tail) for position, scale, tail in rows)
 
 
 @pytest.mark.parametrize("count", [1, 5000])

@@ -3,8 +3,6 @@
 import base64
 import json
 
-import numpy as np
-
 KHR = "KHR_gaussian_splatting"
 COMPONENTS = {"int8": 5120, "uint8": 5121, "int16": 5122, "uint16": 5123, "uint32": 5125, "float32": 5126}
 
@@ -48,8 +46,3 @@ class Gltf:
     def save(self, path, uri=None):
         path.write_text(json.dumps(self.document(uri)))
         return path
-
-
-def assert_same(found, wanted, tolerance=0):
-    for name, values in wanted.arrays.items():
-        np.testing.assert_allclose(getattr(found, name), values, rtol=0, atol=tolerance, err_msg=name)

@@ -1,4 +1,4 @@
-"""Finds the cameras that a chosen file or folder stands for."""
+"""Reads the cameras that a chosen file or folder stands for."""
 
 import re
 from pathlib import Path

@@ -6,6 +6,7 @@ from ...core.splats import blocks
 
 MAX_SCALE = 1e9  # stands in for infinity; its square still fits float32
 TINY = float(np.finfo(np.float32).tiny)  # stands in for zero where a logarithm is taken
+FLAT_THICKNESS = 1e-7  # the third scale of a 2DGS splat: too thin to see, yet with a finite logarithm
 MAX_LOGIT = 20  # rounds to an opacity of 1
 
 

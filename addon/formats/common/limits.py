@@ -7,10 +7,13 @@ MAX_SPLATS = 500_000_000  # keeps four floats a splat within a signed 32-bit ind
 MAX_HEADER_BYTES = 1 << 20
 
 
-def allocate(count: int, degree: int) -> Splats:
-    """Uninitialised rows. Check first that the file can hold so many."""
+def check_count(count: int, excess: str = "it holds {count:,} splats, and the limit is {limit:,}") -> None:
     if count == 0:
         raise SplatFileError("it holds no splats")
     if count > MAX_SPLATS:
-        raise SplatFileError(f"it holds {count:,} splats, and the limit is {MAX_SPLATS:,}")
+        raise SplatFileError(excess.format(count=count, limit=MAX_SPLATS))
+
+
+def allocate(count: int, degree: int) -> Splats:
+    check_count(count)
     return Splats.empty(count, degree)

@@ -4,7 +4,10 @@ from math import floor, log10
 
 import numpy as np
 
+from ...core.baking import bake
 from ...core.capture import Vector
+from ...core.splats import Splats
+from .activation import activate_scale
 
 FAR = 10_000  # from here on, float32 resolves no better than a millimetre
 REMOTENESS = 50  # in radii of the capture, so that one that is merely large, or in millimetres, stays put
@@ -16,6 +19,8 @@ def survey_offset(position: np.ndarray, usable: np.ndarray, stated: Vector | Non
 
     An origin that the file states comes first, unless another program has since moved the splats away from it.
     """
+    if not usable.any():
+        return (0.0, 0.0, 0.0)
     step = max(1, int(np.count_nonzero(usable)) // SAMPLE_SIZE)
     sample = position[::step][usable[::step]]
     sample = (sample if len(sample) else position[usable]).astype(np.float64)
@@ -30,9 +35,12 @@ def survey_offset(position: np.ndarray, usable: np.ndarray, stated: Vector | Non
     return (x, y, z)
 
 
-def added(first: Vector, second: Vector) -> Vector:
-    return (first[0] + second[0], first[1] + second[1], first[2] + second[2])
-
-
-def offset_note(offset: Vector) -> str:
-    return "survey coordinates recentred on ({:.0f}, {:.0f}, {:.0f})".format(*offset)
+def bake_recentred(splats: Splats, matrix: np.ndarray, offset: Vector) -> bool:
+    """Takes the offset off the matrix, while that is float64. False if nothing is left to do."""
+    matrix = matrix.copy()
+    matrix[:3, 3] -= offset
+    if np.array_equal(matrix, np.eye(4)):
+        return False
+    bake(splats, matrix)
+    activate_scale(splats.scale, is_log=False)
+    return True

@@ -1,8 +1,4 @@
-"""Which splats share a chunk of a compressed PLY.
-
-A chunk's precision is a fraction of its range, so one far or very bright splat would blur the other 255.
-Such splats get chunks of their own. Only the last chunk may be short, so transparent filler completes the others.
-"""
+"""Which splats share a chunk of a compressed PLY."""
 
 import numpy as np
 
@@ -21,7 +17,11 @@ SAMPLE_SIZE = 4096
 
 
 def chunk_order(splats: Splats) -> tuple[np.ndarray, list[slice]]:
-    """The splat for each row of the file, and the rows that are filler and repeat their neighbour."""
+    """The splat for each row of the file, and the rows that are filler and repeat their neighbour.
+
+    A chunk's precision is a fraction of its range, so one far or very bright splat would blur the other 255.
+    Such splats get chunks of their own. Only the last chunk may be short, so transparent filler completes the others.
+    """
     parts: list[np.ndarray] = []
     filler, end = [], 0
     for rows in _groups(splats):

@@ -5,11 +5,9 @@ from pathlib import Path
 import numpy as np
 
 from ...core.capture import Capture, Vector
+from ..common.draft import Draft
 from ..common.errors import SplatFileError
-from ..common.limits import allocate
 from ..common.progress import Progress, no_progress, stage
-from ..common.survey import added, offset_note, survey_offset
-from ..common.unusable import check_any, drop_unusable, dropped_note, usable_rows
 from ..ply.comments import Comments
 from ..ply.header import Header
 from ..ply.properties import Bands, require
@@ -20,10 +18,9 @@ from . import bits
 def read(path: Path, header: Header, progress: Progress) -> Capture:
     check_length(path, header)
     bands, comments = _checked_bands(header), Comments(header.comments)
-    splats = allocate(header.elements["vertex"].count, bands.degree)
-    ranges = _read_ranges(path, header)
-    offset = added(_recentre(ranges[:, 0]), comments.offset)
-    usable = np.empty(len(splats), bool)
+    draft = Draft(header.elements["vertex"].count, bands.degree, comments.up, comments.antialiased)
+    draft.notes, draft.offset, draft.filler = bands.notes, comments.offset, comments.filler
+    splats, ranges = draft.splats, _read_ranges(path, header)
 
     def store_bands(rows: slice, values: np.ndarray) -> None:
         bands.copy(values, splats.sh[rows])
@@ -31,23 +28,16 @@ def read(path: Path, header: Header, progress: Progress) -> Capture:
 
     def store(rows: slice, values: np.ndarray) -> None:
         bits.unpack(values, ranges[np.arange(rows.start, rows.stop) // bits.CHUNK_SIZE], splats[rows])
-        usable[rows] = usable_rows(splats[rows])
+        draft.screen(rows)
 
-    if bands.degree:
-        visit_rows(path, header, "sh", store_bands, stage(progress, 0, 0.5))
-    visit_rows(path, header, "vertex", store, stage(progress, 0.5 if bands.degree else 0, 1))
+    def place(offset: Vector) -> None:
+        """Moving the chunks keeps the detail within them that float32 would lose far from the origin."""
+        ranges[:, 0] -= offset
+        if bands.degree:
+            visit_rows(path, header, "sh", store_bands, stage(progress, 0, 0.5))
+        visit_rows(path, header, "vertex", store, stage(progress, 0.5 if bands.degree else 0, 1))
 
-    notes = bands.notes
-    if any(offset):
-        notes.append(offset_note(offset))
-    if comments.antialiased:
-        notes.append("trained with antialiasing")
-    if not usable.all():
-        notes.append(dropped_note(int(np.count_nonzero(~usable))))
-    for rows in comments.filler:
-        usable[rows] &= splats.opacity[rows] > 0
-    check_any(usable)
-    return Capture(drop_unusable(splats, usable), comments.up, comments.antialiased, offset, notes)
+    return draft.finish(place, landmarks=ranges[:, 0].reshape(-1, 3))
 
 
 def _declared(header: Header, name: str) -> set[str]:
@@ -81,13 +71,3 @@ def _read_ranges(path: Path, header: Header) -> np.ndarray:
 
     visit_rows(path, header, "chunk", store, no_progress)
     return ranges.reshape(bits.RANGES_SHAPE)
-
-
-def _recentre(boxes: np.ndarray) -> Vector:
-    """Moving the chunks keeps the detail within them that float32 would lose far from the origin."""
-    corners = boxes.reshape(-1, 3)
-    finite = np.abs(corners).max(axis=1) <= np.finfo(np.float32).max
-    check_any(finite)
-    offset = survey_offset(corners, finite)
-    boxes -= offset
-    return offset

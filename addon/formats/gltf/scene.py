@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.quaternions import to_matrices
 from ..common.errors import SplatFileError
-from ..common.limits import MAX_SPLATS
+from ..common.limits import check_count
 from .document import Document
 from .json_values import Json, entry, extensions, member, members, numbers
 from .primitives import Primitive, holds_splats
@@ -55,11 +55,10 @@ def _load(document: Document, found: list[tuple[Json, np.ndarray]]) -> list[Plac
         if id(description) not in primitives:
             primitives[id(description)] = Primitive(document, description)
         primitive = primitives[id(description)]
-        # Checked on the way, since each compressed primitive is expanded here.
         count += primitive.count
-        if count > MAX_SPLATS:
-            raise SplatFileError(f"its nodes place more splats than the limit of {MAX_SPLATS:,}")
         if primitive.count:
+            # On the way, since each compressed primitive is expanded here.
+            check_count(count, "its nodes place more splats than the limit of {limit:,}")
             placed.append(Placement(primitive, matrix))
     return placed
 

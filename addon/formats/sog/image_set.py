@@ -79,7 +79,7 @@ class ImageSet:
         in_parallel(task, self.count)
 
     def _bands(self, splats: Splats) -> None:
-        splats.sh[:, (self.degree + 1) ** 2 :] = 0  # another unit may have more
+        splats.sh[:, (self.degree + 1) ** 2 :] = 0  # another set may have more
         if not self.degree:
             return
         palette = self._palette()

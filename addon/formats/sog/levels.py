@@ -1,4 +1,4 @@
-"""lod-meta.json: a tree of boxes whose leaves name, for each level of detail, rows in some unit."""
+"""lod-meta.json: a tree of boxes whose leaves name, for each level of detail, rows in some image set."""
 
 from collections import Counter
 
@@ -8,8 +8,8 @@ from .image_set import ImageSet
 from .json_values import entry
 
 
-def level_units(files: Files, level: int) -> list[ImageSet]:
-    """The units of one level in the order of `filenames`, then the environment, which all levels share."""
+def level_image_sets(files: Files, level: int) -> list[ImageSet]:
+    """The image sets of one level in the order of `filenames`, then the environment, which all levels share."""
     meta = files.meta
     if "version" in meta and (version := entry(int, meta, "version")) != 1:
         raise SplatFileError(f"it is version {version} of lod-meta.json, and only 1 is known")
@@ -18,23 +18,23 @@ def level_units(files: Files, level: int) -> list[ImageSet]:
         known = f"levels of detail 0 to {levels - 1}" if levels > 1 else "only level of detail 0"
         raise SplatFileError(f"it has {known}, not {level}" if levels else "it holds no splats")
 
-    units = []
-    # A unit belongs to one level, so it is read whole.
-    for name, count in _counts_by_unit(meta, level).items():
-        units.append(_unit(files, name))
-        if units[-1].count != count:
-            raise SplatFileError(f"it claims {count:,} splats in {name!r}, which holds {units[-1].count:,}")
+    image_sets = []
+    # An image set belongs to one level, so it is read whole.
+    for name, count in _counts_by_image_set(meta, level).items():
+        image_sets.append(_image_set(files, name))
+        if image_sets[-1].count != count:
+            raise SplatFileError(f"it claims {count:,} splats in {name!r}, which holds {image_sets[-1].count:,}")
     if meta.get("environment"):
-        units.append(_unit(files, entry(str, meta, "environment")))
-    return units
+        image_sets.append(_image_set(files, entry(str, meta, "environment")))
+    return image_sets
 
 
-def _unit(files: Files, name: str) -> ImageSet:
+def _image_set(files: Files, name: str) -> ImageSet:
     name = beside(files.meta_name, name)
     return ImageSet(files, name, meta_of(files, name))
 
 
-def _counts_by_unit(meta: dict, level: int) -> Counter[str]:
+def _counts_by_image_set(meta: dict, level: int) -> Counter[str]:
     ranges = []
     nodes = [entry(dict, meta, "tree")]
     while nodes:

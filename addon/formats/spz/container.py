@@ -12,7 +12,7 @@ import numpy as np
 from ...core.splats import MAX_DEGREE
 from ..common.errors import TRUNCATED, SplatFileError
 from ..common.libraries import require
-from ..common.limits import MAX_HEADER_BYTES, MAX_SPLATS
+from ..common.limits import MAX_HEADER_BYTES, check_count
 from ..common.progress import Progress
 
 MAGIC = b"NGSP"
@@ -83,10 +83,7 @@ def _read_header(stream: Any) -> Header:
         raise SplatFileError(f"it is SPZ version {header.version}, and only 1 to 4 are known")
     if header.degree > MAX_DEGREE:
         raise SplatFileError(f"it has spherical harmonics of degree {header.degree}, and the limit is {MAX_DEGREE}")
-    if header.count == 0:
-        raise SplatFileError("it holds no splats")
-    if header.count > MAX_SPLATS:
-        raise SplatFileError(f"its header claims {header.count:,} splats, and the limit is {MAX_SPLATS:,}")
+    check_count(header.count, "its header claims {count:,} splats, and the limit is {limit:,}")
     return header
 
 

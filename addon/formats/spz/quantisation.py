@@ -16,6 +16,7 @@ LEAST_LOG_SCALE = -10
 ROTATION_STEPS = 511 * sqrt(2)  # nine bits reach √½, the most that any but the largest component can be
 MAX_FIXED = 2**23 - 1
 
+_SCALES = np.exp(np.arange(256) / SCALE_STEPS + LEAST_LOG_SCALE).astype(np.float32)
 _SHIFTS = np.array([20, 10, 0], np.uint32)
 _LARGEST = np.array([1, 2, 3, 0])  # SPZ counts components as xyzw; these are their columns in wxyz
 _OTHERS = np.array([np.delete(_LARGEST, index) for index in range(4)])
@@ -35,12 +36,14 @@ def decode(packed: Packed, splats: Splats, progress: Progress) -> None:
                 part.position[:] = _signed_24(stored["position"]) * 0.5**header.fractional_bits
             part.opacity[:] = stored["opacity"][:, 0] / 255
             part.sh[:, 0] = (stored["colour"] - 127.5) / COLOUR_STEPS
-            part.scale[:] = np.exp(stored["scale"] / SCALE_STEPS + LEAST_LOG_SCALE)
+            part.scale[:] = _SCALES.take(stored["scale"])
             part.rotation[:] = (_from_xyz if header.version < 3 else _from_smallest_three)(stored["rotation"])
             normalise_rotation(part.rotation)
-            if header.degree:
-                bands = stored["bands"].reshape(len(part), -1, 3).astype(np.float32)
-                part.sh[:, 1:] = (bands - 128) / BAND_STEPS
+            for index, coefficient in enumerate(part.sh.transpose(1, 0, 2)[1:]):
+                # Gathering three bytes as one item is several times faster than one by one.
+                coefficient[:] = stored["bands"].view("V3")[:, index].copy().view(np.uint8).reshape(-1, 3)
+                coefficient -= 128
+                coefficient /= BAND_STEPS
 
     in_parallel(task, header.count, progress)
 

@@ -1,4 +1,4 @@
-"""Niantic's SPZ, versions 1 to 4."""
+"""Reads SPZ, versions 1 to 4."""
 
 import struct
 import zlib
@@ -8,10 +8,9 @@ import numpy as np
 
 from ...core.baking import bake
 from ...core.capture import Capture
+from ..common.draft import Draft
 from ..common.errors import SplatFileError
-from ..common.limits import allocate
 from ..common.progress import Progress, stage
-from ..common.unusable import check_any, drop_unusable, dropped_note
 from .container import ANTIALIASED, GZIP_MAGIC, MAGIC, unpack
 from .quantisation import decode
 
@@ -39,26 +38,15 @@ def read(path: Path, progress: Progress) -> Capture:
         packed = unpack(stream, stage(progress, 0, 0.5))
     header = packed.header
     system, notes = _read_extensions(packed.extensions)
-    splats = allocate(header.count, header.degree)
-    decode(packed, splats, stage(progress, 0.5, 1))
-    del packed
-
-    if header.version == 1:
-        usable = np.isfinite(splats.position).all(axis=1)
-        check_any(usable)
-        splats = drop_unusable(splats, usable)
-        if len(splats) < header.count:
-            notes.append(dropped_note(header.count - len(splats)))
-
     axes = np.array([DIRECTIONS[letter] for letter in system], float)
+    draft = Draft(header.count, header.degree, tuple(axes[:, 1].tolist()), bool(header.flags & ANTIALIASED))
+    draft.notes = notes
+    decode(packed, draft.splats, stage(progress, 0.5, 1))
+    del packed
     if np.linalg.det(axes) < 0:
-        bake(splats, np.diag([-1.0, 1, 1, 1]))
-        notes.append(f"left-handed axes ({system}) mirrored along X")
-    antialiased = bool(header.flags & ANTIALIASED)
-    if antialiased:
-        notes.append("trained with antialiasing")
-    x, y, z = axes[:, 1].tolist()
-    return Capture(splats, (x, y, z), antialiased, notes=notes)
+        bake(draft.splats, np.diag([-1.0, 1, 1, 1]))
+        draft.notes.append(f"left-handed axes ({system}) mirrored along X")
+    return draft.finish()
 
 
 def _read_extensions(records: bytes) -> tuple[str, list[str]]:

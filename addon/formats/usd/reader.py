@@ -1,26 +1,23 @@
-"""OpenUSD's ParticleField3DGaussianSplat: all that a stage shows of them, merged."""
+"""Reads all the splat fields that a USD stage shows into one capture."""
 
 import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-from ...core.baking import bake
 from ...core.capture import Capture, Vector
-from ...core.splats import Splats
 from ...core.transforms import moved, thinned
-from ..common.activation import activate_scale
+from ..common.draft import Draft
 from ..common.errors import SplatFileError
 from ..common.libraries import require
-from ..common.limits import allocate
 from ..common.progress import Progress, in_parallel, stage
-from ..common.survey import SAMPLE_SIZE, offset_note, survey_offset
-from ..common.unusable import check_any, drop_unusable, dropped_note, usable_rows
+from ..common.survey import SAMPLE_SIZE, bake_recentred
 from . import trial_read
 from .field import Field
 from .scene import FIELD_TYPE, first_time, placements
@@ -99,44 +96,24 @@ def _read_stage(scene: Any, progress: Progress) -> Capture:
 
 def _merged(placed: Placed, progress: Progress) -> Capture:
     count = sum(field.count for field, _ in placed)
-    splats = allocate(count, max((field.degree for field, _ in placed), default=0))
-    usable = np.empty(count, bool)
-    offset = _offset(placed, count)
-    start = 0
-    for field, matrix in placed:
-        end = start + field.count
-        recentred = matrix.copy()
-        recentred[:3, 3] -= offset
-        _place(field, recentred, splats[start:end], usable[start:end], stage(progress, start / count, end / count))
-        start = end
-    check_any(usable)
+    draft = Draft(count, max((field.degree for field, _ in placed), default=0))
+    draft.notes = [f"merged {len(placed):,} fields"] if len(placed) > 1 else []
 
-    notes = [f"merged {len(placed):,} fields"] if len(placed) > 1 else []
-    if any(offset):
-        notes.append(offset_note(offset))
-    kept = drop_unusable(splats, usable)
-    if len(kept) < count:
-        notes.append(dropped_note(count - len(kept)))
-    return Capture(kept, offset=offset, notes=notes)
+    def place(offset: Vector) -> None:
+        start = 0
+        for field, matrix in placed:
+            report = stage(progress, start / count, (start + field.count) / count)
+            in_parallel(partial(place_rows, field, matrix, offset, start), field.count, report)
+            start += field.count
 
+    def place_rows(field: Field, matrix: np.ndarray, offset: Vector, start: int, own: slice) -> None:
+        rows = slice(start + own.start, start + own.stop)
+        field.copy(own, draft.splats[rows])
+        draft.screen(rows)  # before baking too, which can turn an invalid row into zeros
+        if bake_recentred(draft.splats[rows], matrix, offset):
+            draft.screen(rows)
 
-def _offset(placed: Placed, count: int) -> Vector:
-    shares = [max(1, SAMPLE_SIZE * field.count // count) for field, _ in placed]
-    sample = np.concatenate(
-        [moved(thinned(field.position, most), matrix) for (field, matrix), most in zip(placed, shares, strict=True)]
-    )
-    finite = np.isfinite(sample).all(axis=1)
-    return survey_offset(sample, finite) if finite.any() else (0.0, 0.0, 0.0)
-
-
-def _place(field: Field, matrix: np.ndarray, splats: Splats, usable: np.ndarray, progress: Progress) -> None:
-    def task(rows: slice) -> None:
-        part = splats[rows]
-        field.copy(rows, part)
-        usable[rows] = usable_rows(part)  # before baking too, which can turn an invalid row into zeros
-        if not np.array_equal(matrix, np.eye(4)):
-            bake(part, matrix)
-            activate_scale(part.scale, is_log=False)
-            usable[rows] &= usable_rows(part)
-
-    in_parallel(task, field.count, progress)
+    samples = [
+        moved(thinned(field.position, max(1, SAMPLE_SIZE * field.count // count)), matrix) for field, matrix in placed
+    ]
+    return draft.finish(place, np.concatenate(samples))

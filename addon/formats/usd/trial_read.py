@@ -1,9 +1,6 @@
-"""A trial read of a USD file, in a process of its own.
+"""A trial read in a process of its own, since one wrong byte can make pxr take all memory, hang or crash."""
 
-pxr trusts the counts and links in a binary file: one wrong byte can make it take all memory, loop
-for ever or crash. This file is also the script of that process, so it has no relative imports.
-"""
-
+# This file is also the script of that process, so it has no relative imports.
 import faulthandler
 import os
 import subprocess

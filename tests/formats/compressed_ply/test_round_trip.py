@@ -12,7 +12,6 @@ from addon.core.capture import Capture
 from addon.core.sh import DC
 from addon.core.splats import Splats
 from addon.formats import SplatFileError, read, write
-from addon.formats.compressed_ply import reader as compressed_ply
 from addon.formats.compressed_ply.order import chunk_order
 from support.data import shared
 from support.formats import assert_splats_or_our_error, damaged, drawn_score
@@ -131,7 +130,7 @@ def test_real_capture_is_as_good_as_splat_transform_makes_it(path):
 )
 def test_false_header_is_refused_before_allocating(path, saved, monkeypatch, old, new, cause):
     write(path, Capture(random_splats(300, 1)))
-    monkeypatch.setattr(compressed_ply, "allocate", lambda *arguments: pytest.fail("allocated"))
+    monkeypatch.setattr(Splats, "empty", lambda *arguments: pytest.fail("allocated"))
     with pytest.raises(SplatFileError, match=cause):
         read(saved(path.read_bytes().replace(old, new)))
 

@@ -11,8 +11,8 @@ from addon.formats import read, write
 from addon.formats.gltf import reader
 from support import reference
 from support.data import shared
-from support.formats import drawn_score
-from support.gltf import KHR, Gltf, assert_same
+from support.formats import assert_same, drawn_score
+from support.gltf import KHR, Gltf
 from support.scenes import look_at, perspective, random_splats
 
 

@@ -11,7 +11,8 @@ from addon.core.capture import Capture
 from addon.core.sh import dc_from_colour
 from addon.core.splats import Splats
 from addon.formats import SplatFileError, read, write
-from support.gltf import KHR, assert_same
+from support.formats import assert_same
+from support.gltf import KHR
 from support.scenes import random_splats
 
 OFFSETS = st.just((0.0, 0.0, 0.0)) | st.tuples(st.floats(1e5, 1e7), st.floats(-1e3, 1e3), st.floats(-1e7, 1e7))

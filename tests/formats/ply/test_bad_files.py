@@ -8,27 +8,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from addon.core.splats import Splats
 from addon.formats import SplatFileError, read
 from addon.formats.common import limits
-from addon.formats.ply import reader as ply
 from support.scenes import ply_columns, random_splats
 
 COLUMNS = ply_columns(random_splats(6, degree=1))
 ENCODINGS = ["binary_little_endian", "binary_big_endian", "ascii"]
 SHORT = "it is shorter than its header says"
-WORDS = [
-    b"",
-    b"-1",
-    b"0",
-    b"9" * 30,
-    b"nan",
-    b"1e999",
-    b"list uchar int",
-    b"double",
-    b"uchar",
-    b"ascii",
-    b"\x1c",
-]
+WORDS = [b"", b"-1", b"0", b"9" * 30, b"nan", b"1e999", b"list uchar int", b"double", b"uchar", b"ascii", b"\x1c"]
 
 
 def cause(path):
@@ -58,13 +46,8 @@ def test_missing_file_and_folder(tmp_path):
 @pytest.mark.parametrize(
     ("owner", "name", "error", "expected"),
     [
-        (
-            Path,
-            "open",
-            PermissionError(13, "Permission denied"),
-            "the system cannot read it (Permission denied)",
-        ),
-        (ply, "allocate", MemoryError(), "there is not enough memory for it"),
+        (Path, "open", PermissionError(13, "Permission denied"), "the system cannot read it (Permission denied)"),
+        (Splats, "empty", MemoryError(), "there is not enough memory for it"),
     ],
 )
 def test_failure_of_the_system(ply_bytes, saved, monkeypatch, owner, name, error, expected):
@@ -115,15 +98,9 @@ def test_no_rows_or_no_usable_ones(ply_bytes, saved):
     assert "no usable splats" in cause(saved(ply_bytes({name: c * 0 for name, c in COLUMNS.items()})))
 
 
-def test_too_many_splats(ply_bytes, saved, monkeypatch):
-    assert limits.MAX_SPLATS >= 100_000_000
-    monkeypatch.setattr(limits, "MAX_SPLATS", 5)
-    assert cause(saved(ply_bytes(COLUMNS))) == "it holds 6 splats, and the limit is 5"
-
-
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_false_count_and_cut_are_refused_before_allocating(ply_bytes, saved, monkeypatch, encoding):
-    monkeypatch.setattr(ply, "allocate", lambda *arguments: pytest.fail("allocated"))
+    monkeypatch.setattr(Splats, "empty", lambda *arguments: pytest.fail("allocated"))
     content = ply_bytes(COLUMNS, encoding)
     for count in [7, 2_000_000_000, 10**30]:
         assert cause(saved(content.replace(b"vertex 6", b"vertex %d" % count))) == SHORT

@@ -9,6 +9,7 @@ from plyfile import PlyData
 from addon.core.sh import DC
 from addon.formats import SplatFileError, read
 from support.data import DATA, shared
+from support.formats import assert_same
 from support.scenes import ply_columns
 
 EXPECTED = DATA / "quirks" / "expected.json"
@@ -32,8 +33,7 @@ def test_quirk_gives_its_expected_result(name):
         original = read(shared(f"quirks/{expected['same_as']}")).splats
         if any(capture.offset):
             splats.position -= splats.position[0] - original.position[0]
-        for field, array in original.arrays.items():
-            np.testing.assert_allclose(getattr(splats, field), array, rtol=0, atol=1e-6, err_msg=field)
+        assert_same(splats, original, 1e-6)
     else:
         assert len(splats) == expected["count"]
     if "coefficients" in expected:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from addon.core.transforms import upright
 from addon.formats import SplatFileError, read
 from support.data import shared
-from support.formats import assert_splats_or_our_error, damaged, drawn_score
+from support.formats import assert_same, assert_splats_or_our_error, damaged, drawn_score
 
 SAMPLES = ["minimal-raw.spz", "minimal-v2.spz", "robot.v3.spz", "robot.v4.spz", "train.v3.spz", "wgpu.v2.spz"]
 KINDS = [(1, gzip.compress), (2, gzip.compress), (2, bytes), (3, gzip.compress), (4, bytes)]
@@ -37,29 +37,17 @@ def spz(version, wrap, streams=None, count=1, flags=0, extensions=b""):
     return header + struct.pack("<BI12x", 6, 32 + len(extensions)) + extensions + table + b"".join(frames)
 
 
-@pytest.fixture(scope="module")
-def file(tmp_path_factory):
-    path = tmp_path_factory.mktemp("spz") / "no extension"
-
-    def save(content):
-        path.write_bytes(content)
-        return path
-
-    return save
-
-
 @pytest.mark.parametrize("name", SAMPLES)
 def test_samples_match_another_decoder(name):
     found, wanted = read(shared(f"formats/{name}")).splats, read(shared(f"formats/decoded/{name}.ply")).splats
-    for attribute, values in wanted.arrays.items():
-        np.testing.assert_allclose(getattr(found, attribute), values, rtol=1e-5, atol=2e-6, err_msg=attribute)
+    assert_same(found, wanted, 2e-6, 1e-5)
     assert drawn_score(found, wanted) >= 45
 
 
 @pytest.mark.parametrize(("version", "wrap"), KINDS)
 @pytest.mark.parametrize("antialiased", [False, True])
-def test_every_version(file, version, wrap, antialiased):
-    capture = read(file(spz(version, wrap, flags=antialiased)))
+def test_every_version(saved, version, wrap, antialiased):
+    capture = read(saved(spz(version, wrap, flags=antialiased)))
     splats = capture.splats
     assert (capture.up, capture.antialiased) == ((0, 1, 0), antialiased)
     assert splats.position.tolist() == [[1, -2, 0.5]]
@@ -75,18 +63,18 @@ def test_every_version(file, version, wrap, antialiased):
     ("system", "upright_position"),
     [(0, [1, -0.5, -2]), (4, [1, -0.5, -2]), (6, [1, 0.5, 2]), (8, [-1, -0.5, -2]), (12, [1, -2, 0.5])],
 )
-def test_coordinate_systems(file, version, wrap, system, upright_position):
+def test_coordinate_systems(saved, version, wrap, system, upright_position):
     extensions = struct.pack("<II3x", 0x12340001, 3) + struct.pack("<III", 0xADBE0003, 4, system)
-    capture = read(file(spz(version, wrap, extensions=extensions)))
+    capture = read(saved(spz(version, wrap, extensions=extensions)))
     assert upright(capture.up) @ capture.splats.position[0] == pytest.approx(upright_position)
     assert "unknown SPZ extensions ignored" in capture.notes
     assert any("left-handed" in note for note in capture.notes) == (system == 8)
 
 
-def test_infinite_half_floats_are_dropped(file):
+def test_infinite_half_floats_are_dropped(saved):
     streams = [stream * 2 for stream in one_splat(1)]
     streams[0] = struct.pack("<6e", np.inf, 0, 0, 1, 2, 3)
-    capture = read(file(spz(1, gzip.compress, streams, count=2)))
+    capture = read(saved(spz(1, gzip.compress, streams, count=2)))
     assert capture.splats.position.tolist() == [[1, 2, 3]]
     assert "dropped 1 splat" in capture.notes[0]
 
@@ -121,8 +109,8 @@ def with_gzip_length(content, count):
         (lambda: gzip.compress(b"something else"), "not a"),
     ],
 )
-def test_refused_without_a_large_allocation(file, make, cause):
-    path = file(make())
+def test_refused_without_a_large_allocation(saved, make, cause):
+    path = saved(make())
     tracemalloc.start()
     try:
         with pytest.raises(SplatFileError, match=cause):
@@ -132,8 +120,8 @@ def test_refused_without_a_large_allocation(file, make, cause):
         tracemalloc.stop()
 
 
-def test_a_missing_library_is_named(file, monkeypatch):
-    path = file(spz(4, bytes))
+def test_a_missing_library_is_named(saved, monkeypatch):
+    path = saved(spz(4, bytes))
     monkeypatch.setitem(sys.modules, "zstandard", None)
     with pytest.raises(SplatFileError, match="zstandard"):
         read(path)
@@ -141,14 +129,14 @@ def test_a_missing_library_is_named(file, monkeypatch):
 
 @settings(max_examples=300)
 @given(kind=st.sampled_from(KINDS), inside=st.booleans(), data=st.data())
-def test_damage_outside_or_inside_the_compression(file, kind, inside, data):
+def test_damage_outside_or_inside_the_compression(saved, kind, inside, data):
     version, wrap = kind
     plain = spz(version, bytes, extensions=struct.pack("<III", 0xADBE0003, 4, 8))
     wrap = (lambda content: gzip.compress(content, mtime=0)) if wrap is gzip.compress else wrap
-    assert_splats_or_our_error(file(wrap(data.draw(damaged(plain))) if inside else data.draw(damaged(wrap(plain)))))
+    assert_splats_or_our_error(saved(wrap(data.draw(damaged(plain))) if inside else data.draw(damaged(wrap(plain)))))
 
 
 @pytest.mark.parametrize("name", SAMPLES)
 @given(data=st.data())
-def test_damaged_samples(file, name, data):
-    assert_splats_or_our_error(file(data.draw(damaged(shared(f"formats/{name}").read_bytes()))))
+def test_damaged_samples(saved, name, data):
+    assert_splats_or_our_error(saved(data.draw(damaged(shared(f"formats/{name}").read_bytes()))))

@@ -32,7 +32,8 @@ def test_round_trip(path, count, degree, seed, magnitude, antialiased):
     assert (capture.antialiased, found.degree) == (antialiased, min(degree, 3))
     assert any("degree" in note for note in notes) == (degree == 4)
     assert not any("clipped" in note for note in notes)
-    assert np.abs(found.position - splats.position).max() <= max(2**-17, np.abs(splats.position).max() / (2**23 - 1))
+    position = found.position + np.array(capture.offset)
+    assert np.abs(position - splats.position).max() <= max(2**-17, np.abs(splats.position).max() / (2**23 - 1))
     assert np.abs(np.log(found.scale / splats.scale)).max() <= 1 / 32 + 1e-6
     assert np.abs(found.opacity - splats.opacity).max() <= 1 / 510 + 1e-6
     assert np.abs((found.rotation * splats.rotation).sum(axis=1)).min() > 1 - 1e-5

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from addon.core.quaternions import to_matrices
 from addon.formats import SplatFileError, read
 from support.data import shared
-from support.formats import assert_splats_or_our_error, damaged, drawn_score
+from support.formats import assert_same, assert_splats_or_our_error, damaged, drawn_score
 
 needs_pxr = pytest.mark.skipif(not find_spec("pxr"), reason="this wheel bundles no pxr")
 
@@ -60,8 +60,7 @@ class TestSoundFiles:
     def test_sample_matches_its_source(self):
         capture, expected = read(shared("formats/robot.usdc")), read(shared("formats/robot.ply")).splats
         assert (capture.up, capture.notes) == ((0, 1, 0), [])
-        for field, array in expected.arrays.items():
-            np.testing.assert_allclose(getattr(capture.splats, field), array, rtol=0, atol=1e-6, err_msg=field)
+        assert_same(capture.splats, expected, 1e-6)
         assert drawn_score(capture.splats, expected) >= 45
 
     @pytest.mark.parametrize("name", ["a.usd", "a.usdz", "mislabelled.ply"])
