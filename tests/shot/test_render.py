@@ -1,5 +1,7 @@
 """Stills with splats and meshes together."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -154,7 +156,13 @@ def test_exr_is_scene_linear_with_the_splats_and_their_depth_beside_it(tmp_path)
     assert depth[:, 85:, 0].min() > 1e9
 
 
-@pytest.mark.skipif(bpy.app.version < (4, 4), reason="this wheel has no OpenImageIO")
+def test_a_missing_openimageio_is_named(tmp_path, monkeypatch):
+    shots.set_up(tmp_path)
+    monkeypatch.setitem(sys.modules, "OpenImageIO", None)
+    with pytest.raises(RuntimeError, match="Cannot render: it needs the Python library OpenImageIO"):
+        bpy.ops.render.splats()
+
+
 def test_multilayer_exr_has_the_engines_passes_and_the_splats(tmp_path):
     shots.set_up(tmp_path, splats=backdrop())
     shots.add_wall()
