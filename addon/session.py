@@ -17,12 +17,17 @@ from .viewport.draw_handlers import Viewports
 from .viewport.drawing import Drawing
 
 
+def _key(depsgraph: bpy.types.Depsgraph) -> tuple:
+    """A new depsgraph may get the address of a freed one."""
+    return depsgraph.as_pointer(), depsgraph.scene.original.session_uid, depsgraph.view_layer.name
+
+
 class Session:
     """Other modules reach it through `data.extension.session`."""
 
     def __init__(self) -> None:
         self.inventory = Inventory()
-        self._snapshots: dict[int, Snapshot] = {}
+        self._snapshots: dict[tuple, Snapshot] = {}
         self.ray_indexes = GeometryCache(RayIndex, most_bands=0)
         self.drawing = Drawing()
         self.viewports = Viewports(self.drawing)
@@ -33,7 +38,10 @@ class Session:
         self.on_close = ExitStack()
 
     def snapshot(self, depsgraph: bpy.types.Depsgraph) -> Snapshot:
-        return self._snapshots.setdefault(depsgraph.as_pointer(), Snapshot(self.inventory.current(), depsgraph))
+        if _key(depsgraph) not in self._snapshots:
+            self.inventory.forget()  # Blender does not report a depsgraph's first evaluation
+            self._snapshots[_key(depsgraph)] = Snapshot(self.inventory.current(), depsgraph)
+        return self._snapshots[_key(depsgraph)]
 
     def open(self) -> None:
         handlers: dict[str, Callable] = {
@@ -64,8 +72,8 @@ class Session:
         # A render calls this from its own thread.
         if depsgraph.mode != "VIEWPORT" or not (changes := self.inventory.follow(depsgraph)):
             return
-        if snapshot := self._snapshots.get(depsgraph.as_pointer()):
-            snapshot.follow(changes, depsgraph)
+        if snapshot := self._snapshots.get(_key(depsgraph)):
+            snapshot.follow(changes)
         if changes.is_structural:
             self._free_deleted()
         self.applied_transforms.follow_changes(changes)

@@ -27,8 +27,8 @@ def pytest_ignore_collect(collection_path):
     return True if kinds and is_test and kind_of(collection_path) not in kinds.split() else None
 
 
-def pytest_pycollect_makemodule(module_path):
-    if kind_of(module_path) == "wheel":
+def pytest_collectstart(collector):
+    if isinstance(collector, pytest.Module) and kind_of(collector.path) == "wheel":
         import support.blender  # noqa: F401 (mathutils and gpu exist only once bpy has started)
 
 

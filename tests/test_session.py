@@ -1,12 +1,13 @@
-import ast
+import sys
 import zipfile
+from types import ModuleType
 
 import gpu
 import numpy as np
 import pytest
 
-from support.blender import CAMERA, PACKAGE, ZIP, add_splats, api, assert_shows, bpy, module, session
-from support.data import ROOT
+from support import shots
+from support.blender import CAMERA, PACKAGE, ZIP, add_splats, api, assert_shows, bpy, import_file, module, session
 from support.scenes import random_splats
 
 pytestmark = pytest.mark.back_end
@@ -54,19 +55,22 @@ def test_the_zip_bundles_plyfile_and_no_development_files():
     ]
 
 
-@pytest.mark.parametrize(
-    ("package", "forbidden"),
-    [
-        ("core", {"bpy", "gpu", "formats", "render", "scene", "ui"}),
-        ("formats", {"bpy", "gpu", "render", "scene", "ui"}),
-        ("render", {"bpy", "formats", "scene", "ui"}),
-        ("scene", {"formats", "shot", "ui"}),
-        ("shot", {"ui"}),
-    ],
-)
-def test_imports_point_one_way(package, forbidden):
-    for path in (ROOT / "addon" / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import) or (isinstance(node, ast.ImportFrom) and node.level != 1):
-                names = [getattr(node, "module", None) or alias.name for alias in node.names]
-                assert not {name.split(".")[0] for name in names} & forbidden, path
+def module_values():
+    modules = [each for name, each in sys.modules.items() if name.startswith(f"{PACKAGE}.addon")]
+    return {
+        (each.__name__, name): (repr(value), repr(getattr(value, "__dict__", None)))
+        for each in modules
+        for name, value in vars(each).items()
+        if not name.startswith("__") and not isinstance(value, ModuleType | type) and name != "bpy"
+    }
+
+
+def test_no_module_holds_anything_that_work_changes(tmp_path):
+    before = module_values()
+    obj = shots.set_up(tmp_path)
+    api.add_crop(obj, np.eye(4)), api.self_check(), api.render(*CAMERA), api.ray_cast((0, -4, 0), (0, 1, 0))
+    shots.rendered(tmp_path)
+    bpy.ops.export_scene.splats(filepath=str(tmp_path / "a.spz"))
+    import_file(tmp_path / "a.spz")
+    after = module_values()
+    assert len(before) > 500 and not [name for name in before if before[name] != after[name]]

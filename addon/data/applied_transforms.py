@@ -134,9 +134,7 @@ class AppliedTransforms:
             self.follow(mesh, [obj for obj in objects if obj.data == mesh])
         for obj in objects:
             self._last_seen[obj.session_uid] = obj.data.session_uid, np.array(obj.matrix_world, float)
-        for crop in (
-            crop for uid in changes.touched | changes.recropped for crop in self._inventory.crops.get(uid, [])
-        ):
+        for crop in (crop for uid in due | changes.recropped for crop in self._inventory.crops.get(uid, [])):
             place = crop.matrix_parent_inverse.copy(), crop.matrix_basis.copy(), crop.empty_display_size
             self._crop_places[crop.session_uid] = place
 

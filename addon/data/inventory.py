@@ -19,7 +19,9 @@ class Changes(NamedTuple):
 
     is_structural: bool  # objects may have come, gone or been linked anew
     has_collections: bool
+    has_scene: bool
     touched: set[int]  # carriers
+    moved: set[int]  # also by a change of their settings
     reshaped: dict[int, bpy.types.Object]  # objects of any kind whose geometry is new
     recropped: set[int]  # their crops may have changed
     meshes: list[bpy.types.Mesh]  # of splats, whose geometry is new
@@ -65,6 +67,7 @@ class Inventory:
         self._scenes: dict[int, bool] = {}
         self.captures: dict[int, bpy.types.Object] = {}
         self.carriers: dict[int, bpy.types.Object] = {}  # the captures, and what may instance or copy one
+        self.animated: set[int] = set()  # carriers
         self.crops: dict[int, list[bpy.types.Object]] = {}  # by their parent
 
     def current(self) -> "Inventory":
@@ -78,6 +81,7 @@ class Inventory:
                     self.crops.setdefault(obj.parent.session_uid, []).append(obj)
             self._takers = _takers(self.captures.values())
             self.carriers = {obj.session_uid: obj for obj in self._takers if isinstance(obj, bpy.types.Object)}
+            self.animated = {uid for uid, obj in self.carriers.items() if obj.animation_data}
         return self
 
     def has_capture(self, scene: bpy.types.Scene) -> bool:
@@ -106,34 +110,39 @@ class Inventory:
 
     def follow(self, depsgraph: bpy.types.Depsgraph) -> Changes | None:
         """None if the report cannot concern splats."""
-        has_collections = depsgraph.id_type_updated("COLLECTION")
-        is_structural = self._is_stale or (has_collections and depsgraph.id_type_updated("SCENE"))
+        has_collections, has_scene = depsgraph.id_type_updated("COLLECTION"), depsgraph.id_type_updated("SCENE")
+        is_structural = self._is_stale or (has_collections and has_scene)
         if not (is_structural or self.captures or depsgraph.id_type_updated("MESH")):
             self._revisions.clear()
             return None
-        touched, reshaped, meshes = set(), {}, []
+        touched, moved, reshaped, meshes = set(), set(), {}, []
         for update in depsgraph.updates:
             is_reshaped = update.is_updated_geometry
             if is_structural and not (is_reshaped or update.is_updated_transform):
                 continue  # such a report lists every object
             block = update.id.original
             touched.add(block.session_uid)
+            if update.is_updated_transform:
+                moved.add(block.session_uid)
             if is_reshaped:
                 self._revisions.pop(block.session_uid, None)
                 if isinstance(block, bpy.types.Object):
                     reshaped[block.session_uid] = block
                 elif isinstance(block, bpy.types.Mesh) and datablock.holds_splats(block):
                     meshes.append(block)
-        recropped = set()
+        before = self.crops
         if is_structural := is_structural or not self._meshes.issuperset(mesh.session_uid for mesh in meshes):
-            recropped = set(self.crops)
             self.forget()
-        for parent, crops in self.current().crops.items():
-            # Blender reports nothing about an object that is disabled.
-            if is_structural or any(crop.session_uid in touched or is_unseen(crop, depsgraph) for crop in crops):
+        recropped = before.keys() - self.current().crops.keys()
+        for parent, crops in self.crops.items():
+            if crops != before.get(parent) or any(
+                crop.session_uid in touched or may_have_changed(crop, depsgraph, is_structural) for crop in crops
+            ):
                 recropped.add(parent)
-        return Changes(is_structural, has_collections, touched & self.carriers.keys(), reshaped, recropped, meshes)
+        touched &= self.carriers.keys()
+        return Changes(is_structural, has_collections, has_scene, touched, moved, reshaped, recropped, meshes)
 
 
-def is_unseen(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bool:
-    return not obj.visible_get(view_layer=depsgraph.view_layer)
+def may_have_changed(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph, is_structural: bool) -> bool:
+    """Blender says nothing of an object that it does not evaluate, nor which one has gained a keyframe."""
+    return not obj.visible_get(view_layer=depsgraph.view_layer) or bool(is_structural and obj.animation_data)

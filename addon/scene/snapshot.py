@@ -12,7 +12,7 @@ from ..core.appearance import CROP, Appearance
 from ..core.splats import MAX_DEGREE, Splats
 from ..data import crops, datablock, properties
 from ..data.extension import session
-from ..data.inventory import Changes, Inventory, is_unseen, makes_instances
+from ..data.inventory import Changes, Inventory, makes_instances
 from .placement import GeometryKey, Look, Placement
 
 
@@ -30,25 +30,32 @@ class Snapshot:
         self._sources: set[int] = set()  # the owners and makers of the instances
         self._links: set[tuple] = set()
         self._due: set[int] = set()
+        self._hidden = self._hidden_among(inventory.carriers)
 
-    def follow(self, changes: Changes, depsgraph: bpy.types.Depsgraph) -> None:
+    def follow(self, changes: Changes) -> None:
         carriers = self.inventory.carriers
+        asked = set(carriers) if changes.has_scene else changes.touched | self.inventory.animated
+        toggled = self._hidden_among(asked) ^ (self._hidden & asked)
+        self._hidden ^= toggled
         if self._instances is not None and (
-            not self._sources.isdisjoint(changes.touched)
-            or any(makes_instances(carriers[uid]) for uid in changes.touched & changes.reshaped.keys())
-            or ((changes.has_collections or changes.is_structural) and self.inventory.links(depsgraph) != self._links)
+            not self._sources.isdisjoint(changes.touched | toggled)
+            or not toggled.isdisjoint(self.inventory.animated)  # perhaps inside an instanced collection
+            or any(makes_instances(carriers[uid]) for uid in changes.touched & changes.reshaped.keys() | toggled)
+            or (
+                (changes.has_collections or changes.is_structural)
+                and self._links != self.inventory.links(self.depsgraph)
+            )
         ):
             self._instances = None
-        self._due |= changes.touched | changes.recropped
-        if changes.is_structural:
+        if changes.is_structural or toggled:
             self._objects = None
-            self._due |= self._sources
+        self._due |= changes.touched | changes.recropped | (self._sources if changes.is_structural else set())
 
     @property
     def placements(self) -> list[Placement]:
-        """Also those that are hidden, but not those that are disabled."""
+        """Whichever viewport shows them."""
         carriers, due = self.inventory.carriers, self._due & self.inventory.carriers.keys()
-        if self._objects is None or any(self._has_come_or_gone(uid, self._objects) for uid in due):
+        if self._objects is None:
             objects = self.depsgraph.objects if carriers else ()
             self._objects = {uid: self._own(obj) for obj in objects if (uid := obj.original.session_uid) in carriers}
         else:
@@ -95,10 +102,12 @@ class Snapshot:
     def _evaluated(self, obj: bpy.types.Object) -> bpy.types.Object:
         return obj.evaluated_get(self.depsgraph)
 
-    def _has_come_or_gone(self, uid: int, listed: dict) -> bool:
-        """Keyframes can disable an object with no change to the structure."""
-        obj = self.inventory.carriers[uid]
-        return self._evaluated(obj).hide_viewport if uid in listed else not is_unseen(obj, self.depsgraph)
+    def _hidden_among(self, uids: Iterable[int]) -> set[int]:
+        """Blender does not list these, and hiding them, by hand or by keyframes, changes no structure."""
+        layer, objects = self.depsgraph.view_layer, (self.inventory.carriers[uid] for uid in uids)
+        return {
+            obj.session_uid for obj in objects if obj.hide_get(view_layer=layer) or self._evaluated(obj).hide_viewport
+        }
 
     def _crops_of(self, obj: bpy.types.Object) -> np.ndarray:
         return crops.rows_of(self.inventory.crops.get(obj.session_uid, []), self.depsgraph)

@@ -1,10 +1,12 @@
 """Saving, linking, format versions and memory."""
 
 import gc
+import json
 
 import numpy as np
 import psutil
 import pytest
+from PIL import Image
 
 from support.blender import (
     CAMERA,
@@ -12,12 +14,14 @@ from support.blender import (
     Matrix,
     add_splats,
     api,
+    assert_same_picture,
     assert_shows,
     bpy,
     gpu_bytes,
     import_file,
     problems,
 )
+from support.data import shared
 from support.scenes import UPRIGHT, random_splats, write_ply
 
 SPLATS = random_splats(300)
@@ -45,6 +49,25 @@ def test_linking_and_appending_the_asset(saved, link):
         target.objects = source.objects
     bpy.context.scene.collection.objects.link(target.objects[0])
     assert_shows((SPLATS, UPRIGHT, True))
+
+
+@pytest.mark.parametrize("saver", ["4.5", "5.3"])
+@pytest.mark.parametrize("link", [False, True])
+def test_a_released_file_keeps_its_picture(saver, link):
+    if saver == "5.3" and bpy.app.version < (4, 5):
+        pytest.skip("this Blender reads no file of Blender 5")
+    path, camera = (
+        shared(f"released/format-1-blender-{saver}.blend"),
+        json.loads(shared("released/camera.json").read_text()),
+    )
+    if link:
+        with bpy.data.libraries.load(str(path), link=True) as (source, target):
+            target.scenes = source.scenes
+        bpy.context.window.scene = target.scenes[0]
+    else:
+        bpy.ops.wm.open_mainfile(filepath=str(path))
+    expected = np.asarray(Image.open(path.with_suffix(".png")).convert("RGBA")) / 255
+    assert_same_picture(api.render(camera["view"], camera["projection"], camera["size"]), expected)
 
 
 def test_saving_without_the_extension_loses_nothing(saved):

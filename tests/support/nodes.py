@@ -1,6 +1,6 @@
 """Geometry Nodes modifiers for tests."""
 
-from .blender import bpy
+import bpy
 
 
 class Nodes:

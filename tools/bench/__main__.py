@@ -17,7 +17,7 @@ def _print_table(rows: list[dict[str, str]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description="Our splats against Blender 5.3's own.")
-    parser.add_argument("scenes", nargs="*", choices=SCENES, help="default: all but 20M")
+    parser.add_argument("scenes", nargs="*", choices=[*SCENES, "updates"], help="default: all but 20M")
     parser.add_argument("--frames", type=int, default=5, help="timed frames of each kind")
     parser.add_argument("--no-native", action="store_true", help="time only the extension")
     options = parser.parse_args()
@@ -26,6 +26,7 @@ def main() -> None:
         import bpy
         import gpu
 
+        from . import updates
         from .measure import measure
         from .viewport import seconds
 
@@ -33,12 +34,19 @@ def main() -> None:
         bpy.utils.expose_bundled_modules()
         gpu.init()
         checking = seconds(api.self_check)
-        names = options.scenes or ["1M", "6M", "within"]
-        rows = [measure(SCENES[name], Path(folder), options.frames, not options.no_native) for name in names]
+        names = options.scenes or ["1M", "6M", "within", "updates"]
+        rows = [
+            measure(SCENES[name], Path(folder), options.frames, not options.no_native)
+            for name in names
+            if name in SCENES
+        ]
         print(f"\nBlender {bpy.app.version_string}, {gpu.platform.renderer_get()}, {gpu.platform.backend_type_get()},")
         print(f"the first self-check in {1000 * checking:,.0f} ms,")
         print(f"{os.cpu_count()} cores, {SIZE[0]}x{SIZE[1]}, {'real' if CAPTURE.exists() else 'generated'} splats\n")
         _print_table(rows)
+        if "updates" in names:
+            print()
+            print("| Edit | Extension off | On |\n|---|---|---|", *updates.measure(Path(folder)), sep="\n")
 
 
 main()

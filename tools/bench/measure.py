@@ -93,13 +93,13 @@ def measure(make: Callable[[], tuple[Scene, Splats]], folder: Path, frames: int,
     )
     for name, (sort, moving) in ways.items():
         viewport.draw_ours(0, sort, moving)
-        viewport.stages.clear()
+        viewport.stopwatch.seconds.clear()
         ours = _frame_time(partial(viewport.draw_ours, sort=sort, moving=moving), frames)
         row[f"{name}: frame"] = _ms(ours) + (f", {theirs / ours:.1f}x" if theirs else "")
-        row[f"{name}: {' / '.join(viewport.stages)}"] = " / ".join(
-            f"{1000 * median(t):.0f}" for t in viewport.stages.values()
+        row[f"{name}: {' / '.join(viewport.stopwatch.seconds)}"] = " / ".join(
+            f"{1000 * median(t):.0f}" for t in viewport.stopwatch.seconds.values()
         )
-        row[f"{name}: GPU memory"] = f"{extension('render.stats').gpu_bytes() / 1e6:,.0f} MB"
+        row[f"{name}: GPU memory"] = f"{viewport.drawing.device.bytes_held() / 1e6:,.0f} MB"
         row[f"{name}: PSNR"] = score(
             extension("api").render(scene.view(0), scene.projection, SIZE, sort=sort, moving=moving)
         )

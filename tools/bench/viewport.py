@@ -2,9 +2,7 @@
 
 import importlib
 import time
-from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from types import ModuleType
 
 import bpy
@@ -29,7 +27,8 @@ def seconds(work: Callable[[], object]) -> float:
 class Viewport:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
-        self.stages: dict[str, list[float]] = defaultdict(list)
+        self.drawing = extension("data.extension").session().drawing
+        self.stopwatch = self.drawing.device.timer = extension("render.checks.benchmark").Stopwatch(self.drawing.device)
         self.picture = None
         bpy.ops.wm.read_homefile(use_empty=True)
         bpy.ops.mesh.primitive_cube_add(size=0.08, location=scene.prop)
@@ -42,13 +41,6 @@ class Viewport:
         with self._target.bind():
             gpu.state.active_framebuffer_get().read_color(0, 0, 1, 1, 4, 0, "UBYTE")
 
-    @contextmanager
-    def _timed(self, stage: str) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        extension("render.device.read_back").wait_for_gpu()
-        self.stages[stage].append(time.perf_counter() - start)
-
     def draw_blender(self, frame: int) -> None:
         context, view, projection = bpy.context, Matrix(self.scene.view(frame)), Matrix(self.scene.projection)
         context.view_layer.update()
@@ -59,24 +51,20 @@ class Viewport:
 
     def draw_ours(self, frame: int, sort: str = "AUTO", moving: bool = False) -> None:
         """The steps of the extension's draw handler, which Blender does not call without a window."""
-        drawing, detail, stats = (
-            extension("viewport.drawing"),
-            extension("render.detail"),
-            extension("render.device.stats"),
-        )
-        stats.around_stage = self._timed  # type: ignore[attr-defined]
-        with self._timed("Blender"):
+        drawing, detail = self.drawing, extension("render.detail")
+        with self.stopwatch("Blender"):
             self.draw_blender(frame)
         with self._target.bind():
             camera = extension("render.inputs").Camera(self.scene.view(frame), self.scene.projection, SIZE)
-            with self._timed("depth"):
+            with self.stopwatch("depth"):
                 occluders = extension("viewport.scene_depth").from_framebuffer(camera)
             assert occluders, "the cube is out of view"
-            gathered = drawing.gather(bpy.context.evaluated_depsgraph_get())
-            groups = drawing.prepared_groups(gathered, gathered.visible(bpy.context.view_layer, None))
+            snapshot = extension("scene.snapshot").snapshot_of(bpy.context)
+            shown, _ = drawing.uploads.of(snapshot, snapshot.shown_in(None))
+            groups = drawing.prepared(extension("viewport.drawing").groups_of(shown))
             inputs = extension("render.renderer").Frame(groups, camera, occluders, sort)
             self.picture = drawing.renderer.render(inputs, detail.MOVING if moving else detail.FULL, self.picture)
-            with self._timed("composite"):
+            with self.stopwatch("composite"):
                 extension("render.passes.composite").composite(self.picture.texture, 1.0, None)  # type: ignore[attr-defined]
         self._wait()
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import bpy
 
 from ...data import datablock
-from ...data.inventory import Changes, Inventory, is_unseen
+from ...data.inventory import Changes, Inventory, may_have_changed
 from . import converting, f12_inputs, f12_nodes
 
 MODIFIER_NAME = "Splat Layout Render"
@@ -20,6 +20,11 @@ _RECIPE = "splat_layout_recipe"
 
 def _is_ours(tree: bpy.types.NodeTree | None) -> bool:
     return tree is not None and _RECIPE in tree
+
+
+def _recipe_of(tree: bpy.types.NodeTree) -> tuple:
+    """The SH degree, and the number of inputs."""
+    return tuple(tree.get(_RECIPE, ()))
 
 
 def _modifier_of(obj: bpy.types.Object) -> bpy.types.NodesModifier | None:
@@ -38,7 +43,18 @@ def _add_modifier(obj: bpy.types.Object) -> bpy.types.NodesModifier:
     return modifier
 
 
-def _equip(obj: bpy.types.Object, crops: list[bpy.types.Object]) -> None:
+def _degree_shown(data: bpy.types.ID | None) -> int | None:
+    can_show = converting.is_available() and datablock.holds_splats(data) and datablock.is_sound(data)
+    return datablock.degree_of(data) if can_show else None
+
+
+def _is_in_place(obj: bpy.types.Object, degree: int | None) -> bool:
+    last = obj.modifiers[-1] if obj.modifiers else None
+    is_ours = last and last.type == "NODES" and last.node_group
+    return bool(is_ours and not last.show_viewport and _recipe_of(last.node_group)[:1] == (degree,))
+
+
+def _equip(obj: bpy.types.Object, degree: int, crops: list[bpy.types.Object]) -> None:
     """Writes only what differs, since every write makes Blender evaluate the object again."""
     modifier = _modifier_of(obj)
     if obj.library and not (modifier and modifier.node_group):
@@ -48,15 +64,15 @@ def _equip(obj: bpy.types.Object, crops: list[bpy.types.Object]) -> None:
         modifier.show_viewport = False
     if modifier != obj.modifiers[-1] and not obj.modifiers[-1].use_pin_to_last:
         modifier.use_pin_to_last = True
-    # All captures of one degree share their nodes, and each has its own numbers on its modifier.
-    degree, tree = datablock.degree_of(obj.data), modifier.node_group
-    if not obj.library and not (tree and tree.get(_RECIPE) == degree):
-        shared = (each for each in bpy.data.node_groups if each.get(_RECIPE) == degree and not each.library)
+    # Captures that need the same inputs share their nodes, and each has its own numbers on its modifier.
+    inputs, tree = f12_inputs.inputs_of(obj, crops), modifier.node_group
+    recipe = degree, len(inputs)
+    if not obj.library and not (tree and _recipe_of(tree) == recipe):
+        shared = (each for each in bpy.data.node_groups if _recipe_of(each) == recipe and not each.library)
         tree = next(shared, None) or bpy.data.node_groups.new(_TREE_NAME, "GeometryNodeTree")
-    inputs = f12_inputs.inputs_of(obj, crops)
-    if tree.get(_RECIPE) != degree or not inputs.keys() <= f12_nodes.sockets_of(tree).keys():
-        tree[_RECIPE] = degree
-        f12_nodes.build(tree, list(inputs), degree)
+    if _recipe_of(tree)[:1] != (degree,) or not inputs.keys() <= f12_nodes.sockets_of(tree).keys():
+        f12_nodes.build(tree, f12_inputs.DEFAULTS, list(inputs), degree)
+        tree[_RECIPE] = degree, len(f12_nodes.sockets_of(tree))
     if modifier.node_group != tree:
         modifier.node_group = tree
     f12_inputs.feed(modifier, f12_nodes.sockets_of(tree), inputs)
@@ -84,31 +100,37 @@ class RenderModifiers:
     def __init__(self, inventory: Inventory) -> None:
         self._inventory, self._suspensions = inventory, 0
 
-    def _follow(self, obj: bpy.types.Object) -> None:
-        if converting.is_available() and datablock.is_splat_object(obj) and datablock.is_sound(obj.data):
-            _equip(obj, self._inventory.current().crops.get(obj.session_uid, []))
-        else:
+    def _follow(self, obj: bpy.types.Object, degree: int | None) -> None:
+        if degree is None:
             _withdraw_from(obj)
+        else:
+            _equip(obj, degree, self._inventory.current().crops.get(obj.session_uid, []))
 
     def follow_all(self) -> None:
         if not self._suspensions:
             for obj in bpy.data.objects:
                 if obj.modifiers or obj.session_uid in self._inventory.current().captures:
-                    self._follow(obj)
+                    self._follow(obj, _degree_shown(obj.data))
             _remove_unused_trees()
 
     def follow_changes(self, changes: Changes, depsgraph: bpy.types.Depsgraph) -> None:
         if self._suspensions:
             return
-        captures, due = self._inventory.captures, changes.touched | changes.recropped
+        captures, due, degrees = self._inventory.captures, changes.touched | changes.recropped, {}
+        # A new user of a mesh has all the others reported, with nothing changed.
+        surely_due = changes.moved | changes.recropped if changes.is_structural else due
         for uid, obj in list(captures.items()):
-            # Blender says nothing of an object that it does not evaluate, nor which has gained a keyframe.
-            if uid in due or is_unseen(obj, depsgraph) or (changes.is_structural and obj.animation_data):
-                self._follow(obj)
+            is_due = uid in surely_due or may_have_changed(obj, depsgraph, changes.is_structural)
+            if is_due or uid in due:
+                if obj.data not in degrees:
+                    degrees[obj.data] = _degree_shown(obj.data)
+                if is_due or not _is_in_place(obj, degrees[obj.data]):
+                    self._follow(obj, degrees[obj.data])
         if changes.is_structural and any(map(_is_ours, bpy.data.node_groups)):
             for obj in bpy.data.objects:
                 if obj.modifiers and obj.session_uid not in captures:
                     _withdraw_from(obj)
+        if due or changes.is_structural:
             _remove_unused_trees()
 
     def withdraw(self) -> None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
+from ...core.appearance import Appearance
 from ...data import properties
 
 _KEEPS = ("OFF", "INSIDE", "OUTSIDE")  # in the order of their numbers, which a driver reads
@@ -14,7 +15,7 @@ _KEEPS = ("OFF", "INSIDE", "OUTSIDE")  # in the order of their numbers, which a 
 class Input(NamedTuple):
     """Only what is animated gets a driver, which makes Blender run all modifiers whenever `source` moves."""
 
-    value: float = 0.0
+    value: float
     source: bpy.types.Object | None = None
     path: str = ""
 
@@ -28,17 +29,26 @@ def _curves(animation: bpy.types.AnimData) -> Iterator[bpy.types.FCurve]:
                 yield from bag.fcurves
 
 
-def _of_settings(obj: bpy.types.Object) -> Iterator[tuple[str, Input]]:
-    animated = {curve.data_path for curve in _curves(obj.animation_data)} if obj.animation_data else set()
-    for name, value in properties.appearance_of(obj).numbers().items():
-        path = f"splat_layout.{name}"
-        source = obj if path in animated else None
+def _numbers(appearance: Appearance) -> Iterator[tuple[str, float, str, str]]:
+    """Each number's name and value, its setting's path, and its index there."""
+    for name, value in appearance.numbers().items():
         if isinstance(value, tuple):
-            yield from (
-                (f"{name} {index}", Input(part, source, f"{path}[{index}]")) for index, part in enumerate(value)
-            )
+            yield from ((f"{name} {at}", part, f"splat_layout.{name}", f"[{at}]") for at, part in enumerate(value))
         else:
-            yield name, Input(value, source, path)
+            yield name, value, f"splat_layout.{name}", ""
+
+
+DEFAULTS = {name: value for name, value, *_ in _numbers(Appearance())}
+
+
+def _of_settings(obj: bpy.types.Object) -> dict[str, Input]:
+    animated = {curve.data_path for curve in _curves(obj.animation_data)} if obj.animation_data else set()
+    inputs = {
+        name: Input(value, obj if path in animated else None, path + index)
+        for name, value, path, index in _numbers(properties.appearance_of(obj))
+    }
+    # Each input takes a kilobyte of the file, for every object.
+    return inputs if any(one.source or one.value != DEFAULTS[name] for name, one in inputs.items()) else {}
 
 
 def _of_crop(crop: bpy.types.Object) -> Iterator[tuple[str, Input]]:
@@ -54,7 +64,7 @@ def _of_crop(crop: bpy.types.Object) -> Iterator[tuple[str, Input]]:
 
 def inputs_of(obj: bpy.types.Object, crops: Sequence[bpy.types.Object]) -> dict[str, Input]:
     of_crops = {f"crop {index} {name}": one for index, crop in enumerate(crops) for name, one in _of_crop(crop)}
-    return dict(_of_settings(obj)) | of_crops
+    return _of_settings(obj) | of_crops
 
 
 def _drivers(modifier: bpy.types.Modifier) -> dict[str, bpy.types.FCurve]:
@@ -83,7 +93,7 @@ def feed(modifier: bpy.types.NodesModifier, sockets: Mapping[str, str], inputs: 
     """The sockets of crops that only other objects have get zeros, which crop nothing."""
     driven, is_linked = [], modifier.id_data.library
     for name, identifier in sockets.items():
-        slot, one = getattr(modifier.properties.inputs, identifier), inputs.get(name, Input())
+        slot, one = getattr(modifier.properties.inputs, identifier), inputs.get(name) or Input(DEFAULTS.get(name, 0))
         if one.source and (one.source.library or not is_linked):  # linked data cannot refer to local
             driven.append((slot, one))
         elif slot.value != one.value:

@@ -1,6 +1,6 @@
 """The nodes that turn a splat mesh into Blender's own splats, with the node form of its appearance."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import bpy
 from bpy.types import NodeSocket
@@ -14,8 +14,8 @@ _BLACK = (-0.5 / DC,) * 3  # as a DC term
 
 
 class _Builder:
-    def __init__(self, tree: bpy.types.NodeTree) -> None:
-        self.tree = tree
+    def __init__(self, tree: bpy.types.NodeTree, defaults: Mapping[str, float]) -> None:
+        self.tree, self.defaults = tree, defaults
         self.inputs = tree.nodes.new("NodeGroupInput").outputs
 
     def node(self, kind: str, *inputs: object, **properties: str) -> bpy.types.Node:
@@ -34,7 +34,7 @@ class _Builder:
         return next(socket for socket in self.node(kind, *inputs, **properties).outputs if socket.enabled)
 
     def input(self, name: str) -> NodeSocket:
-        return self.inputs[name]
+        return self.inputs.get(name) or self.math("ADD", self.defaults[name], 0)
 
     def math(self, operation: str, *inputs: object) -> NodeSocket:
         return self.add("ShaderNodeMath", *inputs, operation=operation)
@@ -99,15 +99,16 @@ def sockets_of(tree: bpy.types.NodeTree) -> dict[str, str]:
     return {item.name: item.identifier for item in tree.interface.items_tree if item.name != "Geometry"}
 
 
-def build(tree: bpy.types.NodeTree, names: Sequence[str], degree: int) -> None:
+def build(tree: bpy.types.NodeTree, defaults: Mapping[str, float], names: Sequence[str], degree: int) -> None:
     """It keeps the sockets that it has, since they hold other objects' numbers."""
     tree.animation_data_clear()
     tree.nodes.clear()
     for side in () if tree.interface.items_tree else ("INPUT", "OUTPUT"):
         tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
     for name in [name for name in names if name not in sockets_of(tree)]:
-        tree.interface.new_socket(name, socket_type="NodeSocketFloat").hide_in_modifier = True
-    nodes = _Builder(tree)
+        socket = tree.interface.new_socket(name, socket_type="NodeSocketFloat")
+        socket.default_value, socket.hide_in_modifier = defaults.get(name, 0), True
+    nodes = _Builder(tree, defaults)
     geometry = nodes.input("Geometry")
     # The vertices of an ordinary mesh, joined in or made by a modifier, have no opacity.
     is_kept = is_splat = nodes.math("GREATER_THAN", nodes.read("opacity", "FLOAT"), 0)

@@ -101,6 +101,41 @@ def test_a_duplicate_has_its_own_crops():
     assert_renders((SPLATS, HERE))
 
 
+def test_duplicates_share_their_nodes_and_differ_in_their_settings():
+    first = add_splats(SPLATS)
+    for opacity in (0, 0, 0.4):
+        bpy.ops.object.duplicate(linked=True)
+        bpy.context.object.splat_layout.opacity = opacity
+    first.splat_layout.opacity = 0
+    assert_renders((replace(SPLATS, opacity=SPLATS.opacity * 0.4), HERE))
+    assert len(bpy.data.node_groups) == 1
+
+
+def test_a_crop_on_one_of_two_linked_duplicates(tmp_path):
+    add_splats(SPLATS)
+    bpy.ops.object.duplicate(linked=True)
+    bpy.context.object.location.z = 0.6
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "set.blend"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(tmp_path / "set.blend"), link=True) as (_, loaded):
+        loaded.objects = ["Splats", "Splats.001"]
+    for obj in loaded.objects:
+        bpy.context.scene.collection.objects.link(obj)
+    keep_positive_x(loaded.objects[0])
+    assert_renders((SPLATS[X > 0], HERE), (SPLATS, Matrix.Translation((0, 0, 0.6))))
+
+
+def test_drivers_come_and_go_with_the_animation_and_the_modifier():
+    obj = add_splats(SPLATS)
+    for change, count in [(obj.keyframe_insert, 1), (obj.keyframe_delete, 0), (obj.keyframe_insert, 1)]:
+        change("splat_layout.size")
+        obj.update_tag()
+        bpy.context.view_layer.update()
+        assert len(obj.animation_data.drivers) == count
+    with session().f12.suspended():
+        assert not obj.animation_data.drivers
+
+
 @pytest.mark.parametrize("kind", ["collection", "object", "geometry"])
 def test_instances(kind):
     source, places = add_splats(SPLATS), [(1, 0, 0), (-1, 0, 0)]
