@@ -10,6 +10,14 @@ from .common.errors import SplatFileError
 from .common.libraries import require
 
 
+def has_library() -> bool:
+    try:
+        require("OpenImageIO")
+    except SplatFileError:
+        return False
+    return True
+
+
 def read_passes(path: Path) -> dict[str, np.ndarray]:
     """Each channel, such as "ViewLayer.Depth.Z", as (height, width), top row first."""
     oiio = require("OpenImageIO")

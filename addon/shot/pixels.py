@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import bpy
 import numpy as np
 from mathutils import Color
 
-from ..formats.exr import read_passes
+from ..formats.exr import has_library, read_passes
 from .overrides import saving_as
+from .unpacking import PASSES, unpack
 
 _LINEAR_FORMATS = ("OPEN_EXR", "OPEN_EXR_MULTILAYER", "HDR", "CINEON", "DPX")
 _GAMMA = 2.2  # with which the viewport mixes splats into the picture
@@ -46,6 +48,18 @@ def srgb_to_scene_linear(picture: np.ndarray) -> np.ndarray:
     return premultiplied(linear @ primaries, picture[..., 3])
 
 
+def _load(path: Path) -> np.ndarray:
+    """The file's own values as RGBA, top row first."""
+    image = bpy.data.images.load(str(path))
+    try:
+        image.colorspace_settings.is_data, image.alpha_mode = True, "CHANNEL_PACKED"
+        picture = np.empty((image.size[1], image.size[0], 4), np.float32)
+        image.pixels.foreach_get(picture.ravel())
+    finally:
+        bpy.data.images.remove(image)
+    return picture[::-1]
+
+
 @dataclass
 class Result:
     """The render that Blender has just finished."""
@@ -62,7 +76,15 @@ class Result:
 
     def passes(self) -> dict[str, np.ndarray]:
         exact = {"color_depth": "32", "exr_codec": "NONE", "color_management": "FOLLOW_SCENE"}
-        return read_passes(self._save("passes.exr", "OPEN_EXR_MULTILAYER", **exact))
+        path = self._save("passes.exr", "OPEN_EXR_MULTILAYER", **exact)
+        if has_library():  # it is about ten times as fast, and gives every pass
+            return read_passes(path)
+        with TemporaryDirectory(dir=self.folder) as folder:
+            return {
+                f"{layer}.{name}.{letter}": channel
+                for (layer, name), file in unpack(path, [self.layer, "Composite"], Path(folder)).items()
+                for letter, channel in zip(PASSES[name], _load(file).transpose(2, 0, 1), strict=False)
+            }
 
     def channels(self, passes: dict[str, np.ndarray], name: str, letters: str) -> np.ndarray | None:
         keys = [f"{self.layer}.{name}.{letter}" for letter in letters]
@@ -78,11 +100,4 @@ class Result:
         path = self._save(
             "shown.png", "PNG", color_mode="RGBA" if with_alpha else "RGB", color_depth=bits, compression=0
         )
-        image = bpy.data.images.load(str(path))
-        try:
-            image.colorspace_settings.is_data, image.alpha_mode = True, "CHANNEL_PACKED"
-            picture = np.empty((image.size[1], image.size[0], 4), np.float32)
-            image.pixels.foreach_get(picture.ravel())
-        finally:
-            bpy.data.images.remove(image)
-        return display_to_light(picture[::-1])
+        return display_to_light(_load(path))

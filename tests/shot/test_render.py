@@ -6,11 +6,15 @@ import numpy as np
 import pytest
 
 from support import reference, shots
-from support.blender import Matrix, api, bpy
+from support.blender import Matrix, api, bpy, session
 from support.scenes import sheet
 from support.shots import EEVEE, SIZE, SPLATS, assert_splats_match, expected, plain, rendered
 
+from .test_jobs import add_compositor
+
 pytestmark = pytest.mark.back_end
+
+needs_openimageio = pytest.mark.skipif(bpy.app.version < (4, 4), reason="this wheel has no OpenImageIO")
 
 ENGINES = ["BLENDER_WORKBENCH", "CYCLES"]
 OFF_THE_EDGE = np.abs(np.arange(SIZE[0]) - SIZE[0] / 2) > 3
@@ -156,13 +160,38 @@ def test_exr_is_scene_linear_with_the_splats_and_their_depth_beside_it(tmp_path)
     assert depth[:, 85:, 0].min() > 1e9
 
 
-def test_a_missing_openimageio_is_named(tmp_path, monkeypatch):
+@needs_openimageio
+def test_blender_alone_reads_the_same_passes_as_openimageio(tmp_path, monkeypatch):
+    shots.set_up(tmp_path, "CYCLES")
+    shots.add_wall(turn=0.1, colour=(3, 0.2, 0.1))
+    bpy.ops.mesh.primitive_plane_add(size=5, location=(0, 0, -1))
+    bpy.context.object.is_shadow_catcher = True
+    scene, layer = bpy.context.scene, bpy.context.view_layer
+    layer.name, layer.use_pass_z, layer.cycles.use_pass_shadow_catcher = "Set.001", True, True
+    scene.render.film_transparent = True
+    add_compositor(scene)  # it gives negative values, and colour where there is no alpha
+    shots.plain(tmp_path)
+    shots.module("data.extension").expose_bundled_libraries()
+    result = shots.module("shot.pixels").Result(scene, layer.name, tmp_path)
+    with monkeypatch.context() as patch, session().f12.suspended():
+        patch.setitem(sys.modules, "OpenImageIO", None)
+        passes = result.passes()
+    assert shots.module("formats.exr").has_library()
+    wanted = result.passes()  # second, so that it shows the Render Result to be intact
+    assert len(passes) == 4 + 1 + 3 + 4
+    for name, channel in passes.items():
+        np.testing.assert_array_equal(channel, wanted[name], name)
+
+
+def test_a_missing_openimageio_is_named_for_a_multilayer_exr(tmp_path, monkeypatch):
     shots.set_up(tmp_path)
+    shots.module("shot.overrides").set_format(bpy.context.scene, "OPEN_EXR_MULTILAYER")
     monkeypatch.setitem(sys.modules, "OpenImageIO", None)
     with pytest.raises(RuntimeError, match="Cannot render: it needs the Python library OpenImageIO"):
         bpy.ops.render.splats()
 
 
+@needs_openimageio
 def test_multilayer_exr_has_the_engines_passes_and_the_splats(tmp_path):
     shots.set_up(tmp_path, splats=backdrop())
     shots.add_wall()
