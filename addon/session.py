@@ -8,13 +8,16 @@ from bpy.app.handlers import persistent
 
 from .data import vertex_dots
 from .data.applied_transforms import AppliedTransforms
-from .data.inventory import Inventory
+from .data.inventory import Changes, Inventory
+from .data.late_edits import LateEdits
 from .features.native.f12 import RenderModifiers
 from .scene.geometry_cache import GeometryCache
 from .scene.ray_index import RayIndex
 from .scene.snapshot import Snapshot
 from .viewport.draw_handlers import Viewports
 from .viewport.drawing import Drawing
+
+_UPDATES = ("depsgraph_update_post", "frame_change_post")
 
 
 def _key(depsgraph: bpy.types.Depsgraph) -> tuple:
@@ -35,6 +38,7 @@ class Session:
         self.f12 = RenderModifiers(self.inventory)
         self.gpu_report: list[str] = []
         self.on_escape: Callable[[], None] | None = None  # while a render with splats runs
+        self._late_edits = LateEdits(_UPDATES, self._after_late_edits)
         self.on_close = ExitStack()
 
     def snapshot(self, depsgraph: bpy.types.Depsgraph) -> Snapshot:
@@ -45,22 +49,23 @@ class Session:
 
     def open(self) -> None:
         handlers: dict[str, Callable] = {
-            **dict.fromkeys(["depsgraph_update_post", "frame_change_post"], self._after_update),
+            **dict.fromkeys(_UPDATES, self._after_update),
             **dict.fromkeys(["undo_pre", "redo_pre"], self._before_undo),
             **dict.fromkeys(["undo_post", "redo_post", "save_pre"], self._search_again),
             "load_pre": self._before_load,
             "load_post": self._after_load,
         }
         self.on_close.callback(self._release)
+        self.on_close.callback(self._late_edits.stop)
         for event, handler in handlers.items():
-            getattr(bpy.app.handlers, event).append(handler)
+            getattr(bpy.app.handlers, event).insert(0, handler)
             self.on_close.callback(getattr(bpy.app.handlers, event).remove, handler)
         for stage, draw in self.viewports.handlers().items():
             handle = bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", stage)
             self.on_close.callback(bpy.types.SpaceView3D.draw_handler_remove, handle, "WINDOW")
         self.viewports.redraw()
         first = handlers["load_post"]
-        bpy.app.timers.register(first)  # the open file is out of reach while registering
+        bpy.app.timers.register(first, persistent=True)  # the open file is out of reach while registering
         self.on_close.callback(lambda: bpy.app.timers.is_registered(first) and bpy.app.timers.unregister(first))
 
     def forget_objects(self) -> None:
@@ -69,9 +74,17 @@ class Session:
 
     @persistent
     def _after_update(self, _scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
-        # A render calls this from its own thread.
-        if depsgraph.mode != "VIEWPORT" or not (changes := self.inventory.follow(depsgraph)):
-            return
+        if depsgraph.mode != "VIEWPORT":
+            return  # a render calls this from its own thread
+        if changes := self.inventory.follow(depsgraph):
+            self._follow(changes, depsgraph)
+        self._late_edits.watch(depsgraph, in_detail=bool(self.inventory.captures))
+
+    def _after_late_edits(self, reshaped: set[str]) -> None:
+        self.forget_objects()
+        self.inventory.forget_geometry(reshaped)
+
+    def _follow(self, changes: Changes, depsgraph: bpy.types.Depsgraph) -> None:
         if snapshot := self._snapshots.get(_key(depsgraph)):
             snapshot.follow(changes)
         if changes.is_structural:

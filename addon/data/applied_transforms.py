@@ -130,7 +130,7 @@ class AppliedTransforms:
         captures = self._inventory.captures
         due = captures.keys() if changes.is_structural else changes.touched & captures.keys()
         objects = [captures[uid] for uid in sorted(due, key=lambda uid: uid not in changes.touched)]
-        for mesh in changes.meshes:
+        for mesh in {obj.data for obj in objects if obj.data.session_uid in changes.reshaped}:
             self.follow(mesh, [obj for obj in objects if obj.data == mesh])
         for obj in objects:
             self._last_seen[obj.session_uid] = obj.data.session_uid, np.array(obj.matrix_world, float)

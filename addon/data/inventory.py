@@ -1,5 +1,6 @@
 """Which of a file's objects have to do with splats, and which of those a report from Blender concerns."""
 
+import operator
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -15,16 +16,18 @@ _INSTANCES_CHILDREN = ("VERTS", "FACES")
 
 
 class Changes(NamedTuple):
-    """Objects are given by their session_uid."""
+    """Data blocks are given by their session_uid."""
 
     is_structural: bool  # objects may have come, gone or been linked anew
     has_collections: bool
     has_scene: bool
-    touched: set[int]  # carriers
+    touched: set[int]
     moved: set[int]  # also by a change of their settings
-    reshaped: dict[int, bpy.types.Object]  # objects of any kind whose geometry is new
+    reshaped: set[int]  # their geometry is new
     recropped: set[int]  # their crops may have changed
-    meshes: list[bpy.types.Mesh]  # of splats, whose geometry is new
+
+    def joined(self, later: "Changes") -> "Changes":
+        return Changes._make(map(operator.or_, self, later))
 
 
 def makes_instances(obj: bpy.types.Object) -> bool:
@@ -93,6 +96,11 @@ class Inventory:
         """Of a mesh's or an object's geometry. It is equal to no other, in this inventory or another."""
         return self._revisions[session_uid]
 
+    def forget_geometry(self, names: set[str]) -> None:
+        for block in (block for obj in self.current().carriers.values() for block in (obj, obj.data) if block):
+            if block.name in names:
+                self._revisions.pop(block.session_uid, None)
+
     def links(self, depsgraph: bpy.types.Depsgraph) -> set[tuple]:
         """What decides the instances of splats, and can change with no report on their instancer."""
         if not any(map(makes_instances, self.carriers.values())):
@@ -115,7 +123,7 @@ class Inventory:
         if not (is_structural or self.captures or depsgraph.id_type_updated("MESH")):
             self._revisions.clear()
             return None
-        touched, moved, reshaped, meshes = set(), set(), {}, []
+        touched, moved, reshaped, meshes = set(), set(), set(), set()
         for update in depsgraph.updates:
             is_reshaped = update.is_updated_geometry
             if is_structural and not (is_reshaped or update.is_updated_transform):
@@ -126,12 +134,11 @@ class Inventory:
                 moved.add(block.session_uid)
             if is_reshaped:
                 self._revisions.pop(block.session_uid, None)
-                if isinstance(block, bpy.types.Object):
-                    reshaped[block.session_uid] = block
-                elif isinstance(block, bpy.types.Mesh) and datablock.holds_splats(block):
-                    meshes.append(block)
+                reshaped.add(block.session_uid)
+                if isinstance(block, bpy.types.Mesh) and datablock.holds_splats(block):
+                    meshes.add(block.session_uid)
         before = self.crops
-        if is_structural := is_structural or not self._meshes.issuperset(mesh.session_uid for mesh in meshes):
+        if is_structural := is_structural or not meshes <= self._meshes:
             self.forget()
         recropped = before.keys() - self.current().crops.keys()
         for parent, crops in self.crops.items():
@@ -139,8 +146,7 @@ class Inventory:
                 crop.session_uid in touched or may_have_changed(crop, depsgraph, is_structural) for crop in crops
             ):
                 recropped.add(parent)
-        touched &= self.carriers.keys()
-        return Changes(is_structural, has_collections, has_scene, touched, moved, reshaped, recropped, meshes)
+        return Changes(is_structural, has_collections, has_scene, touched, moved, reshaped, recropped)
 
 
 def may_have_changed(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph, is_structural: bool) -> bool:

@@ -40,8 +40,9 @@ def _parts(owners: set[bpy.types.Object], depsgraph: bpy.types.Depsgraph) -> Ite
 def follow_changes(changes: Changes, depsgraph: bpy.types.Depsgraph, inventory: Inventory) -> None:
     changed = {
         obj.evaluated_get(depsgraph)
-        for obj in changes.reshaped.values()
-        if obj.mode == "OBJECT"
+        for obj in (bpy.data.objects if changes.is_structural else inventory.carriers.values())
+        if obj.session_uid in changes.reshaped
+        and obj.mode == "OBJECT"
         and (obj.modifiers or datablock.is_splat_object(obj))
         and (obj.session_uid in inventory.carriers or _was_hidden(obj))
     }

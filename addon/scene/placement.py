@@ -18,16 +18,16 @@ class GeometryKey(NamedTuple):
 
     source: int  # the session_uid of the mesh, or of the object where its modifiers make the geometry
     revision: object
-    address: int  # tells apart the meshes that one object's modifiers make
+    part: object  # tells apart the meshes that one object's modifiers make
 
     @classmethod
-    def of(cls, data: bpy.types.ID, maker: bpy.types.Object, inventory: Inventory, mode: str) -> "GeometryKey":
-        """`maker` is the evaluated object that `data` comes from."""
+    def of(cls, maker: bpy.types.Object, part: object, inventory: Inventory, mode: str) -> "GeometryKey":
+        """`maker` is the evaluated object that the geometry comes from."""
         original = maker.original
         is_modified = any(each.show_render if mode == "RENDER" else each.show_viewport for each in maker.modifiers)
         is_plain = original.type == "MESH" and not is_modified and not original.data.shape_keys
         source = (original.data if is_plain else original).session_uid
-        return cls(source, inventory.revision(source), 0 if is_plain else data.as_pointer())
+        return cls(source, inventory.revision(source), None if is_plain else part)
 
     def is_current(self, inventory: Inventory) -> bool:
         return self.revision is inventory.revision(self.source)

@@ -47,7 +47,7 @@ class SceneDepth:
             is_solid = obj.type == "MESH" and (obj.data.polygons or obj.data.is_editmode)
             is_shown = instance.show_self and obj.visible_camera and owner.visible_get(viewport=context.space_data)
             if is_solid and is_shown and not datablock.holds_splats(obj.data):
-                key = GeometryKey.of(obj.data, instance.instance_object or obj, inventory, "VIEWPORT")
+                key = GeometryKey.of(instance.instance_object or obj, obj.data.as_pointer(), inventory, "VIEWPORT")
                 if key not in self.batches:
                     self.batches[key] = _batch_of(obj)
                 meshes.append((self.batches[key], np.array(instance.matrix_world)))

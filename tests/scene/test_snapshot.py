@@ -74,6 +74,11 @@ def edit(random):
         particles = bpy.context.object.modifiers.new("Particles", "PARTICLE_SYSTEM").particle_system.settings
         particles.type, particles.count, particles.render_type, particles.instance_object = "HAIR", 2, "OBJECT", capture
 
+    def remove():
+        bpy.data.objects.remove(obj)
+        for each in bpy.data.objects if bpy.app.version < (4, 3) else ():  # or it lists instances of the freed object
+            each.update_tag(refresh={"DATA"})
+
     def switch_crop():
         for crop in (child for child in capture.children if "Crop" in child.name):
             crop.splat_layout.crop = pick(["OFF", "INSIDE", "OUTSIDE"])
@@ -83,7 +88,7 @@ def edit(random):
         "move capture": lambda: setattr(capture, "location", place),
         "add": lambda: add_splats(random_splats(random.randrange(2, 9), 0)),
         "duplicate": lambda: scene.collection.objects.link(capture.copy()),
-        "remove": lambda: len(objects) > 3 and bpy.data.objects.remove(obj),
+        "remove": lambda: len(objects) > 3 and remove(),
         "nodes": lambda: instance_on([place, (0, 0, 1)], capture, random.random() < 0.5),
         "collection": instance_collection,
         "vertices": instance_on_vertices,
@@ -112,7 +117,7 @@ def edit(random):
     return name
 
 
-@pytest.mark.parametrize("seed", range(int(__import__("os").environ.get("N", 12))))
+@pytest.mark.parametrize("seed", range(16))
 def test_random_edits(seed):
     random, done = Random(seed), []
     for name in "ABC":
@@ -160,3 +165,26 @@ def test_a_change_beside_instances_leaves_them_and_other_captures_alone(walks, i
         assert not walks
         assert any(each.owner == bystander for each in before)
         assert change == add_cube or before <= set(snapshot().placements)
+
+
+@pytest.mark.parametrize("event", ["depsgraph_update_post", "frame_change_post"])
+@pytest.mark.parametrize("change", ["move", "move parent", "remove", "add", "swap data", "resize"])
+def test_an_edit_by_another_scripts_handler(event, change):
+    cube, spare = add_cube(), add_splats(random_splats(3))
+    capture = add_splats(random_splats(9))
+    capture.parent = add_cube()
+    edits = {
+        "move": lambda: setattr(capture, "location", (1, 2, 3)),
+        "move parent": lambda: setattr(capture.parent, "location", (1, 2, 3)),
+        "remove": lambda: bpy.data.objects.remove(capture),
+        "add": lambda: bpy.context.scene.collection.objects.link(capture.copy()),
+        "swap data": lambda: setattr(capture, "data", spare.data),
+        "resize": lambda: (capture.data.vertices.add(1), capture.data.update()),
+    }
+    before, pending = sorted(kept(snapshot())), [edits[change]]
+    getattr(bpy.app.handlers, event).append(handler := lambda *_: pending and pending.pop()())
+    try:
+        bpy.context.scene.frame_set(2) if event == "frame_change_post" else setattr(cube, "location", (1, 0, 0))
+        assert before != sorted(kept(snapshot())) == sorted(walked())
+    finally:
+        getattr(bpy.app.handlers, event).remove(handler)

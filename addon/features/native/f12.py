@@ -130,7 +130,7 @@ class RenderModifiers:
             for obj in bpy.data.objects:
                 if obj.modifiers and obj.session_uid not in captures:
                     _withdraw_from(obj)
-        if due or changes.is_structural:
+        if degrees or changes.is_structural:
             _remove_unused_trees()
 
     def withdraw(self) -> None:
