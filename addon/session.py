@@ -45,6 +45,7 @@ class Session:
         if _key(depsgraph) not in self._snapshots:
             self.inventory.forget()  # Blender does not report a depsgraph's first evaluation
             self._snapshots[_key(depsgraph)] = Snapshot(self.inventory.current(), depsgraph)
+        self.inventory.current()
         return self._snapshots[_key(depsgraph)]
 
     def open(self) -> None:

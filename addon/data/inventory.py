@@ -12,6 +12,7 @@ from .crops import is_crop
 
 _PASSES_ON = {"OBJECT", "COLLECTION", "NODETREE", "PARTICLE"}
 _INSTANCING_MODIFIERS = ("NODES", "PARTICLE_SYSTEM")
+_IS_INPUT_RAW = bpy.app.version < (5, 2)  # a modifier's inputs are custom properties
 _INSTANCES_CHILDREN = ("VERTS", "FACES")
 
 
@@ -22,7 +23,7 @@ class Changes(NamedTuple):
     has_collections: bool
     has_scene: bool
     touched: set[int]
-    moved: set[int]  # also by a change of their settings
+    moved: set[int]  # also by a change of their settings, or new
     reshaped: set[int]  # their geometry is new
     recropped: set[int]  # their crops may have changed
 
@@ -116,6 +117,14 @@ class Inventory:
             for used, users in self._takers.items()
         }
 
+    def _has_gained_splats(self, block: bpy.types.ID) -> bool:
+        """A script can do that with no change to Blender's relations, by attributes or by a modifier's input."""
+        if isinstance(block, bpy.types.Mesh):
+            return block.session_uid not in self._meshes and datablock.holds_splats(block)
+        modifiers = getattr(block, "modifiers", ())
+        inputs = (value for each in modifiers if each.type == "NODES" and _IS_INPUT_RAW for value in each.values())
+        return any(isinstance(one, bpy.types.ID) and block not in self._takers.get(one, [block]) for one in inputs)
+
     def follow(self, depsgraph: bpy.types.Depsgraph) -> Changes | None:
         """None if the report cannot concern splats."""
         has_collections, has_scene = depsgraph.id_type_updated("COLLECTION"), depsgraph.id_type_updated("SCENE")
@@ -123,7 +132,7 @@ class Inventory:
         if not (is_structural or self.captures or depsgraph.id_type_updated("MESH")):
             self._revisions.clear()
             return None
-        touched, moved, reshaped, meshes = set(), set(), set(), set()
+        touched, moved, reshaped, is_relinked = set(), set(), set(), False
         for update in depsgraph.updates:
             is_reshaped = update.is_updated_geometry
             if is_structural and not (is_reshaped or update.is_updated_transform):
@@ -135,10 +144,9 @@ class Inventory:
             if is_reshaped:
                 self._revisions.pop(block.session_uid, None)
                 reshaped.add(block.session_uid)
-                if isinstance(block, bpy.types.Mesh) and datablock.holds_splats(block):
-                    meshes.add(block.session_uid)
-        before = self.crops
-        if is_structural := is_structural or not meshes <= self._meshes:
+                is_relinked = is_relinked or (not is_structural and self._has_gained_splats(block))
+        before, known = self.crops, self.captures
+        if is_structural := is_structural or is_relinked:
             self.forget()
         recropped = before.keys() - self.current().crops.keys()
         for parent, crops in self.crops.items():
@@ -146,6 +154,7 @@ class Inventory:
                 crop.session_uid in touched or may_have_changed(crop, depsgraph, is_structural) for crop in crops
             ):
                 recropped.add(parent)
+        moved |= self.captures.keys() - known.keys() if is_structural else set()
         return Changes(is_structural, has_collections, has_scene, touched, moved, reshaped, recropped)
 
 

@@ -48,7 +48,9 @@ class Group:
         return self.count * len(self.copies)
 
     def signature(self) -> tuple:
-        return self.upload.identity, self.copies.tobytes(), self.crops.tobytes(), self.stride
+        # The snapshot's own bytes need no copy, and compare at once while they are the same object.
+        tables = (each.base if isinstance(each.base, bytes) else each.tobytes() for each in (self.copies, self.crops))
+        return self.upload.identity, *tables, self.stride
 
 
 @dataclass(eq=False)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from support.blender import CAMERA, Matrix, add_splats, api, assert_shows, bpy, select, work_done
-from support.nodes import instance_on
+from support.nodes import Nodes, instance_on
 from support.scenes import random_splats
 
 HERE = np.eye(4)
@@ -102,6 +102,36 @@ def test_a_thousand_geometry_nodes_instances_take_one_upload_and_one_projection(
     assert_shows(*((splats, Matrix.Translation(point)) for point in points), sort="NUMPY")
     work = work_done() - before
     assert work["upload"] == 1 and work["dispatch"] <= 2  # one to project, and at most one to draw
+
+
+@pytest.mark.parametrize("way", ["modifier input", "collection info", "nested group"])
+def test_nodes_that_reach_a_capture_indirectly(way):
+    source = add_splats(SPLATS)
+    collection = in_own_collection(source)
+    instancer = instance_on([(0.3, 0, 0)], None)
+    modifier = instancer.modifiers[0]
+    tree = modifier.node_group
+    info, on_points = tree.nodes["Object Info"], tree.nodes["Instance on Points"]
+    api.render(*CAMERA)
+    if way == "modifier input":
+        socket = tree.interface.new_socket("Source", socket_type="NodeSocketObject")
+        tree.links.new(tree.nodes["Group Input"].outputs["Source"], info.inputs["Object"])
+        assert_shows((SPLATS, HERE))
+        if hasattr(modifier, "properties"):
+            getattr(modifier.properties.inputs, socket.identifier).value = source
+        else:
+            modifier[socket.identifier] = source
+            instancer.update_tag()
+    elif way == "collection info":
+        info = tree.nodes.new("GeometryNodeCollectionInfo")
+        info.inputs["Collection"].default_value = collection
+        tree.links.new(info.outputs[0], on_points.inputs["Instance"])
+    else:
+        info.inputs["Object"].default_value = source
+        instancer.modifiers.clear()
+        outer = Nodes(instancer)
+        outer.output(outer.add("GeometryNodeGroup", {0: outer.geometry}, node_tree=tree).outputs[0])
+    assert_shows((SPLATS, HERE), (SPLATS, Matrix.Translation((0.3, 0, 0))))
 
 
 def test_an_instancer_displays_as_bounds_only_while_it_holds_nothing_but_splats():

@@ -65,7 +65,7 @@ def merged(snapshot: Snapshot, objects: Collection[bpy.types.Object], up: Vector
 
     notes, offset, placed = [], np.zeros(3), {each.owner for each in placements}
     if disabled := sorted(obj.name for obj in objects if datablock.is_splat_object(obj) and obj not in placed):
-        notes.append(f"left out {', '.join(disabled)}, disabled in viewports or without splats")
+        notes.append(f"left out {', '.join(disabled)}, hidden in viewports or without splats")
     if surveyed := [(copy.facts.survey_origin, copy.matrix) for copy in copies if copy.facts.survey_origin is not None]:
         # The first tile's own place goes into the offset too, where it costs no precision.
         origin, shift = surveyed[0][0], np.round(surveyed[0][1][:3, 3])

@@ -60,9 +60,9 @@ def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> None:
     if len(appearance.crops) and not appearance.kept(datablock.positions_of(mesh)).any():
         raise datablock.SplatDataError("its crops keep no splats")
     stretch = datablock.stretch_of(obj.data)
-    if obj.data.users > 1:
-        obj.data = obj.data.copy()
     if len(appearance.crops):
+        if obj.data.users > 1:
+            obj.data = obj.data.copy()
         _convert(context, obj, "MESH")
         cropping.apply(context, obj)
     splats = datablock.read_object(obj.evaluated_get(context.evaluated_depsgraph_get()))

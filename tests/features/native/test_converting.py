@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from support.blender import Matrix, add_splats, assert_shows, bpy, module
+from support.blender import Matrix, add_splats, api, assert_shows, bpy, module, select
 from support.scenes import random_splats, write_ply
 
 pytestmark = pytest.mark.skipif(not module("features.native.converting").is_available(), reason="needs Blender 5.3")
@@ -23,6 +23,17 @@ def test_blenders_splats_become_ours(tmp_path):
     assert bpy.ops.object.splats_from_native() == {"FINISHED"}
     assert (bpy.context.object, obj.display_type) == (obj, "BOUNDS")
     assert_shows((SPLATS, Matrix.Rotation(1, 4, "X")))
+
+
+def test_converting_applies_crops_to_this_object_alone_and_keeps_its_attributes():
+    obj = add_splats(SPLATS)
+    obj.data.attributes.new("label", "INT", "POINT").data.foreach_set("value", range(300))
+    twin, kept = obj.copy(), np.flatnonzero(SPLATS.position[:, 0] > 0)
+    bpy.context.scene.collection.objects.link(twin)
+    select(api.add_crop(obj, Matrix.Translation((5, 0, 0)) @ Matrix.Scale(5, 4)), obj)
+    bpy.ops.object.splats_to_native()
+    assert values(obj.data)["label"].tolist() == kept.tolist() and bpy.context.selected_objects == [obj]
+    assert_shows((SPLATS, np.eye(4)))
 
 
 def test_ours_become_what_blender_would_have_imported_and_come_back(tmp_path):

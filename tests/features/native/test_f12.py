@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from addon.core.appearance import Appearance
+from support import reference
 from support.blender import CAMERA, PACKAGE, Matrix, add_splats, api, bpy, module, session, snapshot, work_done
+from support.data import shared
 from support.nodes import instance_on
 from support.plain_render import HAS_NATIVE_SPLATS, assert_renders, plain_render
 from support.scenes import random_splats
@@ -109,6 +111,23 @@ def test_duplicates_share_their_nodes_and_differ_in_their_settings():
     first.splat_layout.opacity = 0
     assert_renders((replace(SPLATS, opacity=SPLATS.opacity * 0.4), HERE))
     assert len(bpy.data.node_groups) == 1
+
+
+@pytest.mark.parametrize("link", [False, True])
+def test_the_nodes_of_a_released_file_are_rebuilt_to_the_same_picture(link):
+    path = str(shared("released/format-1-blender-5.3.blend"))
+    bpy.ops.preferences.addon_disable(module=PACKAGE)
+    try:
+        with bpy.data.libraries.load(path, link=link) as (source, loaded):
+            loaded.objects = source.objects
+        for obj in loaded.objects:
+            bpy.context.scene.collection.objects.link(obj)
+        expected = plain_render()
+    finally:
+        bpy.ops.preferences.addon_enable(module=PACKAGE)
+    obj.update_tag()
+    assert reference.psnr(plain_render(), expected) >= 45 and expected[..., 3].mean() > 0.05
+    assert not any(node.type == "VALUE" for tree in bpy.data.node_groups for node in tree.nodes)
 
 
 def test_a_crop_on_one_of_two_linked_duplicates(tmp_path):

@@ -120,6 +120,32 @@ def test_levelling_by_points_refuses_in_a_sentence(normal):
         bpy.ops.object.splats_level_points(normal=normal)
 
 
+def test_dropping_allows_for_a_constraint_or_says_that_it_holds():
+    slope()
+    bpy.ops.object.empty_add(location=(0, 0, 2))
+    target, props = bpy.context.object, {}
+    for kind in ("CHILD_OF", "COPY_LOCATION"):
+        bpy.ops.mesh.primitive_cube_add(size=0.4, location=(0, 0, 1))
+        props[kind] = bpy.context.object
+        constraint = props[kind].constraints.new(kind)
+        constraint.target = target
+    bpy.context.view_layer.update()
+    target.location.z = 3
+    select(*props.values())
+    bpy.ops.object.splats_drop()
+    assert [prop.matrix_world.translation.z for prop in props.values()] == pytest.approx([0.2, 3], abs=0.01)
+    assert props["COPY_LOCATION"].location.z == 1
+
+
+def test_measuring_refuses_a_capture_whose_scale_is_held():
+    obj = add_splats(room())
+    obj.constraints.new("COPY_SCALE").target = add_splats(room())
+    select(obj)
+    with pytest.raises(RuntimeError, match="a constraint"):
+        bpy.ops.object.splats_measure(start=(1, 3, 0.5), end=(1, 3, 2.5), length=1)
+    assert obj.matrix_basis == Matrix()
+
+
 def test_scaling_to_a_real_length_keeps_the_floor():
     obj = add_splats(room())
     bpy.ops.object.splats_crop_add()  # which becomes the active object
