@@ -40,7 +40,7 @@ def test_values_and_functions_travel_both_ways(window):
 
 
 def test_a_failure_inside_is_raised_outside(window):
-    with pytest.raises(BlenderError, match=r"(?s)test_harness\.py.*KeyError"):
+    with pytest.raises(BlenderError, match=r"(?s)test_harness_window\.py.*KeyError"):
         window.run(lambda: bpy.data.objects["Absent"])
 
 

@@ -60,7 +60,7 @@ def test_redraws_moves_and_playback_do_not_search_the_scene_again(window):
         offers_import()
         session().inventory._scenes[bpy.context.scene.session_uid] = True  # a new search would find no capture
 
-    window.settle()
+    window.redraw()
     window.run(mark_answer)
     window.run(lambda: setattr(bpy.data.objects["Cube"], "location", (1, 2, 3)))
     window.key("Right")
