@@ -11,7 +11,7 @@ from ..common.capture_operator import CaptureOperator
 from . import cameras
 
 
-class ImportCameras(CaptureOperator, bpy.types.Operator):
+class ImportCameras(CaptureOperator):
     """Add the cameras that the active capture was trained from: cameras.json, transforms.json or a COLMAP model"""
 
     bl_idname = "import_scene.splat_cameras"

@@ -8,7 +8,7 @@ from . import cleaning
 from .floaters import LEAST_REACH, Limits
 
 
-class OBJECT_OT_splats_clean(CaptureOperator, bpy.types.Operator):
+class OBJECT_OT_splats_clean(CaptureOperator):
     bl_idname = "object.splats_clean"
     bl_label = "Clean"
     bl_description = "Delete faint, oversized and isolated splats"

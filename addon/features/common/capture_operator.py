@@ -26,11 +26,11 @@ def attempt(operator: bpy.types.Operator, obj: bpy.types.Object | None, act: Cal
     return {"FINISHED"}
 
 
-class CaptureOperator:
+class CaptureOperator(bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     @classmethod
-    def poll(cls: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
+    def poll(cls, context: bpy.types.Context) -> bool:
         cls.poll_message_set("Select a splat object, in Object Mode")
         return context.mode == "OBJECT" and active_capture(context) is not None
 
@@ -38,7 +38,7 @@ class CaptureOperator:
         """Returns what to report. Raises SplatDataError, before changing anything, to refuse."""
         raise NotImplementedError
 
-    def execute(self: bpy.types.Operator, context: bpy.types.Context) -> set[str]:
+    def execute(self, context: bpy.types.Context) -> set[str]:
         obj = active_capture(context)
         assert obj is not None
         return attempt(self, obj, lambda: self.act(context, obj))

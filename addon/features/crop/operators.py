@@ -13,7 +13,7 @@ from . import cropping
 _MARGIN = 1.1
 
 
-class AddCrop(CaptureOperator, bpy.types.Operator):
+class AddCrop(CaptureOperator):
     """Add an empty that hides the splats outside it, or inside it. Move and scale it like any object"""
 
     bl_idname = "object.splats_crop_add"
@@ -37,7 +37,7 @@ class AddCrop(CaptureOperator, bpy.types.Operator):
         select_only(context, [crop])
 
 
-class ApplyCrop(CaptureOperator, bpy.types.Operator):
+class ApplyCrop(CaptureOperator):
     """Delete the cropped splats for good, and the crops with them"""
 
     bl_idname = "object.splats_crop_apply"

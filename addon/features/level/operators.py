@@ -8,7 +8,7 @@ from ..common.capture_operator import CaptureOperator
 from . import levelling
 
 
-class OBJECT_OT_splats_turn_over(CaptureOperator, bpy.types.Operator):
+class OBJECT_OT_splats_turn_over(CaptureOperator):
     bl_idname = "object.splats_turn_over"
     bl_label = "Turn Over"
     bl_description = "Turn the capture upside down, about its own middle"
@@ -17,7 +17,7 @@ class OBJECT_OT_splats_turn_over(CaptureOperator, bpy.types.Operator):
         levelling.turn_over(context, obj)
 
 
-class OBJECT_OT_splats_level(CaptureOperator, bpy.types.Operator):
+class OBJECT_OT_splats_level(CaptureOperator):
     bl_idname = "object.splats_level"
     bl_label = "Level to Ground"
     bl_description = "Find the ground of a roughly upright capture, and lay it flat at Z = 0"

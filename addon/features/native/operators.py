@@ -9,12 +9,11 @@ from ...data.objects import select_only
 from . import converting
 
 
-class _Conversion:
+class _Conversion(bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     accepts: Callable[[bpy.types.Object], bool]
     convert: Callable[[bpy.types.Context, bpy.types.Object], None]
-    report: Callable[[set[str], str], None]
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -34,7 +33,7 @@ class _Conversion:
         return {"FINISHED"}
 
 
-class FromNative(_Conversion, bpy.types.Operator):
+class FromNative(_Conversion):
     """Convert the selected Gaussian splat point clouds to Splat Layout objects"""
 
     bl_idname = "object.splats_from_native"
@@ -43,7 +42,7 @@ class FromNative(_Conversion, bpy.types.Operator):
     convert = staticmethod(converting.from_native)
 
 
-class ToNative(_Conversion, bpy.types.Operator):
+class ToNative(_Conversion):
     """Convert the selected Splat Layout objects to Blender's own Gaussian splat point clouds"""
 
     bl_idname = "object.splats_to_native"

@@ -8,7 +8,7 @@ from . import surface_mesh
 from .skin import DEFAULT_RESOLUTION, MAX_RESOLUTION, MIN_RESOLUTION
 
 
-class SurfaceMesh(CaptureOperator, bpy.types.Operator):
+class SurfaceMesh(CaptureOperator):
     """Build an unseen mesh on the splats, for snapping, physics and catching shadows. Replaces the earlier one"""
 
     bl_idname = "object.splats_surface_mesh"
