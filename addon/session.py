@@ -67,7 +67,9 @@ class Session:
         self.viewports.redraw()
         first = handlers["load_post"]
         bpy.app.timers.register(first, persistent=True)  # the open file is out of reach while registering
-        self.on_close.callback(lambda: bpy.app.timers.is_registered(first) and bpy.app.timers.unregister(first))
+        self.on_close.callback(
+            lambda: bpy.app.timers.unregister(first) if bpy.app.timers.is_registered(first) else None
+        )
 
     def forget_objects(self) -> None:
         self.inventory.forget()

@@ -21,6 +21,6 @@ def build_scene(archive: str, file: str, with_statue: bool) -> ModuleType:
         bpy.data.objects.remove(bpy.data.objects["Cube"])
     if with_statue:
         _add_statue()
-    bpy.ops.import_scene.splats(filepath=file)
+    bpy.ops.import_scene.splats(filepath=file)  # type: ignore[attr-defined]
     bpy.ops.ed.undo_push(message="Open splats")
     return api

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import compress
 from math import isqrt
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 import bmesh
 import bpy
@@ -47,7 +47,7 @@ def is_marked(mesh: bpy.types.Mesh) -> bool:
     return mesh.is_property_set("splat_layout") and mesh.splat_layout.version > 0
 
 
-def holds_splats(data: bpy.types.ID | None) -> bool:
+def holds_splats(data: bpy.types.ID | None) -> TypeGuard[bpy.types.Mesh]:
     """Modifiers can drop the marker from a mesh, but keep its attributes."""
     return isinstance(data, bpy.types.Mesh) and (DC in data.attributes or is_marked(data))
 

@@ -15,7 +15,7 @@ class LateEdits:
         self._in_detail = False
 
     def _tagged(self, depsgraph: bpy.types.Depsgraph) -> set[tuple]:
-        tagged = {(kind, False) for kind in ("COLLECTION", "MESH") if depsgraph.id_type_updated(kind)}
+        tagged: set[tuple] = {(kind, False) for kind in ("COLLECTION", "MESH") if depsgraph.id_type_updated(kind)}
         if self._in_detail:  # by name, since a handler may have freed an original
             tagged.add((len(bpy.data.objects), False))
             for one in depsgraph.updates:

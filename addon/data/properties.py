@@ -28,7 +28,8 @@ def _property(default: object, panel: str, choices: dict[str, str] | None = None
     if choices:
         options["items"] = [(name, name.title(), description) for name, description in choices.items()]
     kinds = {str: EnumProperty, bool: BoolProperty, int: IntProperty, float: FloatProperty, tuple: FloatVectorProperty}
-    return kinds[type(default)](default=default, update=_show_change, **options)
+    declare: Any = kinds[type(default)]
+    return declare(default=default, update=_show_change, **options)
 
 
 def appearance_of(obj: bpy.types.Object, **crops: Any) -> Appearance:

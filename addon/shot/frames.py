@@ -46,7 +46,7 @@ def _compositor(scene: bpy.types.Scene) -> list[bpy.types.NodeTree]:
     elif hasattr(scene, "compositing_node_group"):
         trees = [scene.compositing_node_group]
     else:
-        trees = [scene.node_tree] if scene.use_nodes else []
+        trees = [scene.node_tree] if scene.use_nodes else []  # type: ignore[attr-defined]
     return [tree for tree in trees if tree and scene.render.use_compositing]
 
 

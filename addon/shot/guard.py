@@ -37,7 +37,7 @@ def post(context: bpy.types.Context, on_escape: Callable[[], None]) -> None:
     session().on_escape = on_escape
     for window in context.window_manager.windows:
         with context.temp_override(window=window):
-            bpy.ops.render.splats_guard("INVOKE_DEFAULT")
+            bpy.ops.render.splats_guard("INVOKE_DEFAULT")  # type: ignore[attr-defined]
 
 
 def dismiss() -> None:

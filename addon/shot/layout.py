@@ -120,8 +120,8 @@ def watching(layer: bpy.types.ViewLayer, cache: GeometryCache) -> Iterator[list[
             except Exception as error:  # Blender would only print it
                 found.append(error)
 
-    bpy.app.handlers.frame_change_post.append(watch)
+    bpy.app.handlers.frame_change_post.append(watch)  # type: ignore[arg-type]
     try:
         yield found
     finally:
-        bpy.app.handlers.frame_change_post.remove(watch)
+        bpy.app.handlers.frame_change_post.remove(watch)  # type: ignore[arg-type]

@@ -44,7 +44,7 @@ def set_format(scene: bpy.types.Scene, file_format: str, **settings: Any) -> Non
     image = scene.render.image_settings
     if hasattr(image, "media_type"):
         image.media_type = "MULTI_LAYER_IMAGE" if file_format == "OPEN_EXR_MULTILAYER" else "IMAGE"
-    image.file_format = file_format
+    image.file_format = file_format  # type: ignore[assignment]
     for name, value in settings.items():
         setattr(image, name, value)
 
@@ -55,7 +55,7 @@ def saving_as(scene: bpy.types.Scene, file_format: str, **settings: Any) -> Iter
     image = scene.render.image_settings
     # In the order of restoring: each can change those after it.
     names = ("media_type", "file_format", "color_mode", "color_depth", "color_management", *settings)
-    places = [(image, name) for name in names if hasattr(image, name)]
+    places: list[tuple[Any, str]] = [(image, name) for name in names if hasattr(image, name)]
     if image.color_management == "OVERRIDE":
         places.append((image.linear_colorspace_settings, "name"))
     places.append((scene.render, "filepath"))

@@ -40,7 +40,7 @@ def unpack(path: Path, layers: list[str], folder: Path) -> dict[tuple[str, str],
         scene.render.compositor_device, scene.render.resolution_percentage = "CPU", 1  # files get the image's size
         if bpy.app.version < (5, 0):
             scene.use_nodes = True
-            tree = scene.node_tree
+            tree = scene.node_tree  # type: ignore[attr-defined]
             tree.nodes.clear()
         else:
             tree = scene.compositing_node_group = bpy.data.node_groups.new("Unpacking", "CompositorNodeTree")

@@ -37,7 +37,7 @@ def _encode(scene: bpy.types.Scene, frames: Sequence[Path], first: int, path: Pa
     """With the scene's own codec settings and sound. `first` is the first frame's number."""
     with scratch(scene) as copy:
         editor = copy.sequence_editor_create()
-        strips = editor.strips if hasattr(editor, "strips") else editor.sequences
+        strips = editor.strips if hasattr(editor, "strips") else editor.sequences  # type: ignore[attr-defined]
         for strip in strips:
             strip.mute = strip.mute or strip.type != "SOUND"
         channel = max((strip.channel for strip in strips), default=0) + 1

@@ -84,7 +84,7 @@ def measure(make: Callable[[], tuple[Scene, Splats]], folder: Path, frames: int,
         viewport.draw_blender(0)
 
     before = _resident()
-    row["Import"] = _ms(_best_import(lambda: bpy.ops.import_scene.splats(filepath=str(path)), repeats))
+    row["Import"] = _ms(_best_import(lambda: bpy.ops.import_scene.splats(filepath=str(path)), repeats))  # type: ignore[attr-defined]
     row["First picture"] = _ms(seconds(lambda: viewport.draw_ours(0)))
     row["Memory"] = f"{_resident() - before:,.0f} MB"
     is_software = extension("render.routes").is_software_gpu()

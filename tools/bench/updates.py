@@ -20,7 +20,7 @@ Edit = Callable[[], object]
 
 def _capture(folder: Path) -> bpy.types.Object:
     formats.write(folder / "small.ply", Capture(random_splats(1000), up=(0, 0, 1)))
-    bpy.ops.import_scene.splats(filepath=str(folder / "small.ply"))
+    bpy.ops.import_scene.splats(filepath=str(folder / "small.ply"))  # type: ignore[attr-defined]
     return bpy.data.objects[bpy.context.view_layer.objects.active.name]
 
 

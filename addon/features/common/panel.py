@@ -10,7 +10,8 @@ Tool = tuple[str, str] | tuple[str, str, str, dict[str, str]]
 
 def draw_tools(layout: bpy.types.UILayout, tools: Sequence[Tool]) -> None:
     for tool in tools:
-        button = layout.operator(tool[0], icon=tool[1], **({"text": tool[2]} if len(tool) == 4 else {}))
+        label: dict = {"text": tool[2]} if len(tool) == 4 else {}
+        button = layout.operator(tool[0], icon=tool[1], **label)
         for name, value in tool[3].items() if len(tool) == 4 else ():
             setattr(button, name, value)
 

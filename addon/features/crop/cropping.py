@@ -15,7 +15,7 @@ def add(obj: bpy.types.Object, matrix: np.ndarray, shape: str, invert: bool) -> 
     """`matrix` takes the -1..1 cube or the unit sphere to world space."""
     bpy.context.view_layer.update()
     crop = bpy.data.objects.new(f"{obj.name} Crop", None)
-    crop.empty_display_type, crop.empty_display_size = SHAPES[shape], 1
+    crop.empty_display_type, crop.empty_display_size = SHAPES[shape], 1  # type: ignore[assignment]
     crop.splat_layout.crop = "OUTSIDE" if invert else "INSIDE"
     crop.parent, crop.matrix_basis = obj, Matrix(matrix)
     # The basis cannot hold a shear, so the parent inverse takes what is left.

@@ -16,7 +16,7 @@ class _ClickedCapture:
     target: StringProperty(name="Object", description="By default the active capture", options={"HIDDEN", "SKIP_SAVE"})
 
 
-def _target(operator: bpy.types.Operator, context: bpy.types.Context) -> bpy.types.Object | None:
+def _target(operator: "LevelByPoints | Measure", context: bpy.types.Context) -> bpy.types.Object | None:
     obj = context.scene.objects.get(operator.target) if operator.target else active_capture(context) or context.object
     if obj is None or obj.library:
         operator.report({"ERROR"}, f"{operator.bl_label} needs a splat object that is not linked from another file.")

@@ -30,7 +30,7 @@ def _convert(context: bpy.types.Context, obj: bpy.types.Object, target: str) -> 
     bpy.ops.object.convert(target=target)
 
 
-def _remove(data: bpy.types.ID, *names: str) -> None:
+def _remove(data: bpy.types.Mesh | bpy.types.PointCloud, *names: str) -> None:
     for name in names:
         if name in data.attributes:
             data.attributes.remove(data.attributes[name])

@@ -44,14 +44,16 @@ def _add_modifier(obj: bpy.types.Object) -> bpy.types.NodesModifier:
 
 
 def _degree_shown(data: bpy.types.ID | None) -> int | None:
-    can_show = converting.is_available() and datablock.holds_splats(data) and datablock.is_sound(data)
-    return datablock.degree_of(data) if can_show else None
+    if converting.is_available() and datablock.holds_splats(data) and datablock.is_sound(data):
+        return datablock.degree_of(data)
+    return None
 
 
 def _is_in_place(obj: bpy.types.Object, degree: int | None) -> bool:
     last = obj.modifiers[-1] if obj.modifiers else None
-    is_ours = last and last.type == "NODES" and last.node_group
-    return bool(is_ours and not last.show_viewport and _recipe_of(last.node_group)[:1] == (degree,))
+    if not (last and last.type == "NODES" and last.node_group):
+        return False
+    return not last.show_viewport and _recipe_of(last.node_group)[:1] == (degree,)
 
 
 def _equip(obj: bpy.types.Object, degree: int, crops: list[bpy.types.Object]) -> None:

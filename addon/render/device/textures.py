@@ -26,7 +26,8 @@ class Texture:
     def __init__(self, device: Device, size: tuple[int, int], format: str, values: np.ndarray | None = None) -> None:
         """`values` are 32-bit words of any type: Blender takes only float buffers, but keeps their bits."""
         self.device, self.size, self.format = device, size, format
-        data, first = {}, 0.0
+        data: dict = {}
+        first = 0.0
         if values is not None:
             floats = np.ascontiguousarray(values).reshape(-1).view(np.float32)
             data["data"] = gpu.types.Buffer("FLOAT", floats.size, floats)

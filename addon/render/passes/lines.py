@@ -16,4 +16,4 @@ def draw_lines(ends: np.ndarray, colour: Sequence[float] | np.ndarray, width: fl
     shader.uniform_float("lineWidth", width)
     shader.uniform_float("color", (*colour, 1))
     with raster_state("ALPHA"):
-        batch_for_shader(shader, "LINES", {"pos": ends.astype(np.float32)}).draw(shader)
+        batch_for_shader(shader, "LINES", {"pos": ends.astype(np.float32)}).draw(shader)  # type: ignore[dict-item]
