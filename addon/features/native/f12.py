@@ -4,7 +4,7 @@ The modifier and its nodes are derived from the scene. They are saved all the sa
 object can use only nodes from a library. Older Blenders, which lack a node, remove them on sight.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
 import bpy
@@ -25,6 +25,12 @@ def _is_ours(tree: bpy.types.NodeTree | None) -> bool:
 def _recipe_of(tree: bpy.types.NodeTree) -> tuple:
     """The SH degree, and the number of inputs."""
     return tuple(tree.get(_RECIPE, ()))
+
+
+def _serves(tree: bpy.types.NodeTree | None, degree: int, inputs: Collection[str]) -> bool:
+    if tree is None or _recipe_of(tree)[:1] != (degree,):
+        return False
+    return set(inputs) <= f12_nodes.sockets_of(tree).keys()
 
 
 def _modifier_of(obj: bpy.types.Object) -> bpy.types.NodesModifier | None:
@@ -69,10 +75,10 @@ def _equip(obj: bpy.types.Object, degree: int, crops: list[bpy.types.Object]) ->
     # Captures that need the same inputs share their nodes, and each has its own numbers on its modifier.
     inputs, tree = f12_inputs.inputs_of(obj, crops), modifier.node_group
     recipe = degree, len(inputs)
-    if not obj.library and not (tree and _recipe_of(tree) == recipe):
+    if not obj.library and not _serves(tree, degree, inputs):  # a change of nodes makes Blender rebuild its relations
         shared = (each for each in bpy.data.node_groups if _recipe_of(each) == recipe and not each.library)
         tree = next(shared, None) or bpy.data.node_groups.new(_TREE_NAME, "GeometryNodeTree")
-    if _recipe_of(tree)[:1] != (degree,) or not inputs.keys() <= f12_nodes.sockets_of(tree).keys():
+    if not _serves(tree, degree, inputs):
         f12_nodes.build(tree, f12_inputs.DEFAULTS, list(inputs), degree)
         tree[_RECIPE] = degree, len(f12_nodes.sockets_of(tree))
     if modifier.node_group != tree:
