@@ -7,7 +7,7 @@ import pytest
 
 from addon.core.appearance import SETTINGS, Appearance
 from support import reference, shots
-from support.blender import Matrix, add_splats, api, bpy, import_file, select
+from support.blender import Matrix, add_splats, api, bpy, import_file, select, snapshot
 from support.nodes import instance_on
 from support.plain_render import HAS_NATIVE_SPLATS, SIZE, VIEW, plain_render
 from support.scenes import perspective, random_splats, sheet
@@ -88,6 +88,23 @@ def test_ray_visibility_hides_from_cameras_and_loses_no_data(reader, hidden, tmp
     if reader == conversion:
         obj.visible_camera = True
         assert covered(viewport(tmp_path)) == {"left", "right"}
+
+
+def test_a_collection_that_is_indirect_only(reader, tmp_path):
+    bpy.context.scene.collection.children.link(bpy.data.collections.new("Set"))
+    layer = bpy.context.view_layer
+    layer.active_layer_collection = layer.layer_collection.children["Set"]
+    add_splats(FLOOR)
+    layer.active_layer_collection.indirect_only = True
+    assert covered(reader(tmp_path)) == ({"left", "right"} if reader == export else set())
+
+
+@pytest.mark.parametrize(("shading", "count"), [("WIREFRAME", 1), ("SOLID", 1), ("MATERIAL", 0), ("RENDERED", 0)])
+def test_a_viewport_follows_ray_visibility_where_it_does_for_meshes(shading, count):
+    add_splats(FLOOR).visible_camera = False
+    space = next(area.spaces.active for area in bpy.context.window.screen.areas if area.type == "VIEW_3D")
+    space.shading.type = shading
+    assert len(snapshot().shown_in(space)) == count
 
 
 @pytest.mark.parametrize(("opacity", "expected"), [(0.002, set()), (0, set()), (0.6, {"left", "right"})])

@@ -1,0 +1,105 @@
+"""Reads placements and splats from a depsgraph, and keeps nothing."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ..core.appearance import CROP, Appearance
+from ..core.splats import MAX_DEGREE, Splats
+from ..data import crops, datablock, properties
+from ..data.inventory import Inventory, makes_instances
+from .placement import GeometryKey, Look, Placement
+
+
+class Reader:
+    def __init__(self, inventory: Inventory, depsgraph: bpy.types.Depsgraph) -> None:
+        self.inventory, self.depsgraph = inventory, depsgraph
+
+    def appearance_of(self, obj: bpy.types.Object) -> Appearance:
+        return properties.appearance_of(self._evaluated(obj), crops=self._crops_of(obj))
+
+    def splats_of(self, obj: bpy.types.Object, most_bands: int = MAX_DEGREE) -> Splats:
+        """In object space, after modifiers and crops."""
+        splats = datablock.read_object(self._evaluated(obj), most_bands)
+        keep = self.appearance_of(obj).kept(splats.position)
+        return splats if keep.all() else splats[keep]
+
+    def sources(self, placements: Iterable[Placement]) -> Iterator[tuple[Placement, bpy.types.Object]]:
+        """For each geometry among them, an object to read it from, which is valid until the next."""
+        wanted = {each.key: each for each in sorted(placements, key=lambda each: each.to_owner is None)}
+        for each in [each for each in wanted.values() if each.to_owner is None]:
+            yield wanted.pop(each.key), self._evaluated(each.maker)
+        for instance, _ in self._batches() if wanted else ():
+            if first := wanted.pop(self._key(instance.instance_object, instance), None):
+                yield first, instance.object
+            if not wanted:
+                return
+
+    def _evaluated(self, obj: bpy.types.Object) -> bpy.types.Object:
+        return obj.evaluated_get(self.depsgraph)
+
+    def _crops_of(self, obj: bpy.types.Object) -> np.ndarray:
+        return crops.rows_of(self.inventory.crops.get(obj.session_uid, []), self.depsgraph)
+
+    def _key(self, maker: bpy.types.Object, instance: bpy.types.DepsgraphObjectInstance | None) -> GeometryKey:
+        """Not by the mesh's address, which Blender may change without a report."""
+        is_own = instance is None or instance.object.data == maker.data
+        place = () if instance is None or is_own else (instance.parent.original.session_uid, *instance.persistent_id)
+        return GeometryKey.of(maker, (self.depsgraph.as_pointer(), *place), self.inventory, self.depsgraph.mode)
+
+    def _look(self, owner: bpy.types.Object, maker: bpy.types.Object, is_instance: bool) -> Look:
+        appearance, outer = self.appearance_of(maker), np.zeros(0, CROP)
+        if is_instance:
+            outer = self._crops_of(owner)
+            appearance = replace(appearance, crops=outer[:0]) if maker == owner else appearance
+        return Look(appearance, outer, self._evaluated(owner).visible_camera and self._evaluated(maker).visible_camera)
+
+    def _restyled(self, each: Placement) -> Placement:
+        look = self._look(each.owner, each.maker, is_instance=True)
+        return each if look.signature() == each.look.signature() else replace(each, look=look)
+
+    def _placed(self, maker: bpy.types.Object, instance: bpy.types.DepsgraphObjectInstance | None = None) -> Placement:
+        """The settings are the evaluated maker's: reading an instance's own leaks memory."""
+        obj, parent = (instance.object, instance.parent) if instance else (maker, None)
+        # Nodes such as Delete Geometry make a new mesh, without the capture's properties.
+        is_stripped = not datablock.is_marked(obj.data) and datablock.is_splat_object(maker.original)
+        facts = datablock.facts_of(maker.original.data if is_stripped else obj.data)
+        owner, matrices = (parent or maker).original, np.array([obj.matrix_world], float)
+        to_owner = np.array(parent.matrix_world.inverted_safe(), float) if parent else None
+        look = self._look(owner, maker.original, parent is not None)
+        return Placement(owner, maker.original, self._key(maker, instance), facts, matrices, to_owner, look)
+
+    def _own(self, obj: bpy.types.Object) -> Placement | None:
+        is_shown = obj.show_instancer_for_render if self.depsgraph.mode == "RENDER" else obj.show_instancer_for_viewport
+        is_shown = is_shown or not (obj.is_instancer or obj.particle_systems)
+        return self._placed(obj) if is_shown and datablock.holds_splats(obj.data) else None
+
+    def _batches(self) -> Iterator[tuple[bpy.types.DepsgraphObjectInstance, list]]:
+        """The first of each owner's instances of some splats, and a list that gathers all their matrices."""
+        carriers = self.inventory.carriers
+        owners = {self._evaluated(obj) for obj in carriers.values()}
+        batches: dict[tuple, list | None] = {}
+        for instance in self.depsgraph.object_instances:
+            if (parent := instance.parent) in owners and instance.show_self:
+                _, maker, data = kind = parent, instance.instance_object, instance.object.data
+                if kind not in batches:
+                    batches[kind] = None
+                    if datablock.holds_splats(data) and maker.original.session_uid in carriers:
+                        batches[kind] = matrices = list[Matrix]()
+                        yield instance, matrices
+                if (batch := batches[kind]) is not None:
+                    batch.append(instance.matrix_world.copy())
+
+    def _walk(self) -> list[Placement]:
+        if self.depsgraph.mode != "RENDER" and not any(map(makes_instances, self.inventory.carriers.values())):
+            return []
+        found = [(self._placed(one.instance_object, one), batch) for one, batch in self._batches()]
+        flat = chain.from_iterable
+        return [
+            replace(each, matrices=np.fromiter(flat(row[:] for row in flat(batch)), float).reshape(-1, 4, 4))
+            for each, batch in found
+        ]
