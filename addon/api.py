@@ -79,7 +79,7 @@ def ray_cast(origin: ArrayLike, direction: ArrayLike) -> tuple[bpy.types.Object,
     start, heading = np.array(origin, np.float64), np.array(direction, np.float64)
     if start.shape != (3,) or heading.shape != (3,) or not np.isfinite([start, heading]).all() or not heading.any():
         raise ValueError("origin and direction must be three finite numbers each, and direction not zero")
-    hit = picking.cast(bpy.context, Ray(start, heading / np.linalg.norm(heading)))
+    hit = picking.cast(bpy.context, Ray(start, heading / np.linalg.norm(heading)), fades=True)
     return (hit.owner, Vector(hit.location), Vector(hit.normal)) if hit else None
 
 

@@ -1,5 +1,7 @@
 """Reading a data block's animation."""
 
+from typing import Any
+
 import bpy
 from bpy_extras import anim_utils
 from mathutils import Matrix, Quaternion
@@ -13,6 +15,16 @@ def keyed_curves(block: bpy.types.ID) -> list[bpy.types.FCurve]:
         return list(data.action.fcurves)
     bag = anim_utils.action_get_channelbag_for_slot(data.action, data.action_slot)
     return list(bag.fcurves) if bag else []
+
+
+def animated_paths(obj: bpy.types.Object) -> set[str]:
+    """By keyframes, NLA strips or drivers. From Blender 4.4 on."""
+    if not (data := obj.animation_data):
+        return set()
+    actions = [data.action, *(strip.action for track in data.nla_tracks for strip in track.strips)]
+    strips: list[Any] = [strip for action in actions if action for layer in action.layers for strip in layer.strips]
+    keyed = [curve for strip in strips for bag in strip.channelbags for curve in bag.fcurves]
+    return {curve.data_path for curve in (*data.drivers, *keyed)}
 
 
 def keyed_basis(obj: bpy.types.Object, frame: float) -> Matrix:

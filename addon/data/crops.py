@@ -17,6 +17,12 @@ def is_crop(obj: bpy.types.Object) -> bool:
     return is_marked and obj.parent is not None and obj.users > 0
 
 
+def state_of(crop: bpy.types.Object) -> tuple:
+    """All that decides what it keeps, unless it is animated or constrained."""
+    place = crop.matrix_parent_inverse @ crop.matrix_basis
+    return place, crop.empty_display_size, crop.empty_display_type, crop.splat_layout.crop, len(crop.constraints)
+
+
 def _to_unit(crop: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> np.ndarray:
     """From the parent's space."""
     crop = crop.evaluated_get(depsgraph)

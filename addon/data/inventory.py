@@ -8,7 +8,7 @@ from typing import NamedTuple
 import bpy
 
 from . import datablock
-from .crops import is_crop
+from .crops import is_crop, state_of
 
 _PASSES_ON = {"OBJECT", "COLLECTION", "NODETREE", "PARTICLE"}
 _INSTANCING_MODIFIERS = ("NODES", "PARTICLE_SYSTEM")
@@ -62,6 +62,7 @@ class Inventory:
 
     def __init__(self) -> None:
         self._revisions: dict[int, object] = defaultdict(object)
+        self._crop_states: dict[int, list[tuple]] = {}
         self.forget()
 
     def forget(self) -> None:
@@ -145,19 +146,17 @@ class Inventory:
                 self._revisions.pop(block.session_uid, None)
                 reshaped.add(block.session_uid)
                 is_relinked = is_relinked or (not is_structural and self._has_gained_splats(block))
-        before, known = self.crops, self.captures
+        known = self.captures
         if is_structural := is_structural or is_relinked:
             self.forget()
-        recropped = before.keys() - self.current().crops.keys()
-        for parent, crops in self.crops.items():
-            if crops != before.get(parent) or any(
-                crop.session_uid in touched or may_have_changed(crop, depsgraph, is_structural) for crop in crops
-            ):
-                recropped.add(parent)
+        # Blender says nothing of a disabled crop, and in a structural report not what else has changed.
+        before, self._crop_states = (
+            self._crop_states,
+            {uid: list(map(state_of, each)) for uid, each in self.current().crops.items()},
+        )
+        recropped = {uid for uid in before.keys() | self.crops.keys() if before.get(uid) != self._crop_states.get(uid)}
+        recropped |= {
+            uid for uid, each in self.crops.items() if any(one.animation_data or one.constraints for one in each)
+        }
         moved |= self.captures.keys() - known.keys() if is_structural else set()
         return Changes(is_structural, has_collections, has_scene, touched, moved, reshaped, recropped)
-
-
-def may_have_changed(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph, is_structural: bool) -> bool:
-    """Blender says nothing of an object that it does not evaluate, nor which one has gained a keyframe."""
-    return not obj.visible_get(view_layer=depsgraph.view_layer) or bool(is_structural and obj.animation_data)

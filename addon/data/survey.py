@@ -9,6 +9,7 @@ from ..core.transforms import upright
 # The survey coordinates of the world's origin, in world axes. A custom property: only those hold float64.
 ORIGIN = "survey_origin"
 _OFFSET = "survey_offset"  # what was taken off the file's positions, in its own axes
+KEYS = ORIGIN, _OFFSET
 _SAME_SITE = 50_000.0  # farther than this, float32 would place a tile no better than to a few millimetres
 
 

@@ -33,8 +33,12 @@ def cast(
     opacity: float = 0.5,
     viewport: bpy.types.SpaceView3D | None = None,
     ignored: Collection[bpy.types.Object] = (),
+    fades: bool = False,
 ) -> Hit | None:
-    """The point at which the opacity gathered along the ray passes `opacity`."""
+    """The point at which the opacity gathered along the ray passes `opacity`.
+
+    Unless it `fades`, a capture that its Opacity makes see-through keeps its surface while it shows at all.
+    """
     snapshot = snapshot_of(context)
     indexes, _ = session().ray_indexes.of(
         snapshot, [one for one in snapshot.shown_in(viewport) if one.owner not in ignored]
@@ -45,6 +49,7 @@ def cast(
         for copy in _copies_near(ray, index, placement):
             to_object = np.linalg.inv(placement.matrices[copy])
             t, alpha = index.hits(ray.through(to_object), placement.appearance(copy))
+            alpha /= 1 if fades else placement.look.appearance.opacity
             found.append((t, alpha, np.full(len(t), len(sources))))
             sources.append((placement.owner, index, to_object))
     if not found:

@@ -9,8 +9,8 @@ import bpy
 
 from ..features.common import command
 from . import job
-from .layout import ShotError
 from .operators import REFUSALS, cause_of
+from .splat_layer import ShotError
 
 NAME = "render_splats"
 

@@ -13,9 +13,9 @@ import numpy as np
 from ..render.routes import is_software_gpu
 from ..scene.geometry_cache import GeometryCache
 from . import pixels
-from .layout import Layout, ShotError, watching
 from .merging import Merge, Meshes
 from .overrides import changed
+from .splat_layer import ShotError, SplatLayer, watching
 
 _NO_DEPTH = 1e9  # Blender writes 1e10
 
@@ -50,9 +50,9 @@ def _compositor(scene: bpy.types.Scene) -> list[bpy.types.NodeTree]:
     return [tree for tree in trees if tree and scene.render.use_compositing]
 
 
-def _splat_depth(layout: Layout, limit: np.ndarray) -> np.ndarray:
+def _splat_depth(splats: SplatLayer, limit: np.ndarray) -> np.ndarray:
     """The mean, weighted as the colours are."""
-    drawn = layout.draw(limit, as_depth=True)
+    drawn = splats.draw(limit, as_depth=True)
     return np.where(drawn[..., 3] > 0.01, drawn[..., 0] / np.maximum(drawn[..., 3], 1e-6), 1e10)
 
 
@@ -93,7 +93,7 @@ def merged_frame(scene: bpy.types.Scene, cache: GeometryCache, folder: Path) -> 
             raise ShotError("Blender did not render the scene")
         if isinstance(found[0], Exception):
             raise cast(Exception, found.pop())  # any name for it here would keep the uploads alive in a cycle
-        layout = found[0]
+        splats = found[0]
         passes = result.passes()
         alone = result.linear(passes) if is_linear else result.displayed(with_alpha=True)
     depth = result.channels(passes, "Depth", "Z") if depth is None else depth
@@ -105,7 +105,7 @@ def merged_frame(scene: bpy.types.Scene, cache: GeometryCache, folder: Path) -> 
     meshes = Meshes(
         alone, np.where(depth < _NO_DEPTH, depth, np.inf)[..., 0], result.channels(passes, "Shadow Catcher", "RGB")
     )
-    merge = Merge(meshes, lambda limit: to_light(pixels.straight(layout.draw(limit))))
+    merge = Merge(meshes, lambda limit: to_light(pixels.straight(splats.draw(limit))))
 
     is_plain = scene.render.film_transparent and not has_catcher
     if not is_plain and (merge.shows_background() or _compositor(scene)):
@@ -119,4 +119,4 @@ def merged_frame(scene: bpy.types.Scene, cache: GeometryCache, folder: Path) -> 
         plain = result.displayed(with_alpha=scene.render.image_settings.color_mode == "RGBA")
     if not is_linear:
         return Merged(merge.over(plain))
-    return Merged(merge.over(plain), merge.splats, _splat_depth(layout, merge.splat_limit), passes)
+    return Merged(merge.over(plain), merge.splats, _splat_depth(splats, merge.splat_limit), passes)

@@ -13,8 +13,8 @@ from ..features.surface import surface_mesh
 from ..viewport import gpu_start
 from . import output, video
 from .frames import merged_frame
-from .layout import ShotError, frame_size
 from .overrides import changed
+from .splat_layer import ShotError, frame_size
 
 _LARGEST = 16384  # pixels a side, as for any texture
 _SOLID_LOOK = (

@@ -10,7 +10,7 @@ from bpy.props import BoolProperty
 from ..formats import SplatFileError
 from ..viewport.regions import largest_viewport
 from . import guard, job, output
-from .layout import ShotError
+from .splat_layer import ShotError
 
 # Blender's own operators and `save_render` raise RuntimeError.
 REFUSALS = (ShotError, SplatFileError, OSError, RuntimeError)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import bpy
 
-from .layout import ShotError, output_size
 from .overrides import scratch
+from .splat_layer import ShotError, output_size
 
 
 def check(scene: bpy.types.Scene) -> None:

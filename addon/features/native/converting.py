@@ -4,17 +4,20 @@ Blender's own Convert does the change of type, so the object keeps its parent, c
 and animation. The attributes agree, except that `radiance:base` holds the DC term and the opacity.
 """
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 
 from ...core.appearance import SETTINGS
 from ...core.baking import resample_colours
-from ...data import datablock, vertex_dots
+from ...data import animation, datablock, survey, vertex_dots
 from ...data.objects import select_only
 from ...scene.snapshot import snapshot_of
 from ..crop import cropping
 
 BASE = "radiance:base"
+_KEPT = "splat_layout_facts"  # on the point cloud, for converting back
 
 
 def is_available() -> bool:
@@ -40,8 +43,11 @@ def from_native(context: bpy.types.Context, obj: bpy.types.Object) -> None:
     for name in (BASE, "scale", "rotation"):
         if name not in obj.data.attributes:
             raise datablock.SplatDataError(f"its attribute '{name}' is missing")
+    kept = obj.data[_KEPT].to_dict() if _KEPT in obj.data else {}
     _convert(context, obj, "MESH")
     mesh = obj.data
+    mesh.splat_layout.antialiased = bool(kept.pop("antialiased", False))
+    mesh.id_properties_ensure().update(kept)
     base = np.empty((len(mesh.vertices), 4), np.float32)
     stored = mesh.attributes[BASE]
     stored.data.foreach_get("color" if stored.data_type == "FLOAT_COLOR" else "vector", base.ravel())
@@ -53,13 +59,16 @@ def from_native(context: bpy.types.Context, obj: bpy.types.Object) -> None:
     vertex_dots.hide(obj)
 
 
-def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> None:
-    """Blender's splats have no crops or settings, so those are applied like the modifiers."""
+def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> str | None:
+    """Blender's splats have no crops or settings, so those are applied like the modifiers. Returns a warning."""
+    # An animated setting stays on the object: one frame's value would spoil the splats for all the others.
+    animated = [name for name in SETTINGS if f"splat_layout.{name}" in animation.animated_paths(obj)]
     appearance = snapshot_of(context).appearance_of(obj)
+    appearance = replace(appearance, **{name: SETTINGS[name]["default"] for name in animated})
     datablock.check(mesh := obj.evaluated_get(context.evaluated_depsgraph_get()).data)
     if len(appearance.crops) and not appearance.kept(datablock.positions_of(mesh)).any():
         raise datablock.SplatDataError("its crops keep no splats")
-    stretch = datablock.stretch_of(obj.data)
+    facts, custom = datablock.facts_of(obj.data), {key: list(obj.data[key]) for key in survey.KEYS if key in obj.data}
     if len(appearance.crops):
         if obj.data.users > 1:
             obj.data = obj.data.copy()
@@ -67,7 +76,7 @@ def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> None:
         cropping.apply(context, obj)
     splats = datablock.read_object(obj.evaluated_get(context.evaluated_depsgraph_get()))
     appearance.bake(splats)
-    resample_colours(splats, stretch)
+    resample_colours(splats, facts.stretch)
     _convert(context, obj, "POINTCLOUD")
     cloud = obj.data
     _remove(cloud, BASE, datablock.DC, "opacity")
@@ -77,5 +86,8 @@ def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> None:
         if name == "scale" or name.startswith("radiance:sh_"):
             cloud.attributes[name].data.foreach_set("vector", values.ravel())
     cloud.type, obj.display_type = "GAUSSIAN_SPLAT", "TEXTURED"
-    for name in SETTINGS:  # or converting back would apply them twice
+    cloud[_KEPT] = {"antialiased": facts.antialiased, **custom}
+    for name in SETTINGS.keys() - animated:  # or converting back would apply them twice
         obj.splat_layout.property_unset(name)
+    names = ", ".join(SETTINGS[name]["name"] for name in animated)
+    return f"{obj.name} shows its animated {names} again only when it is converted back." if animated else None

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import bpy
 
 from ...data import datablock
-from ...data.inventory import Changes, Inventory, may_have_changed
+from ...data.inventory import Changes, Inventory
 from . import converting, f12_inputs, f12_nodes
 
 MODIFIER_NAME = "Splat Layout Render"
@@ -87,12 +87,12 @@ def _equip(obj: bpy.types.Object, degree: int, crops: list[bpy.types.Object]) ->
 
 
 def _withdraw_from(obj: bpy.types.Object) -> None:
-    if modifier := _modifier_of(obj):
-        f12_inputs.remove_drivers(modifier)
-        if modifier.show_render:
-            obj.modifiers.remove(modifier)
-        elif modifier.node_group:  # it stays, empty, to record the user's choice
-            modifier.name, modifier.node_group = MODIFIER_NAME, None
+    modifier = _modifier_of(obj)
+    f12_inputs.remove_drivers(obj, modifier.name if modifier else MODIFIER_NAME)  # Convert leaves them behind
+    if modifier and modifier.show_render:
+        obj.modifiers.remove(modifier)
+    elif modifier and modifier.node_group:  # it stays, empty, to record the user's choice
+        modifier.name, modifier.node_group = MODIFIER_NAME, None
 
 
 def _remove_unused_trees() -> None:
@@ -102,6 +102,11 @@ def _remove_unused_trees() -> None:
 
 def _linked_modifiers() -> dict[int, bpy.types.NodesModifier]:
     return {obj.session_uid: modifier for obj in bpy.data.objects if obj.library and (modifier := _modifier_of(obj))}
+
+
+def _may_have_changed(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph, is_structural: bool) -> bool:
+    """Blender says nothing of an object that it does not evaluate, nor which one has gained a keyframe."""
+    return not obj.visible_get(view_layer=depsgraph.view_layer) or bool(is_structural and obj.animation_data)
 
 
 class RenderModifiers:
@@ -128,7 +133,7 @@ class RenderModifiers:
         # A new user of a mesh has all the others reported, with nothing changed.
         surely_due = changes.moved | changes.recropped if changes.is_structural else due
         for uid, obj in list(captures.items()):
-            is_due = uid in surely_due or may_have_changed(obj, depsgraph, changes.is_structural)
+            is_due = uid in surely_due or _may_have_changed(obj, depsgraph, changes.is_structural)
             if is_due or uid in due:
                 if obj.data not in degrees:
                     degrees[obj.data] = _degree_shown(obj.data)
@@ -136,7 +141,7 @@ class RenderModifiers:
                     self._follow(obj, degrees[obj.data])
         if changes.is_structural and any(map(_is_ours, bpy.data.node_groups)):
             for obj in bpy.data.objects:
-                if obj.modifiers and obj.session_uid not in captures:
+                if (obj.modifiers or obj.animation_data) and obj.session_uid not in captures:
                     _withdraw_from(obj)
         if degrees or changes.is_structural:
             _remove_unused_trees()

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ...core.appearance import Appearance
-from ...data import properties
+from ...data import animation, properties
 
 _KEEPS = ("OFF", "INSIDE", "OUTSIDE")  # in the order of their numbers, which a driver reads
 
@@ -18,15 +18,6 @@ class Input(NamedTuple):
     value: float
     source: bpy.types.Object | None = None
     path: str = ""
-
-
-def _curves(animation: bpy.types.AnimData) -> Iterator[bpy.types.FCurve]:
-    yield from animation.drivers
-    actions = [animation.action, *(strip.action for track in animation.nla_tracks for strip in track.strips)]
-    for action in filter(None, actions):
-        for strip in (strip for layer in action.layers for strip in layer.strips):
-            for bag in strip.channelbags:
-                yield from bag.fcurves
 
 
 def _numbers(appearance: Appearance) -> Iterator[tuple[str, float, str, str]]:
@@ -42,7 +33,7 @@ DEFAULTS = {name: value for name, value, *_ in _numbers(Appearance())}
 
 
 def _of_settings(obj: bpy.types.Object) -> dict[str, Input]:
-    animated = {curve.data_path for curve in _curves(obj.animation_data)} if obj.animation_data else set()
+    animated = animation.animated_paths(obj)
     inputs = {
         name: Input(value, obj if path in animated else None, path + index)
         for name, value, path, index in _numbers(properties.appearance_of(obj))
@@ -67,18 +58,18 @@ def inputs_of(obj: bpy.types.Object, crops: Sequence[bpy.types.Object]) -> dict[
     return _of_settings(obj) | of_crops
 
 
-def _drivers(modifier: bpy.types.Modifier) -> dict[str, bpy.types.FCurve]:
-    animation, prefix = modifier.id_data.animation_data, modifier.path_from_id()
+def _drivers(obj: bpy.types.Object, modifier_name: str) -> list[bpy.types.FCurve]:
+    prefix = f'modifiers["{bpy.utils.escape_identifier(modifier_name)}"]'
     return (
-        {curve.data_path: curve for curve in animation.drivers if curve.data_path.startswith(prefix)}
-        if animation
-        else {}
+        [curve for curve in obj.animation_data.drivers if curve.data_path.startswith(prefix)]
+        if obj.animation_data
+        else []
     )
 
 
-def remove_drivers(modifier: bpy.types.Modifier) -> None:
-    for curve in _drivers(modifier).values():
-        modifier.id_data.animation_data.drivers.remove(curve)
+def remove_drivers(obj: bpy.types.Object, modifier_name: str) -> None:
+    for curve in _drivers(obj, modifier_name):
+        obj.animation_data.drivers.remove(curve)
 
 
 def _drive(slot: bpy.types.bpy_struct, one: Input) -> None:
@@ -99,9 +90,9 @@ def feed(modifier: bpy.types.NodesModifier, sockets: Mapping[str, str], inputs: 
         elif slot.value != one.value:
             slot.value = one.value
     wanted = {(slot.path_from_id("value"), one.source, one.path) for slot, one in driven}
-    drivers = _drivers(modifier).items()
-    targets = [(path, each.targets[0]) for path, curve in drivers for each in curve.driver.variables]
+    drivers = _drivers(modifier.id_data, modifier.name)
+    targets = [(curve.data_path, each.targets[0]) for curve in drivers for each in curve.driver.variables]
     if wanted != {(path, target.id, target.data_path) for path, target in targets}:
-        remove_drivers(modifier)
+        remove_drivers(modifier.id_data, modifier.name)
         for slot, one in driven:
             _drive(slot, one)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import bpy
 
 from ...data import datablock
+from ...data.extension import session
 from ...data.objects import select_only
 from . import converting
 
@@ -13,7 +14,7 @@ class _Conversion(bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     accepts: Callable[[bpy.types.Object], bool]
-    convert: Callable[[bpy.types.Context, bpy.types.Object], None]
+    convert: Callable[[bpy.types.Context, bpy.types.Object], str | None]
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -21,15 +22,16 @@ class _Conversion(bpy.types.Operator):
         return converting.is_available() and context.mode == "OBJECT" and any(map(cls.accepts, chosen))
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        selected = [obj.name for obj in sorted(context.selected_objects, key=lambda obj: obj == context.object)]
-        for obj in list(filter(self.accepts, context.selected_editable_objects)):
-            try:
-                self.convert(context, obj)
-            except datablock.SplatDataError as error:
-                self.report({"ERROR"}, f"Cannot convert {obj.name}: {error}.")
-        select_only(
-            context, list(filter(None, map(context.view_layer.objects.get, selected)))
-        )  # applied crops are gone
+        # By name, since applied crops are removed.
+        names = [obj.name for obj in sorted(context.selected_objects, key=lambda obj: obj == context.object)]
+        with session().f12.suspended():
+            for obj in list(filter(self.accepts, context.selected_editable_objects)):
+                try:
+                    if warning := self.convert(context, obj):
+                        self.report({"WARNING"}, warning)
+                except datablock.SplatDataError as error:
+                    self.report({"ERROR"}, f"Cannot convert {obj.name}: {error}.")
+        select_only(context, list(filter(None, map(context.view_layer.objects.get, names))))
         return {"FINISHED"}
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -34,6 +36,26 @@ def test_converting_applies_crops_to_this_object_alone_and_keeps_its_attributes(
     bpy.ops.object.splats_to_native()
     assert values(obj.data)["label"].tolist() == kept.tolist() and bpy.context.selected_objects == [obj]
     assert_shows((SPLATS, np.eye(4)))
+
+
+def test_converting_there_and_back_keeps_animation_and_facts():
+    obj = add_splats(SPLATS)
+    obj.data.splat_layout.antialiased, obj.data["survey_origin"], obj.splat_layout.size = True, (5e6 + 0.1, 0, 0), 0.5
+    for frame, obj.splat_layout.opacity in ((3, 0.5), (1, 0)):
+        obj.keyframe_insert("splat_layout.opacity", frame=frame)
+    bpy.ops.object.splats_to_native()
+    assert not obj.animation_data.drivers
+    bpy.ops.object.splats_from_native()
+    bpy.context.scene.frame_set(3)
+    assert_shows((replace(SPLATS, opacity=SPLATS.opacity / 2, scale=SPLATS.scale / 2), np.eye(4), True))
+    assert obj.data["survey_origin"][0] == 5e6 + 0.1
+
+
+def test_blenders_own_convert_leaves_no_driver():
+    obj = add_splats(SPLATS)
+    obj.keyframe_insert("splat_layout.size")
+    bpy.ops.object.convert(target="POINTCLOUD")
+    assert not obj.animation_data.drivers
 
 
 def test_ours_become_what_blender_would_have_imported_and_come_back(tmp_path):

@@ -72,6 +72,13 @@ def test_hidden_crops_combine_and_can_be_switched_off_and_deleted():
     assert_renders((SPLATS, HERE))
 
 
+def test_a_crop_that_changes_while_an_object_is_added():
+    crop = add_crop(add_splats(SPLATS), HERE)
+    crop.empty_display_size, crop.empty_display_type = 0.4, "SPHERE"
+    bpy.context.scene.collection.objects.link(bpy.data.objects.new("Empty", None))
+    assert_renders((SPLATS[np.linalg.norm(SPLATS.position, axis=1) < 0.4], HERE))
+
+
 def test_animated_crops_and_settings():
     obj = add_splats(SPLATS, Matrix.Translation((0, 0, 0.3)))
     crop = keep_positive_x(obj)

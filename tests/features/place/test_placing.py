@@ -120,6 +120,14 @@ def test_levelling_by_points_refuses_in_a_sentence(normal):
         bpy.ops.object.splats_level_points(normal=normal)
 
 
+@pytest.mark.parametrize(("opacity", "height"), [(0.05, 0.2), (0.002, 3)])
+def test_a_see_through_floor_still_holds_a_prop_but_not_an_invisible_one(opacity, height):
+    slope().splat_layout.opacity = opacity
+    bpy.ops.mesh.primitive_cube_add(size=0.4, location=(0, 0, 3))
+    bpy.ops.object.splats_drop()
+    assert bpy.context.object.location.z == pytest.approx(height, abs=0.01)
+
+
 def test_dropping_allows_for_a_constraint_or_says_that_it_holds():
     slope()
     bpy.ops.object.empty_add(location=(0, 0, 2))

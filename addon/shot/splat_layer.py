@@ -50,7 +50,7 @@ def output_size(scene: bpy.types.Scene) -> tuple[int, int]:
 
 
 @dataclass
-class Layout:
+class SplatLayer:
     groups: list[Group]
     camera: Camera
     border: tuple[slice, slice]
@@ -76,7 +76,7 @@ class Layout:
         return session().drawing.renderer.render(frame).read()
 
 
-def _layout_of(snapshot: Snapshot, cache: GeometryCache) -> Layout:
+def _layer_of(snapshot: Snapshot, cache: GeometryCache) -> SplatLayer:
     depsgraph, scene = snapshot.depsgraph, snapshot.depsgraph.scene_eval
     shown, problems = cache.of(snapshot, snapshot.shown_in(None))
     for name, cause in problems.items():
@@ -93,17 +93,17 @@ def _layout_of(snapshot: Snapshot, cache: GeometryCache) -> Layout:
         needed = math.ceil(bytes_needed(views) / 1e6)
         raise ShotError(f"the splats need more GPU memory than Splat Layout's preferences allow: {needed} MB")
     is_cropped = scene.render.use_border and scene.render.use_crop_to_border
-    return Layout(groups, Camera(view, np.array(projection, float), size), _border(scene), is_cropped)
+    return SplatLayer(groups, Camera(view, np.array(projection, float), size), _border(scene), is_cropped)
 
 
 @contextmanager
-def watching(layer: bpy.types.ViewLayer, cache: GeometryCache) -> Iterator[list[Layout | Exception]]:
-    """Collects the layout of a render that runs meanwhile.
+def watching(layer: bpy.types.ViewLayer, cache: GeometryCache) -> Iterator[list[SplatLayer | Exception]]:
+    """Collects the splats of a render that runs meanwhile.
 
     Only a render evaluates the scene with render visibility and render modifiers, and Python meets that
     depsgraph only in this handler, which may run on the render's thread.
     """
-    found: list[Layout | Exception] = []
+    found: list[SplatLayer | Exception] = []
     scene, name = layer.id_data, layer.name
     inventory = Inventory().current()  # a new one, since nobody reports what changes between a render's frames
 
@@ -116,7 +116,7 @@ def watching(layer: bpy.types.ViewLayer, cache: GeometryCache) -> Iterator[list[
             and depsgraph.view_layer.name == name
         ):
             try:
-                found.append(_layout_of(Snapshot(inventory, depsgraph), cache))
+                found.append(_layer_of(Snapshot(inventory, depsgraph), cache))
             except Exception as error:  # Blender would only print it
                 found.append(error)
 
