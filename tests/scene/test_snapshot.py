@@ -76,7 +76,7 @@ def edit(random):
 
     def remove():
         bpy.data.objects.remove(obj)
-        for each in bpy.data.objects if bpy.app.version < (4, 3) else ():  # or it lists instances of the freed object
+        for each in bpy.data.objects if bpy.app.version < (5, 0) else ():  # or it lists instances of the freed object
             each.update_tag(refresh={"DATA"})
 
     def switch_crop():
