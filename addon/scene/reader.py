@@ -33,11 +33,9 @@ class Reader:
         wanted = {each.key: each for each in sorted(placements, key=lambda each: each.to_owner is None)}
         for each in [each for each in wanted.values() if each.to_owner is None]:
             yield wanted.pop(each.key), self._evaluated(each.maker)
-        for instance, _ in self._batches() if wanted else ():
+        for instance, _ in self._batches() if wanted else ():  # to the end, or Blender 4 leaks its list of instances
             if first := wanted.pop(self._key(instance.instance_object, instance), None):
                 yield first, instance.object
-            if not wanted:
-                return
 
     def _evaluated(self, obj: bpy.types.Object) -> bpy.types.Object:
         return obj.evaluated_get(self.depsgraph)
