@@ -7,7 +7,7 @@ import pytest
 
 from addon.core.appearance import SETTINGS, Appearance
 from support import reference, shots
-from support.blender import Matrix, add_splats, api, bpy, import_file, select, snapshot
+from support.blender import Matrix, add_splats, api, bpy, import_file, select, snapshot, started_device
 from support.nodes import instance_on
 from support.plain_render import HAS_NATIVE_SPLATS, SIZE, VIEW, plain_render
 from support.scenes import perspective, random_splats, sheet
@@ -30,6 +30,7 @@ def export(folder):
 
 
 def final_render(folder):
+    started_device()  # skips where there is no GPU
     plain_render("BLENDER_WORKBENCH")  # sets up the camera
     bpy.context.scene.render.filepath = str(folder / "shot")
     picture = shots.rendered(folder)

@@ -7,6 +7,7 @@ import pytest
 
 from support import faults
 from support.scenes import look_at, random_splats, write_ply
+from support.window import open_window
 from support.window_pictures import assert_shows
 
 if TYPE_CHECKING:
@@ -15,6 +16,13 @@ if TYPE_CHECKING:
     from support.window_server import extension, session
 
 pytestmark = pytest.mark.back_end
+
+
+@pytest.fixture(scope="module")
+def shared_window(shared_window):
+    """A Blender of its own: one that has run other tests can find room within a limit on its address space."""
+    with open_window() as window:
+        yield window
 
 
 def messages():
