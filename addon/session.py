@@ -42,11 +42,12 @@ class Session:
         self.on_close = ExitStack()
 
     def snapshot(self, depsgraph: bpy.types.Depsgraph) -> Snapshot:
-        if _key(depsgraph) not in self._snapshots:
+        key = _key(depsgraph)
+        if key not in self._snapshots:
             self.inventory.forget()  # Blender does not report a depsgraph's first evaluation
-            self._snapshots[_key(depsgraph)] = Snapshot(self.inventory.current(), depsgraph)
-        self.inventory.current()
-        return self._snapshots[_key(depsgraph)]
+            self._snapshots[key] = Snapshot(self.inventory.current(), depsgraph)
+        self.inventory.current()  # a kept snapshot reads it too
+        return self._snapshots[key]
 
     def open(self) -> None:
         handlers: dict[str, Callable] = {

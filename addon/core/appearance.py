@@ -32,7 +32,14 @@ class Appearance:
     display: str = _setting("SPLATS", "DISPLAY", "Display As", "How each splat is drawn", choices=DISPLAYS)
     size: float = _setting(1.0, "DISPLAY", "Splat Size", "Scales each splat", min=0, soft_max=2, max=100)
     opacity: float = _setting(1.0, "DISPLAY", "Opacity", "Scales each splat's opacity", min=0, max=1, subtype="FACTOR")
-    bands: int = _setting(3, "DISPLAY", "SH Bands", "How many bands of view-dependent colour are shown", min=0, max=3)
+    bands: int = _setting(
+        MAX_DRAWN_DEGREE,
+        "DISPLAY",
+        "SH Bands",
+        "How many bands of view-dependent colour are shown",
+        min=0,
+        max=MAX_DRAWN_DEGREE,
+    )
     exposure: float = _setting(0.0, "COLOUR", "Exposure", "In stops", min=-10, soft_min=-3, soft_max=3, max=10)
     tint: tuple[float, ...] = _setting(
         (1.0, 1.0, 1.0),

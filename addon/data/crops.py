@@ -17,8 +17,13 @@ def is_crop(obj: bpy.types.Object) -> bool:
     return is_marked and obj.parent is not None and obj.users > 0
 
 
+def is_animated(crop: bpy.types.Object) -> bool:
+    """By keyframes, drivers or constraints."""
+    return bool(crop.animation_data or crop.constraints)
+
+
 def state_of(crop: bpy.types.Object) -> tuple:
-    """All that decides what it keeps, unless it is animated or constrained."""
+    """All that decides what it keeps, unless it is animated."""
     place = crop.matrix_parent_inverse @ crop.matrix_basis
     return place, crop.empty_display_size, crop.empty_display_type, crop.splat_layout.crop, len(crop.constraints)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import bpy
 
 from . import datablock
-from .crops import is_crop, state_of
+from .crops import is_animated, is_crop, state_of
 
 _PASSES_ON = {"OBJECT", "COLLECTION", "NODETREE", "PARTICLE"}
 _INSTANCING_MODIFIERS = ("NODES", "PARTICLE_SYSTEM")
@@ -150,13 +150,9 @@ class Inventory:
         if is_structural := is_structural or is_relinked:
             self.forget()
         # Blender says nothing of a disabled crop, and in a structural report not what else has changed.
-        before, self._crop_states = (
-            self._crop_states,
-            {uid: list(map(state_of, each)) for uid, each in self.current().crops.items()},
-        )
+        before = self._crop_states
+        self._crop_states = {uid: list(map(state_of, each)) for uid, each in self.current().crops.items()}
         recropped = {uid for uid in before.keys() | self.crops.keys() if before.get(uid) != self._crop_states.get(uid)}
-        recropped |= {
-            uid for uid, each in self.crops.items() if any(one.animation_data or one.constraints for one in each)
-        }
+        recropped |= {uid for uid, each in self.crops.items() if any(map(is_animated, each))}
         moved |= self.captures.keys() - known.keys() if is_structural else set()
         return Changes(is_structural, has_collections, has_scene, touched, moved, reshaped, recropped)

@@ -47,7 +47,9 @@ def move(obj: bpy.types.Object, motion: np.ndarray, may_stay: bool = False) -> N
     wanted = motion @ world_matrix(obj)
     tolerance = np.full((3, 4), 1e-4 * np.abs(wanted[:3, :3]).max())
     before = obj.matrix_basis.copy(), obj.matrix_parent_inverse.copy()
-    for tolerance[:, 3] in [1e-3 * np.abs(wanted[:3]).max(), *[np.inf] * may_stay]:
+    near = 1e-3 * np.abs(wanted[:3]).max()
+    for origin_tolerance in (near, np.inf) if may_stay else (near,):
+        tolerance[:, 3] = origin_tolerance
         for attempt in (_assign, _move_in_own_space, _move_parent_inverse):
             attempt(obj, Matrix(wanted))
             if (np.abs(world_matrix(obj) - wanted)[:3] <= tolerance).all():

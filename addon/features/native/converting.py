@@ -62,7 +62,8 @@ def from_native(context: bpy.types.Context, obj: bpy.types.Object) -> None:
 def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> str | None:
     """Blender's splats have no crops or settings, so those are applied like the modifiers. Returns a warning."""
     # An animated setting stays on the object: one frame's value would spoil the splats for all the others.
-    animated = [name for name in SETTINGS if f"splat_layout.{name}" in animation.animated_paths(obj)]
+    paths = animation.animated_paths(obj)
+    animated = [name for name in SETTINGS if f"splat_layout.{name}" in paths]
     appearance = snapshot_of(context).appearance_of(obj)
     appearance = replace(appearance, **{name: SETTINGS[name]["default"] for name in animated})
     datablock.check(mesh := obj.evaluated_get(context.evaluated_depsgraph_get()).data)

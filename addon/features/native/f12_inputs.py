@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core.appearance import Appearance
 from ...data import animation, properties
+from ...data.crops import is_animated
 
 _KEEPS = ("OFF", "INSIDE", "OUTSIDE")  # in the order of their numbers, which a driver reads
 
@@ -44,7 +45,7 @@ def _of_settings(obj: bpy.types.Object) -> dict[str, Input]:
 
 def _of_crop(crop: bpy.types.Object) -> Iterator[tuple[str, Input]]:
     # Not an Object Info node: as a user of the crop, it would keep a deleted one alive.
-    source = crop if crop.animation_data or crop.constraints else None
+    source = crop if is_animated(crop) else None
     yield "keeps", Input(_KEEPS.index(crop.splat_layout.crop), source, "splat_layout.crop")
     yield "size", Input(crop.empty_display_size, source, "empty_display_size")
     yield "is sphere", Input(crop.empty_display_type == "SPHERE")

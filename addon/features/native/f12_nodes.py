@@ -105,7 +105,8 @@ def build(tree: bpy.types.NodeTree, defaults: Mapping[str, float], names: Sequen
     tree.nodes.clear()
     for side in () if tree.interface.items_tree else ("INPUT", "OUTPUT"):
         tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
-    for name in [name for name in names if name not in sockets_of(tree)]:
+    present = sockets_of(tree)
+    for name in [name for name in names if name not in present]:
         socket = tree.interface.new_socket(name, socket_type="NodeSocketFloat")
         socket.default_value, socket.hide_in_modifier = defaults.get(name, 0), True
     nodes = _Builder(tree, defaults)
