@@ -31,18 +31,28 @@ class Occluders:
     values: np.ndarray  # float32 (height, width), bottom row first
     from_depth_buffer: bool  # 0..1 as a depth buffer holds it, or else distance along the view axis
     jitters: bool = False  # EEVEE's depth differs from one antialiasing sample to the next
+    origin: tuple[int, int] = (0, 0)  # the picture's pixel at values[0, 0]; there is no geometry beyond the values
 
     @property
     def nothing(self) -> float:
         """Values from here up mean that there is no geometry."""
         return 1.0 if self.from_depth_buffer else FAR
 
+    def texture(self, device: Device) -> Texture:
+        finite = self.values if self.from_depth_buffer else np.fmax(np.fmin(self.values, FAR), -FAR)
+        return Texture(device, self.values.shape[::-1], "R32F", finite)
+
+    def padded(self, size: tuple[int, int]) -> np.ndarray:
+        (x, y), (height, width) = self.origin, self.values.shape
+        whole = np.full(size[::-1], self.nothing, np.float32)
+        whole[y : y + height, x : x + width] = np.fmax(np.fmin(self.values, FAR), -FAR)
+        return whole
+
     def uniforms(self, device: Device, camera: Camera) -> dict[str, Any]:
         """The values for WALL_CONSTANTS and WALL_SAMPLERS."""
         (a, b), (c, d) = camera.projection[2:, 2:]
-        finite = self.values if self.from_depth_buffer else np.fmax(np.fmin(self.values, FAR), -FAR)
         return {
-            "scene_depth": Texture(device, camera.size, "R32F", finite),
+            "scene_depth": Texture(device, camera.size, "R32F", self.padded(camera.size)),
             "unproject": (2 * d, -d - b, 2 * c, -c - a) if self.from_depth_buffer else (1, 0, 0, 1),
             "nothing": self.nothing,
         }

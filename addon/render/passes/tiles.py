@@ -103,8 +103,7 @@ class _Canvas:
 def _walled(occluders: Occluders | None, shape: tuple[int, int]) -> np.ndarray:
     walls = np.zeros(np.multiply(shape, TILE), bool)
     if occluders:
-        height, width = occluders.values.shape
-        np.less(occluders.values, occluders.nothing, out=walls[:height, :width])
+        walls = occluders.padded(walls.shape[::-1]) < occluders.nothing
     return walls.reshape(shape[0], TILE, -1).max(axis=1).reshape(*shape, TILE).max(axis=2)
 
 
