@@ -14,15 +14,25 @@ float share_of(vec3 ink, vec3 pixel)
   return distance(found, share * wanted) < 0.35 * share * length(wanted) ? min(1.5 * share, 1.0) : 0.0;
 }
 
+bool is_inside(ivec2 at, ivec2 extent)
+{
+  return all(greaterThanEqual(at, ivec2(0))) && all(lessThan(at, extent));
+}
+
 /* How much of a pixel is the outline of a mesh that the splats leave visible. */
 float outline_at(ivec2 at)
 {
-  vec3 pixel = unpackUnorm4x8(floatBitsToUint(texelFetch(overlays, at, 0).x)).rgb;
+  ivec2 in_overlays = at - ivec2(overlays_origin);
+  if (!is_inside(in_overlays, textureSize(overlays, 0))) {
+    return 0.0;
+  }
+  vec3 pixel = unpackUnorm4x8(floatBitsToUint(texelFetch(overlays, in_overlays, 0).x)).rgb;
   float share = max(share_of(active_colour, pixel), share_of(selected_colour, pixel));
   float mesh_beside = 0.0;
   for (int i = 0; share > 0.0 && i < 9; i++) {
     ivec2 beside = clamp(at + outline_width * ivec2(i % 3 - 1, i / 3 - 1), ivec2(0), textureSize(picture, 0) - 1);
-    if (texelFetch(scene_depth, beside, 0).x < 1.0) {
+    ivec2 in_depth = beside - ivec2(depth_origin);
+    if (is_inside(in_depth, textureSize(scene_depth, 0)) && texelFetch(scene_depth, in_depth, 0).x < 1.0) {
       mesh_beside = max(mesh_beside, 1.0 - texelFetch(picture, beside, 0).a);
     }
   }
