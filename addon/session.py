@@ -75,6 +75,7 @@ class Session:
     def forget_objects(self) -> None:
         self.inventory.forget()
         self._snapshots.clear()
+        self.viewports.note_scene_change()
 
     @persistent
     def _after_update(self, _scene: bpy.types.Scene, depsgraph: bpy.types.Depsgraph) -> None:
@@ -91,6 +92,8 @@ class Session:
     def _follow(self, changes: Changes, depsgraph: bpy.types.Depsgraph) -> None:
         if snapshot := self._snapshots.get(_key(depsgraph)):
             snapshot.follow(changes)
+        if changes.is_structural or changes.touched:
+            self.viewports.note_scene_change()
         if changes.is_structural:
             self._free_deleted()
         self.applied_transforms.follow_changes(changes)

@@ -3,7 +3,8 @@
 import time
 import traceback
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import bpy
 import gpu
@@ -11,17 +12,17 @@ import numpy as np
 
 from ..data import datablock
 from ..data.extension import preferences
-from ..render.device.textures import as_array
-from ..render.inputs import Camera
+from ..render.inputs import Camera, Group
 from ..render.passes.composite import Outlines, composite
-from ..render.renderer import Frame, Picture
+from ..render.passes.occluders import Occluders, Rectangle
+from ..render.renderer import Frame
 from ..render.routes import Part, UnfitGpuError
 from ..scene.snapshot import snapshot_of
 from . import covered_overlays, messages, selection_marks
 from .drawing import Drawing, demand_of, groups_of
 from .pacing import is_driven
 from .regions import Regions, RegionState, viewports
-from .scene_depth import SceneDepth
+from .solid_meshes import SolidMeshes
 
 
 def splat_strength(shading: bpy.types.View3DShading) -> float:
@@ -31,23 +32,39 @@ def splat_strength(shading: bpy.types.View3DShading) -> float:
     return min(shading.xray_alpha, 0.75) if shading.type == "SOLID" and shading.show_xray else 1.0
 
 
-def _outlines(context: bpy.types.Context, picture: Picture) -> Outlines | None:
-    colours = selection_marks.outline_colours(context)
-    if not colours or not picture.occluders or all(map(datablock.is_splat_object, context.selected_objects)):
-        return None
-    overlays = gpu.state.active_framebuffer_get().read_color(0, 0, *picture.texture.size, 4, 0, "UBYTE")
-    width = context.preferences.themes[0].view_3d.outline_width * context.preferences.system.ui_scale
-    return Outlines(as_array(overlays), picture.occluders.values, colours, round(width) + 2)
-
-
 class Viewports:
     def __init__(self, drawing: Drawing) -> None:
-        self._drawing, self._depth = drawing, SceneDepth(drawing.renderer)
+        self._drawing, self._meshes = drawing, SolidMeshes(drawing.renderer)
+        self._revision = 0  # of the scene
         self.regions = Regions(drawing.budget)
         self._printed: set[str] = set()
 
     def handlers(self) -> dict[str, Callable[[], None]]:
         return {"PRE_VIEW": self._note_start, "POST_VIEW": self._draw, "POST_PIXEL": self._write_messages}
+
+    def note_scene_change(self) -> None:
+        self._revision += 1
+
+    def read_depth(
+        self, context: bpy.types.Context, camera: Camera, groups: Sequence[Group], is_moving: bool
+    ) -> Occluders | None:
+        """Of the bound framebuffer. In a moving view, the values last only until the next read but one."""
+        depth = self.regions.state_of(context.region).depth
+        return depth.read(context, camera, groups if is_moving else None, self._meshes, self._revision)
+
+    def _outlines(self, context: bpy.types.Context, state: RegionState, frame: Frame) -> Outlines | None:
+        colours = selection_marks.outline_colours(context)
+        if Part.OUTLINES in self._drawing.renderer.broken or not colours or not frame.occluders:
+            return None
+        if all(map(datablock.is_splat_object, context.selected_objects)):
+            return None
+        theme, scale = context.preferences.themes[0].view_3d, context.preferences.system.ui_scale
+        width = round(theme.outline_width * scale) + 2
+        wanted = state.depth.outlined if state.pacer.has_partial_depth else Rectangle(0, 0, *frame.camera.size)
+        if not (rectangle := frame.occluders.rectangle.grown(width).overlap(wanted)):
+            return None
+        overlays = state.depth.pixels.colours(self._drawing.device, rectangle)
+        return Outlines(overlays, frame.occluders, colours, width, rectangle)
 
     def _draw_splats(self, context: bpy.types.Context, state: RegionState) -> None:
         drawing, snapshot = self._drawing, snapshot_of(context)
@@ -65,9 +82,10 @@ class Viewports:
             raise UnfitGpuError(Part.COMPOSITE)
         view = context.region_data
         camera = Camera(np.array(view.view_matrix), np.array(view.window_matrix), gpu.state.viewport_get()[2:])
-        frame = Frame(groups, camera, self._depth.read(context, camera), preferences().sort)
+        frame, read = Frame(groups, camera, None, preferences().sort), partial(self.read_depth, context, camera, groups)
+        frame = state.pacer.with_depth(frame, read, self._revision, is_driven(context), state.started)
+        outlines = self._outlines(context, state, frame)  # before our passes, while the GPU is idle
         picture = state.pacer.update(drawing.renderer, frame, is_driven(context), state.started)
-        outlines = None if Part.OUTLINES in broken else _outlines(context, picture)
         composite(picture.texture, splat_strength(context.space_data.shading), outlines)
         selection_marks.draw(context, shown)
         covered_overlays.draw(context)
@@ -98,4 +116,4 @@ class Viewports:
     def release(self) -> None:
         self._drawing.renderer.release()
         self.regions.release()
-        self._depth.batches.clear()
+        self._meshes.release()

@@ -1,12 +1,15 @@
 """Keeps a moving view within the frame budget, and brings the full picture once it rests."""
 
 import time
+from collections.abc import Callable
+from dataclasses import replace
 
 import bpy
 
 from ..data.extension import preferences
 from ..render.detail import FULL, Governor
 from ..render.device.read_back import wait_for_gpu
+from ..render.passes.occluders import Occluders
 from ..render.renderer import Frame, Picture, Renderer
 
 REST = 0.15  # seconds without a change, after which a view counts as resting
@@ -19,10 +22,32 @@ class Pacer:
         self.picture: Picture | None = None
         self._governor = Governor()
         self._changed_at = -REST
+        self._revision: object = None
+        self.has_partial_depth = False  # only where the scene's bounds say that it matters
+        self._is_settling = False  # nothing is new but that the whole depth replaces a part
 
     @property
     def is_coarse(self) -> bool:
         return self.picture is not None and self.picture.detail != FULL
+
+    @property
+    def is_provisional(self) -> bool:
+        return self.picture is not None and (self.is_coarse or self.has_partial_depth)
+
+    def with_depth(
+        self, frame: Frame, read: Callable[[bool], Occluders | None], revision: object, is_driven: bool, started: float
+    ) -> Frame:
+        """Call before `update`. `read` is told whether the view moves, and `revision` changes with the scene."""
+        picture, was_partial = self.picture, self.has_partial_depth
+        is_resting = started - self._changed_at >= REST
+        is_same = picture is not None and (picture.signature, self._revision) == (frame.signature, revision)
+        if picture and is_same and was_partial and not is_resting:
+            return replace(frame, occluders=picture.occluders)
+        self._revision, self._is_settling = revision, is_same and was_partial
+        self.has_partial_depth = not is_same and (is_driven or not is_resting)
+        if picture and picture.occluders and self._is_settling:
+            picture.occluders = picture.occluders.trimmed()  # as the whole depth is, so that the two can be equal
+        return replace(frame, occluders=read(self.has_partial_depth))
 
     def update(self, renderer: Renderer, frame: Frame, is_driven: bool, started: float) -> Picture:
         """`is_driven`: something such as a drag or playback is about to change the frame again.
@@ -30,9 +55,12 @@ class Pacer:
         `started` is when Blender began this redraw, since on a slow GPU that alone outlasts REST.
         """
         is_resting = started - self._changed_at >= REST
-        is_same = self.picture is not None and self.picture.shows(frame)
-        if self.picture and is_same and not (self.is_coarse and is_resting):
+        is_shown = self.picture is not None and self.picture.shows(frame)
+        if self.picture and is_shown and not (self.is_coarse and is_resting):
+            if self.has_partial_depth:
+                self.picture.occluders = frame.occluders  # the next read overwrites the older ones
             return self.picture
+        is_same = is_shown or self._is_settling
         budget = preferences().frame_budget / 1000
         is_moving = not is_same and (is_driven or not is_resting)
         detail = self._governor.while_moving(budget) if is_moving else FULL

@@ -8,6 +8,7 @@ import bpy
 
 from .gpu_budget import Budget, Demand, stride_within
 from .pacing import REST, Pacer
+from .scene_depth import SceneDepth
 
 _REFIT_INTERVAL = 0.5  # seconds
 
@@ -15,6 +16,7 @@ _REFIT_INTERVAL = 0.5  # seconds
 @dataclass
 class RegionState:
     pacer: Pacer = field(default_factory=Pacer)
+    depth: SceneDepth = field(default_factory=SceneDepth)
     messages: list[str] = field(default_factory=list)
     started: float = 0.0  # when Blender began the current redraw
     demand: Demand = field(default_factory=weakref.WeakKeyDictionary)
@@ -37,8 +39,11 @@ class Regions:
         self._states: dict[int, RegionState] = {}
         self._refine_timer, self._refit_timer = self._refine, self._refit  # Blender knows a timer by its identity
 
-    def state_of(self, region: bpy.types.Region) -> RegionState:
-        return self._states.setdefault(region.as_pointer(), RegionState())
+    def state_of(self, region: bpy.types.Region | None) -> RegionState:
+        address = region.as_pointer() if region else 0
+        if address not in self._states:
+            self._states[address] = RegionState()
+        return self._states[address]
 
     def _open_regions(self) -> Iterator[tuple[bpy.types.Region, RegionState]]:
         for area in viewports():
@@ -55,7 +60,7 @@ class Regions:
 
     def _refine(self) -> None:
         for region, state in self._open_regions():
-            if state.pacer.is_coarse:
+            if state.pacer.is_provisional:
                 region.tag_redraw()
 
     def _refit(self) -> float | None:
@@ -74,7 +79,7 @@ class Regions:
 
     def follow_up(self, state: RegionState) -> None:
         """Call after each redraw."""
-        if state.pacer.is_coarse:
+        if state.pacer.is_provisional:
             if self.is_refining():
                 bpy.app.timers.unregister(self._refine_timer)
             bpy.app.timers.register(self._refine_timer, first_interval=REST)

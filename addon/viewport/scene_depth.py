@@ -1,65 +1,123 @@
 """The depth of what a viewport has drawn before the splats."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import bpy
-import gpu
 import numpy as np
 
-from ..data import datablock
-from ..data.extension import session
-from ..render.device.programs import triangle_batch
-from ..render.device.textures import as_array
-from ..render.inputs import Camera
-from ..render.passes.mesh_depth import draw_depth
-from ..render.passes.occluders import Occluders
-from ..render.renderer import Renderer
-from ..render.routes import Part
-from ..scene.placement import GeometryKey
+from ..render.inputs import Camera, Group
+from ..render.passes.occluders import Occluders, Rectangle
+from .boxes import around, on_screen, upright_corners
+from .pixel_reader import PixelReader
+from .scene_bounds import SceneBounds, view_settings
+from .solid_meshes import Shown, SolidMeshes
+from .splat_bounds import SplatBounds, beyond_floor
+
+_GRID_HAS_DEPTH = bpy.app.version >= (5, 1)
+_LINE_MARGIN, _LIGHT_MARGIN = 8, 32  # pixels, for wires and outlines, and for a light's symbol
 
 
-def _batch_of(obj: bpy.types.Object) -> gpu.types.GPUBatch:
-    with datablock.temporary_mesh(obj) as mesh:
-        triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
-        mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
-        return triangle_batch(datablock.positions_of(mesh), triangles)
+class _Hideable(NamedTuple):
+    """Where geometry can hide splats."""
+
+    corners: np.ndarray
+    rectangle: Rectangle
+    farthest: float
 
 
-def from_framebuffer(camera: Camera, jitters: bool = False) -> Occluders | None:
-    depth = as_array(gpu.state.active_framebuffer_get().read_depth(0, 0, *camera.size))
-    return (
-        Occluders(depth.reshape(camera.size[::-1]), from_depth_buffer=True, jitters=jitters)
-        if depth.min() < 1
-        else None
-    )
+def _grid_rectangles(context: bpy.types.Context, camera: Camera, splats: _Hideable) -> list[np.ndarray]:
+    """Without these, the grid's lines would vanish from the splats whenever the view moves."""
+    space, view = context.space_data, context.region_data
+    if not (_GRID_HAS_DEPTH and space and space.overlay.show_overlays) or (view and view.is_orthographic_side_view):
+        return []
+    overlay = space.overlay
+    axes = space.clip_end * np.eye(3)[[overlay.show_axis_x, overlay.show_axis_y, overlay.show_axis_z]]
+    floor = beyond_floor(splats.corners, camera) if overlay.show_floor else np.empty((0, 8, 3))
+    lines = upright_corners(-axes, axes)
+    if overlay.show_floor:
+        lines = lines[axes[:, 2] > 0]  # the others lie in the floor
+    return [on_screen(np.concatenate([floor, lines]), camera, _LINE_MARGIN).rectangles]
 
 
 class SceneDepth:
-    def __init__(self, renderer: Renderer) -> None:
-        self._renderer = renderer
-        self.batches: dict[GeometryKey, gpu.types.GPUBatch] = {}
+    """One viewport region's."""
 
-    def _of_meshes(self, context: bpy.types.Context, camera: Camera) -> Occluders | None:
-        if Part.MESH_DEPTH in self._renderer.broken:
-            return None
-        inventory, meshes = session().inventory, []
-        self.batches = {key: batch for key, batch in self.batches.items() if key.is_current(inventory)}
-        for instance in context.evaluated_depsgraph_get().object_instances:
-            obj, owner = instance.object, (instance.parent or instance.object).original
-            is_solid = obj.type == "MESH" and (obj.data.polygons or obj.data.is_editmode)
-            is_shown = instance.show_self and obj.visible_camera and owner.visible_get(viewport=context.space_data)
-            if is_solid and is_shown and not datablock.holds_splats(obj.data):
-                key = GeometryKey.of(instance.instance_object or obj, obj.data.as_pointer(), inventory, "VIEWPORT")
-                if key not in self.batches:
-                    self.batches[key] = _batch_of(obj)
-                meshes.append((self.batches[key], np.array(instance.matrix_world)))
-        return draw_depth(self._renderer.device, meshes, camera)
+    def __init__(self) -> None:
+        self.pixels = PixelReader()
+        self.outlined: Rectangle | None = None  # where outlines can meet splats, as of the last moving read
+        self._scene, self._splats = SceneBounds(), SplatBounds()
+        self._shown: tuple[tuple, Shown] | None = None
+        self._eevee_leaves_zeros = False  # with overlays off, on some versions
 
-    def read(self, context: bpy.types.Context, camera: Camera) -> Occluders | None:
+    def read(
+        self,
+        context: bpy.types.Context,
+        camera: Camera,
+        only_before: Sequence[Group] | None,
+        meshes: SolidMeshes,
+        revision: object,
+    ) -> Occluders | None:
+        """All of it, or for a moving view the rectangle that can hide the splats of `only_before`."""
         space, engine = context.space_data, context.scene.render.engine
-        is_rendered = space.shading.type == "RENDERED"
-        is_eevee = space.shading.type == "MATERIAL" or (is_rendered and "EEVEE" in engine)
-        if is_rendered and not engine.startswith("BLENDER_") and not space.overlay.show_overlays:
-            return self._of_meshes(context, camera)  # Blender draws depth for Cycles only to hide overlays
-        occluders = from_framebuffer(camera, jitters=is_eevee)
-        if occluders and not occluders.values[0, 0] and not occluders.values.any():
-            return self._of_meshes(context, camera)  # EEVEE with overlays off leaves all zeros, on some versions
-        return occluders
+        shading, is_bare = (space.shading.type, not space.overlay.show_overlays) if space else ("SOLID", False)
+        is_eevee = shading == "MATERIAL" or (shading == "RENDERED" and "EEVEE" in engine)
+        is_external = shading == "RENDERED" and not engine.startswith("BLENDER_")
+        splats = None
+        if only_before is not None and not (splats := self._hideable(only_before, camera)):
+            return None
+        # Blender draws depth for Cycles only to hide overlays.
+        if is_bare and (is_external or (is_eevee and splats and self._eevee_leaves_zeros)):
+            return self._of_meshes(context, camera, splats, meshes, revision)
+        self._shown = self._shown if is_bare and is_eevee else None
+        rectangle = self._covered(context, camera, splats, revision) if splats else Rectangle(0, 0, *camera.size)
+        if rectangle is None:
+            return None
+        values = self.pixels.depth(meshes.device, rectangle, is_kept=not splats)
+        if is_bare and is_eevee:
+            self._eevee_leaves_zeros = not values[0, 0] and not values.any()
+            if self._eevee_leaves_zeros:
+                return self._of_meshes(context, camera, splats, meshes, revision)
+        if splats:
+            return Occluders(values, from_depth_buffer=True, origin=rectangle.origin)
+        return Occluders(values, from_depth_buffer=True, jitters=is_eevee).trimmed()
+
+    def _hideable(self, groups: Sequence[Group], camera: Camera) -> _Hideable | None:
+        corners = self._splats.corners(groups)
+        seen = on_screen(corners, camera, _LINE_MARGIN)
+        rectangle = around(seen.rectangles, Rectangle(0, 0, *camera.size))
+        return _Hideable(corners, rectangle, seen.depths.max()) if rectangle else None
+
+    def _covered(
+        self, context: bpy.types.Context, camera: Camera, splats: _Hideable, revision: object
+    ) -> Rectangle | None:
+        if (bounds := self._scene.current(context, revision)) is None:
+            self.outlined = splats.rectangle
+            return splats.rectangle
+        scale = context.preferences.system.ui_scale or 1  # it is 0 without a window
+        farthest = np.inf if bounds.has_in_front else splats.farthest
+        outlined = on_screen(bounds.outlined, camera, _LINE_MARGIN * scale).nearer_than(farthest)
+        self.outlined = around(outlined.rectangles, splats.rectangle)
+        margin = (_LIGHT_MARGIN if bounds.has_lights else _LINE_MARGIN) * scale
+        objects = on_screen(bounds.everything, camera, margin).nearer_than(farthest).rectangles
+        return around(np.concatenate([objects, *_grid_rectangles(context, camera, splats)]), splats.rectangle)
+
+    def _of_meshes(
+        self,
+        context: bpy.types.Context,
+        camera: Camera,
+        splats: _Hideable | None,
+        meshes: SolidMeshes,
+        revision: object,
+    ) -> Occluders | None:
+        state = revision, view_settings(context)
+        if not self._shown or self._shown[0] != state:
+            self._shown = state, meshes.shown_in(context)
+        shown = self._shown[1]
+        seen = on_screen(shown.corners, camera, 1)
+        if splats:
+            return meshes.depth_of(
+                shown, camera, around(seen.nearer_than(splats.farthest).rectangles, splats.rectangle)
+            )
+        whole = meshes.depth_of(shown, camera, around(seen.rectangles, Rectangle(0, 0, *camera.size)))
+        return whole and whole.trimmed()
