@@ -12,6 +12,10 @@ from .placement import Placement
 from .ray_index import Ray, RayIndex
 from .snapshot import snapshot_of
 
+_MOST_ALPHA = 0.99
+_WHOLE = 6  # standard deviations, beyond which all of a splat lies on one side
+_HALVINGS = 40
+
 
 @dataclass
 class Hit:
@@ -27,6 +31,32 @@ def _copies_near(ray: Ray, index: RayIndex, placement: Placement) -> np.ndarray:
     return near[np.linalg.det(linear[near]) != 0]
 
 
+def _share_before(deviations: np.ndarray) -> np.ndarray:
+    """The normal distribution's Φ, to 1e-7, by Abramowitz and Stegun's 26.2.17. numpy has no erf."""
+    k = 1 / (1 + 0.2316419 * np.abs(deviations))
+    series = k * (0.319381530 + k * (-0.356563782 + k * (1.781477937 + k * (-1.821255978 + k * 1.330274429))))
+    tail = series * np.exp(-0.5 * deviations**2) / np.sqrt(2 * np.pi)
+    return np.where(deviations < 0, tail, 1 - tail)
+
+
+def _crossing(t: np.ndarray, deviation: np.ndarray, alpha: np.ndarray, opacity: float) -> tuple[float, int] | None:
+    """Where a wall would have `opacity` in front of it, and which splat adds the most just there."""
+    ends = t + _WHOLE * deviation
+    order = np.argsort(ends)
+    passed = order[np.cumprod(1 - alpha[order]) < 1 - opacity]
+    if not len(passed):
+        return None
+    near, far = 0.0, ends[passed[0]]
+    rows = np.flatnonzero(t - _WHOLE * deviation < far)
+    t, deviation, alpha = t[rows], deviation[rows], alpha[rows]
+    for _ in range(_HALVINGS):
+        middle = (near + far) / 2
+        clear = 1 - alpha * _share_before((middle - t) / deviation)
+        near, far = (near, middle) if clear.prod() < 1 - opacity else (middle, far)
+    log_density = np.log(alpha / (deviation * clear)) - 0.5 * ((far - t) / deviation) ** 2
+    return far, rows[log_density.argmax()]
+
+
 def cast(
     context: bpy.types.Context,
     ray: Ray,
@@ -35,7 +65,7 @@ def cast(
     ignored: Collection[bpy.types.Object] = (),
     fades: bool = False,
 ) -> Hit | None:
-    """The point at which the opacity gathered along the ray passes `opacity`.
+    """The point at which the opacity gathered in front of it passes `opacity`, as if a mesh cut the splats there.
 
     Unless it `fades`, a capture that its Opacity makes see-through keeps its surface while it shows at all.
     """
@@ -48,19 +78,18 @@ def cast(
     for index, placement in ((index, one) for index, placements in indexes.items() for one in placements):
         for copy in _copies_near(ray, index, placement):
             to_object = np.linalg.inv(placement.matrices[copy])
-            t, alpha = index.hits(ray.through(to_object), placement.appearance(copy))
+            t, deviation, alpha = index.hits(ray.through(to_object), placement.appearance(copy))
             alpha /= 1 if fades else placement.look.appearance.opacity
-            found.append((t, alpha, np.full(len(t), len(sources))))
+            found.append((t, deviation, np.minimum(alpha, _MOST_ALPHA), np.full(len(t), len(sources))))
             sources.append((placement.owner, index, to_object))
     if not found:
         return None
-    t, alpha, source = map(np.concatenate, zip(*found, strict=True))
-    order = np.argsort(t)
-    passed = order[np.cumprod(1 - np.minimum(alpha[order], 0.99)) < 1 - opacity]
-    if not len(passed):
+    t, deviation, alpha, source = map(np.concatenate, zip(*found, strict=True))
+    if not (crossing := _crossing(t, deviation, alpha, opacity)):
         return None
-    owner, index, to_object = sources[source[passed[0]]]
-    location = ray.origin + t[passed[0]] * ray.direction
+    distance, splat = crossing
+    owner, index, to_object = sources[source[splat]]
+    location = ray.origin + distance * ray.direction
     normal = index.normal_near(moved(location, to_object)) @ to_object[:3, :3]
     return Hit(owner, location, normal / np.copysign(np.linalg.norm(normal), -normal @ ray.direction))
 

@@ -76,23 +76,27 @@ class RayIndex:
         """Of a sphere about `centre` that holds every splat at this Splat Size."""
         return self._extent + _REACH * size * self._largest.max()
 
-    def hits(self, ray: Ray, appearance: Appearance) -> tuple[np.ndarray, np.ndarray]:
-        """For each splat that the ray meets: t where it is densest, and its alpha there."""
+    def hits(self, ray: Ray, appearance: Appearance) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each splat that the ray meets: t where it is densest, its standard deviation in t, and its alpha."""
         size = appearance.size
         rows = self._chunks[ray.meets(self._centres, self._spreads + _REACH * size * self._largest)].reshape(-1, 11)
         x, y, z = np.abs(rows[:, _SCALE]).T
         rows = rows[ray.meets(rows[:, _POSITION], _REACH * size * np.maximum(np.maximum(x, y), z))].astype(np.float64)
         centres, scales = rows[:, _POSITION], size * np.abs(rows[:, _SCALE])
         thinnest = 1e-4 * scales.max(axis=1, keepdims=True) + 1e-20
-        scales = np.maximum(np.hypot(scales, ray.blur_at(centres)[:, None]), thinnest)
+        blur = ray.blur_at(centres)
+        scales = np.maximum(np.hypot(scales, blur[:, None]), thinnest)
         to_unit_sphere = to_matrices(rows[:, _ROTATION]) / scales[:, None, :]
         origins = np.einsum("ni,nij->nj", ray.origin - centres, to_unit_sphere)
         directions = ray.direction @ to_unit_sphere
-        t = -np.sum(origins * directions, axis=1) / np.sum(directions**2, axis=1)
+        variance = 1 / np.sum(directions**2, axis=1)
+        t = -np.sum(origins * directions, axis=1) * variance
+        # The blur widens a splat only across the ray.
+        deviation = np.sqrt(np.maximum(variance - blur**2 / (ray.direction @ ray.direction), 1e-12 * variance))
         falloff = np.exp(-0.5 * np.sum((origins + t[:, None] * directions) ** 2, axis=1))
         alpha = appearance.opacity * rows[:, _OPACITY] * falloff
         met = (t > 0) & (alpha >= _MIN_ALPHA) & appearance.kept(centres)
-        return t[met], alpha[met]
+        return t[met], deviation[met], alpha[met]
 
     def normal_near(self, point: np.ndarray) -> np.ndarray:
         """The direction in which the nearest splats, taken as one Gaussian, are thinnest. It has no sign."""

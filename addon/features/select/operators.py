@@ -7,12 +7,14 @@ import bpy
 import numpy as np
 
 from ...data.extension import session
+from ...render.passes.occluders import Rectangle
 from ...render.renderer import Picture
 from ...scene import picking
 from ...viewport import draw_handlers
 
 _BLUR = 1.5  # pixels, so that sparse splats and points can be hit
-_OPACITY = 0.3
+_OPACITY = 0.3  # with nothing behind them
+_OPACITY_OVER_MESH = 0.5  # the click goes to whichever shows more
 _WIRE_RADIUS = 5  # pixels within which Blender's own click takes a wire
 
 _KEYMAPS = ["3D View", "3D View Tool: Tweak"]
@@ -22,14 +24,15 @@ def _picture(region: bpy.types.Region) -> Picture | None:
     return session().viewports.regions.state_of(region).pacer.picture
 
 
-def _hidden_share(region: bpy.types.Region, pixel: tuple[int, int], radius: int, point: np.ndarray) -> float:
-    """How much of the last redraw, within `radius` of a pixel, was nearer than a world point."""
+def _hidden_share(region: bpy.types.Region, pixel: tuple[int, int], radius: int, hit: picking.Hit | None) -> float:
+    """How much of the last redraw, within `radius` of a pixel, was nearer than the hit. With none, all geometry is."""
     picture, (x, y) = _picture(region), pixel
-    if not picture or not picture.occluders:
+    around = Rectangle(x, y, x + 1, y + 1).grown(radius).overlap(Rectangle(0, 0, region.width, region.height))
+    if not picture or not picture.occluders or not around:
         return 0.0
-    depths = picture.occluders.values[max(y - radius, 0) : y + radius + 1, max(x - radius, 0) : x + radius + 1]
-    *_, z, w = np.array(region.data.window_matrix, float) @ np.array(region.data.view_matrix, float) @ (*point, 1)
-    return np.count_nonzero(depths < min((z / w + 1) / 2, 1)) / max(depths.size, 1)
+    to_clip = np.array(region.data.window_matrix, float) @ np.array(region.data.view_matrix, float)
+    z, w = to_clip[2:] @ (*hit.location, 1) if hit else (1, 1)
+    return np.count_nonzero(picture.occluders.within(around) < min((z / w + 1) / 2, 1)) / around.area
 
 
 def _users_select_item(context: bpy.types.Context, event: bpy.types.Event, keymap: str) -> bpy.types.KeyMapItem | None:
@@ -93,11 +96,13 @@ class SelectSplats(bpy.types.Operator):
         if item is None or not context.space_data.show_object_select_mesh:
             return {"PASS_THROUGH"}
         pixel = event.mouse_region_x, event.mouse_region_y
-        hit = picking.cast(context, picking.ray_at(context.region, pixel, _BLUR), _OPACITY, context.space_data)
+        ray = picking.ray_at(context.region, pixel, _BLUR)
+        covering = picking.cast(context, ray, _OPACITY_OVER_MESH, context.space_data)
+        hit = covering or picking.cast(context, ray, _OPACITY, context.space_data)
         if not hit or hit.owner.hide_select:
             return {"PASS_THROUGH"}
         radius = round(_WIRE_RADIUS * context.preferences.system.ui_scale)
-        hidden = _hidden_share(context.region, pixel, radius, hit.location)
+        hidden = _hidden_share(context.region, pixel, radius, covering)
         if hidden == 1:
             return {"PASS_THROUGH"}
         how = item.properties

@@ -246,3 +246,16 @@ def test_meshes_show_and_are_clicked_through_splats_in_xray_and_wireframe(window
     assert window.run(selection)[0] == ["Cube"]
     window.click(window.pixel((-2, 3, 2)))
     assert window.run(selection)[0] == ["Room"]
+
+
+@pytest.mark.parametrize(("y", "winner"), [(0.1, "Plane"), (0.5, "Soft")])
+def test_a_click_goes_to_what_shows_more_where_a_plane_cuts_a_soft_splat(window, tmp_path, y, winner):
+    splat = random_splats(1, degree=0)
+    splat.position[:], splat.scale[:], splat.opacity[:] = 0, 0.6, 0.75  # 0.42 and 0.60 lie before the plane
+    window.clear()
+    window.import_splats(write_ply(tmp_path / "Soft.ply", splat))
+    window.run(lambda: bpy.ops.mesh.primitive_plane_add(location=(0, y, 0), rotation=(np.pi / 2, 0, 0)))
+    window.run(lambda: bpy.ops.object.select_all(action="DESELECT"))
+    window.set_view(look_at((0, -7, 0)))
+    window.click(window.pixel((0, 0, 0)))
+    assert window.run(selection)[0] == [winner]
