@@ -1,5 +1,7 @@
 """The public functions. docs/api.md describes them."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 from mathutils import Vector
@@ -12,7 +14,8 @@ from .features.crop import cropping
 from .render.detail import FULL, MOVING
 from .render.inputs import Camera
 from .render.passes.occluders import Occluders
-from .render.routes import SORTS
+from .render.renderer import Frame
+from .render.routes import RASTERS, SORTS
 from .scene import picking
 from .scene.ray_index import Ray
 from .scene.snapshot import snapshot_of
@@ -50,22 +53,32 @@ def render(
     depth: ArrayLike | None = None,
     sort: str = "AUTO",
     moving: bool = False,
+    raster: str = "AUTO",
+    aperture: float = 0.0,
+    focus: float = 1.0,
 ) -> np.ndarray:
     """The current view layer's splats as float32 (height, width, 4), premultiplied, top row first."""
     width, height = map(int, size)
     if not 0 < min(width, height) <= max(width, height) <= 16384:
         raise ValueError("size must be from 1 to 16384 pixels a side")
-    if sort not in SORTS:
-        raise ValueError(f"sort must be one of {', '.join(SORTS)}")
+    for name, value, choices in (("sort", sort, SORTS), ("raster", raster, RASTERS)):
+        if value not in choices:
+            raise ValueError(f"{name} must be one of {', '.join(choices)}")
+    if not 0 <= aperture < np.inf:
+        raise ValueError("aperture must be a finite number, 0 or more")
+    if not focus > 0 and aperture:
+        raise ValueError("focus must be above 0")
     occluders = None
     if depth is not None:
         if np.shape(depth) != (height, width):
             raise ValueError(f"depth must have the shape ({height}, {width})")
-        occluders = Occluders(np.asarray(depth, np.float32)[::-1], from_depth_buffer=False)
+        occluders = Occluders(np.asarray(depth, np.float32)[::-1], from_depth_buffer=False).trimmed()
     camera = Camera(_matrix("view", view), _matrix("projection", projection), (width, height))
+    if aperture:
+        camera = replace(camera, aperture=float(aperture), focus=float(focus))
     gpu_start.start_gpu()
-    detail = MOVING if moving else FULL
-    return session().drawing.picture_of(snapshot_of(bpy.context), camera, occluders, sort, detail).read()
+    frame = Frame([], camera, occluders, sort, raster=raster)
+    return session().drawing.picture_of(snapshot_of(bpy.context), frame, MOVING if moving else FULL).read()
 
 
 def self_check() -> list[str]:

@@ -31,7 +31,7 @@ class Session:
     def __init__(self) -> None:
         self.inventory = Inventory()
         self._snapshots: dict[tuple, Snapshot] = {}
-        self.ray_indexes = GeometryCache(RayIndex, most_bands=0)
+        self.ray_indexes: GeometryCache[RayIndex] = GeometryCache(lambda splats, _: RayIndex(splats), most_bands=0)
         self.drawing = Drawing()
         self.viewports = Viewports(self.drawing)
         self.applied_transforms = AppliedTransforms(self.inventory)

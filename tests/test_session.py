@@ -43,7 +43,7 @@ def test_a_failure_while_drawing_restores_the_gpu_state(monkeypatch):
     before = state()
     monkeypatch.setattr(module("render.passes.quads"), "_QUADS", "not_a_number")
     with pytest.raises(TypeError):
-        api.render(*CAMERA, depth=np.ones(CAMERA[2][::-1]), sort="GPU")
+        api.render(*CAMERA, depth=np.full(CAMERA[2][::-1], 4), raster="QUADS")
     assert state() == before
 
 

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 def work_done():
-    return session().drawing.device.counts
+    """But for reading the scene's depth, which is how a change in it is seen."""
+    counts = session().drawing.device.counts.copy()
+    del counts["depth pixels"]
+    return counts
 
 
 def data_names():

@@ -5,16 +5,20 @@ from itertools import pairwise
 import numpy as np
 
 from . import parallel
+from .splats import blocks
 
 _BUCKET = 65536  # keys, which then sort within the processor's cache
-_CELL_BITS = 14
+_CELL_BITS = 16
 
 
 def stable_order(keys: np.ndarray) -> np.ndarray:
-    """Of uint32 keys. numpy's stable sort is a radix sort up to 16 bits, and far slower beyond."""
+    """Of unsigned keys. numpy's stable sort is a radix sort up to 16 bits, and far slower beyond."""
+    keys = keys - keys.min() if len(keys) else keys
     order = np.argsort(keys.astype(np.uint16), kind="stable")
-    if keys.max(initial=0) > 0xFFFF:
-        order = order.take(np.argsort((keys >> 16).astype(np.uint16).take(order), kind="stable"))
+    for lowest_bit in range(16, int(keys.max(initial=0)).bit_length(), 16):
+        order = order.take(
+            np.argsort((keys >> keys.dtype.type(lowest_bit)).astype(np.uint16).take(order), kind="stable")
+        )
     return order
 
 
@@ -23,9 +27,15 @@ def _buckets(keys: np.ndarray) -> np.ndarray:
     sample = np.sort(keys[:: len(keys) // 4096])
     low, high = sample[0], sample[-1]
     shift = max(int(high - low).bit_length() - _CELL_BITS, 0)
-    rank_of_cell = np.searchsorted((sample - low) >> shift, np.arange(1 << _CELL_BITS))
-    bucket_of_cell = rank_of_cell * min(len(keys) // _BUCKET, 255) // len(sample)
-    return bucket_of_cell.astype(np.uint8).take((np.clip(keys, low, high) - low) >> shift)
+    rank_of_cell = np.searchsorted(
+        (sample - low) >> keys.dtype.type(shift), np.arange(1 << _CELL_BITS, dtype=keys.dtype)
+    )
+    bucket_of_cell = (rank_of_cell * min(len(keys) // _BUCKET, 255) // len(sample)).astype(np.uint8)
+
+    def of(rows: slice) -> np.ndarray:
+        return bucket_of_cell.take(((np.clip(keys[rows], low, high) - low) >> keys.dtype.type(shift)).astype(np.intp))
+
+    return np.concatenate(parallel.each(of, list(blocks(len(keys), _BUCKET))))
 
 
 def large_stable_order(keys: np.ndarray) -> np.ndarray:
@@ -42,11 +52,10 @@ def large_stable_order(keys: np.ndarray) -> np.ndarray:
     return order
 
 
-def nearest_first(depths: np.ndarray, limit: float) -> np.ndarray:
-    """The uint32 indices of the float32 depths below `limit`, in stable ascending order."""
-    kept = np.flatnonzero(depths < limit)
-    bits = depths.take(kept).view(np.int32)
-    if bits.min(initial=0) < 0:  # behind the eye of an orthographic view
-        sign = bits >> 31
-        bits = (((bits & 0x7FFFFFFF) ^ sign) - sign) ^ np.int32(-(2**31))
-    return kept.astype(np.uint32).take(large_stable_order(bits.view(np.uint32)))
+def ordered_bits(depths: np.ndarray) -> np.ndarray:
+    """int32 numbers that sort as these float32 ones do."""
+    bits = depths.view(np.int32)
+    if bits.min(initial=0) >= 0:  # only an orthographic view sees behind its eye
+        return bits
+    sign = bits >> 31
+    return ((bits & 0x7FFFFFFF) ^ sign) - sign

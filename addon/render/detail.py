@@ -3,55 +3,67 @@
 from dataclasses import dataclass
 
 _STEP = 2**0.25  # small enough that a change does not show as a pop
-_FINEST, _COARSEST = 0.5, 3.0
+_FINEST = 0.25
 
 
 @dataclass(frozen=True)
 class Detail:
     coarseness: float  # 0 is the exact picture
+    may_shrink: bool = True
+
+    @property
+    def shrink(self) -> float:
+        """A drawn pixel's width in the picture's. Merging cannot help where large splats fill the view."""
+        return max(self.coarseness / 2, 1) ** 0.5 if self.may_shrink else 1.0
 
     @property
     def fringe(self) -> float:
         """A splat is cut off where it falls to this share of its peak."""
-        return 0.04 * self.coarseness
+        return 0.05 * min(self.coarseness, 1.5)
 
     @property
     def opaque(self) -> float:
-        """A tile is finished once this little of what lies behind still shows."""
-        return 0.001 + 0.019 * self.coarseness
+        """A pixel is finished once this little of what lies behind still shows."""
+        return 0.002 + 0.013 * min(self.coarseness, 1.5)
 
     @property
-    def merge_variance(self) -> float:
-        """Neighbours are merged while the result stays within this variance, in square pixels."""
-        return 1.5 * self.coarseness
+    def tolerance(self) -> float:
+        """A merged chunk stands in for its splats while its error is below this, in drawn pixels."""
+        return 0.45 * self.coarseness / self.shrink
 
-    def merges(self, splats: int, pixels: int, for_tiles: bool) -> bool:
-        """With fewer splats, looking for those to merge takes longer than drawing them.
-
-        Tiles skip hidden splats anyway, so they gain later.
-        """
-        return splats * self.coarseness > (5 if for_tiles else 2) * pixels
+    @property
+    def ignored_depth_bits(self) -> int:
+        """The sort then still tells apart depths that differ by less than a pixel's size."""
+        return 10 if self.coarseness else 0
 
 
 FULL = Detail(0.0)
 MOVING = Detail(1.0)
+COARSEST = Detail(8.0)
 
 
 class Governor:
-    """Picks the detail for a moving view from how long its frames have taken."""
+    """Picks the detail for a moving view from what its frames have cost."""
 
     def __init__(self) -> None:
         self._full_seconds = 0.0
         self._moving = MOVING
+        self._correction = 1.0
 
     def while_moving(self, budget: float) -> Detail:
         return FULL if self._full_seconds <= budget else self._moving
 
-    def record(self, detail: Detail, seconds: float, budget: float) -> None:
+    def calibrate(self, cost: float, seconds: float) -> None:
+        """With a frame that was timed. The limits keep one that also compiled or allocated from misleading."""
+        if cost:
+            self._correction = min(max(seconds / cost, 0.25), 2.0)
+
+    def record(self, detail: Detail, cost: float, budget: float) -> None:
+        seconds = cost * self._correction
         if detail == FULL:
             self._full_seconds = seconds
         elif seconds > 1.2 * budget:
-            self._moving = Detail(min(detail.coarseness * _STEP, _COARSEST))
+            self._moving = Detail(min(detail.coarseness * _STEP, COARSEST.coarseness))
         elif seconds < 0.6 * budget:  # the gap between the two keeps the detail from swinging to and fro
             self._moving = Detail(max(detail.coarseness / _STEP, _FINEST))
             if detail.coarseness == _FINEST:

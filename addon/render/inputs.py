@@ -58,6 +58,15 @@ class Camera:
     view: np.ndarray
     projection: np.ndarray
     size: tuple[int, int]
+    aperture: float = 0.0  # the lens's diameter
+    focus: float = 1.0
+
+    @property
+    def nearest(self) -> float:
+        """It shows no smaller view depth, even after the GPU's rounding."""
+        (a, b), (c, d) = self.projection[2:, 2:]
+        is_usual = not self.projection[2:, :2].any() and c == -1 and d == 0 and a < 0 and b < 0
+        return 0.99 * b / (a - 1) if is_usual else -np.inf
 
     def signature(self) -> tuple:
-        return self.view.tobytes(), self.projection.tobytes(), self.size
+        return self.view.tobytes(), self.projection.tobytes(), self.size, self.aperture, self.focus

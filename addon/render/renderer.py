@@ -7,15 +7,24 @@ from functools import cached_property
 import numpy as np
 
 from ..core.appearance import DISPLAYS
+from . import routes
+from .costs import Costs
 from .detail import FULL, Detail
-from .device.sorting import Order, RadixSort, numpy_indices, numpy_sort
+from .device.programs import drawing_to
+from .device.read_back import read_back
+from .device.scratch import Scratch
+from .device.sorting import Keys
 from .device.state import Device
 from .device.textures import Texture
 from .inputs import Camera, Group
-from .passes import quads, tiles
+from .passes import order, quads, tiles
+from .passes.canvas import Canvas
+from .passes.choose import choose
 from .passes.occluders import Occluders
-from .passes.project import Records, project
-from .routes import Part, Route, choose
+from .passes.order import Order
+from .passes.project import project
+from .passes.walls import Walls
+from .routes import Part, Route
 
 _SPLATS, _RINGS = map(list(DISPLAYS).index, ("SPLATS", "RINGS"))
 
@@ -29,6 +38,7 @@ class Frame:
     occluders: Occluders | None
     sort: str
     as_depth: bool = False  # draws each splat's view depth in place of its colour
+    raster: str = "AUTO"
 
     @cached_property
     def signature(self) -> tuple:
@@ -43,6 +53,9 @@ class Frame:
     def count(self) -> int:
         return sum(group.total for group in self.groups)
 
+    def at_size(self, size: tuple[int, int]) -> "Frame":
+        return self if size == self.camera.size else replace(self, camera=replace(self.camera, size=size))
+
     def without_rings(self) -> "Frame":
         groups = [replace(group, copies=group.copies.copy()) for group in self.groups]
         for group in groups:
@@ -54,10 +67,15 @@ class Picture:
     """Finished splats, premultiplied, in the colour space that they were trained in."""
 
     def __init__(self, device: Device, size: tuple[int, int], format: str) -> None:
-        self.texture = Texture(device, size, format)
+        self.canvas = Canvas(device, size, format)
         self.signature: tuple | None = None
         self.occluders: Occluders | None = None
         self.detail = FULL
+        self.cost = 0.0  # the seconds that it should have taken, by this GPU's timings
+
+    @property
+    def texture(self) -> Texture:
+        return self.canvas.front
 
     def shows(self, frame: Frame) -> bool:
         if frame.signature != self.signature:
@@ -69,7 +87,7 @@ class Picture:
     def read(self) -> np.ndarray:
         """float32 (height, width, 4), top row first."""
         width, height = self.texture.size
-        return self.texture.read().reshape(height, width, 4)[::-1].copy()
+        return read_back(self.texture).reshape(height, width, 4)[::-1].copy()
 
 
 class Renderer:
@@ -78,63 +96,84 @@ class Renderer:
     def __init__(self, device: Device) -> None:
         self.device = device
         self.broken: frozenset[Part] = frozenset()  # what failed the self-check
+        self.costs = Costs()
         self.release()
 
     def release(self) -> None:
-        self._records: Records | None = None
-        self._radix_sort: RadixSort | None = None
-        self._sorted: tuple[tuple, Order | np.ndarray] | None = None
+        self.scratch, self._most = Scratch(self.device), 0
+        self.forget_order()
+
+    def forget_order(self) -> None:
+        self._sorted: tuple[tuple, int, Order | None] | None = None
+
+    def route_of(self, frame: Frame) -> Route:
+        return routes.choose(frame.sort, frame.raster, self.broken)
 
     def render(self, frame: Frame, detail: Detail = FULL, spare: Picture | None = None) -> Picture:
         """`spare` is drawn over, if it has the right size."""
-        size = frame.camera.size
-        drawn = frame.without_rings() if Part.RINGS in self.broken else frame
-        route = choose(
-            frame.sort, drawn.has_rings or frame.as_depth, frame.count, size[0] * size[1], detail, self.broken
-        )
-        picture = (
-            spare
-            if spare and spare.texture.size == size
-            else Picture(self.device, size, "RGBA32F" if frame.as_depth else "RGBA16F")
-        )
+        size, format = frame.camera.size, "RGBA32F" if frame.as_depth else "RGBA16F"
+        picture = spare if spare and spare.texture.size == size else Picture(self.device, size, format)
         picture.signature = None  # until it is whole
-        self.draw(picture.texture, drawn, detail, route)
+        self.load(frame)
+        drawn = frame.without_rings() if Part.RINGS in self.broken else frame
+        picture.cost = self.draw(picture.canvas, drawn, detail, self.route_of(frame))
         picture.signature, picture.occluders, picture.detail = frame.signature, frame.occluders, detail
         return picture
 
-    def draw(self, target: Texture, frame: Frame, detail: Detail, route: Route) -> int:
-        """Returns how many splats reached the screen."""
-        records = self._records_for(frame.count, route.tiles)
-        if not self._sorted or self._sorted[0] != (frame.signature, detail, route):
-            self._sorted = None
-            with self.device.stage("project"):
-                project(frame.groups, frame.camera, records, detail, route)
-            with self.device.stage("sort"):
-                self._sorted = (frame.signature, detail, route), self._sort(records, frame.count, route)
+    def load(self, frame: Frame, with_levels: bool = False) -> None:
+        """Puts its splats on the GPU. Until their levels are built, a moving view draws them all."""
+        route = self.route_of(frame)
+        for group in frame.groups:
+            group.upload.load(group.stride, route.patches)
+            if with_levels and route.merges:
+                group.upload.build_levels()
+
+    def draw(self, canvas: Canvas, frame: Frame, detail: Detail, route: Route) -> float:
+        """Returns its cost."""
+        if not route.merges or any((group.copies["display"] != _SPLATS).any() for group in frame.groups):
+            detail = replace(detail, may_shrink=False)  # points and rings would grow
+        with canvas.shrunk(detail.shrink) as target:
+            return self._draw(target, frame, detail, route)
+
+    def _draw(self, canvas: Canvas, frame: Frame, detail: Detail, route: Route) -> float:
+        projected, splats = self.sorted(frame.at_size(canvas.size), detail, route)
+        canvas.has_front = False
         with self.device.stage("draw"):
-            order = self._sorted[1]
-            if isinstance(order, Order):
-                quads.draw(
-                    target, records, order, frame.camera, frame.occluders, detail, frame.has_rings, frame.as_depth
-                )
-                return order.count
-            tiles.draw(target, records, order, frame.camera, frame.occluders, detail)
-            return len(order)
+            if splats is None:
+                with drawing_to(canvas.front) as framebuffer:
+                    framebuffer.clear(color=(0, 0, 0, 0))
+                return 0.0
+            raster = self.costs.cheaper(splats.weight) if route.raster == "AUTO" else route.raster
+            solid, rings = Walls.of(self.device, frame.occluders, frame.camera, canvas.size), frame.has_rings
+            if raster == "TILES" and not (rings or frame.as_depth) and tiles.can_draw(splats, canvas.size):
+                tiles.draw(self.scratch, canvas, splats, solid, detail)
+            else:
+                raster = "QUADS"
+                quads.draw(canvas, splats, solid, detail, rings=rings, as_depth=frame.as_depth, skips=route.skips)
+        self.device.counts[raster.lower()] += 1
+        return self.costs.of(raster, projected, splats.weight)
 
-    def _records_for(self, count: int, for_tiles: bool) -> Records:
-        records = self._records
-        if records and count <= records.capacity <= 2 * count and records.for_tiles == for_tiles:
-            return records
-        del records
-        self.release()
-        self._records = Records(self.device, count, for_tiles)
-        return self._records
+    def sorted(self, frame: Frame, detail: Detail, route: Route) -> tuple[int, Order | None]:
+        """How many splats are projected, and the order of those that reach the screen, if any do."""
+        key = frame.signature, detail, route._replace(raster=""), [len(each.upload.levels) for each in frame.groups]
+        if not self._sorted or self._sorted[0] != key:
+            if 2 * frame.count < self._most:
+                self.release()
+            self._sorted, self._most = None, max(self._most, frame.count)
+            self._sorted = key, *self._project_and_sort(frame, detail, route)
+        return self._sorted[1:]
 
-    def _sort(self, records: Records, count: int, route: Route) -> Order | np.ndarray:
-        if route.tiles:
-            return numpy_indices(records.keys, count)
-        if route.gpu_sort:
-            self._radix_sort = self._radix_sort or RadixSort(self.device, records.capacity)
-            self.device.counts["radix_sort"] += 1
-            return self._radix_sort(records.keys, count)
-        return numpy_sort(records.keys, count)
+    def _project_and_sort(self, frame: Frame, detail: Detail, route: Route) -> tuple[int, Order | None]:
+        with self.device.stage("choose"):
+            choices = [(group, choose(group, frame.camera, detail.tolerance)) for group in frame.groups]
+            chosen = [(group, choice) for group, choice in choices if choice.count]
+        if not chosen:
+            return 0, None
+        with self.device.stage("project"):
+            projected = project(self.scratch, chosen, self._most, frame.camera, detail, route.computes)
+        with self.device.stage("sort"):
+            count, depths = sum(choice.count for _, choice in chosen), [choice.depths for _, choice in chosen]
+            keys = Keys.between(max(np.min(depths), frame.camera.nearest), np.max(depths), detail.ignored_depth_bits)
+            splats = (order.on_gpu if route.gpu_sort else order.with_numpy)(self.scratch, projected, count, keys)
+        self.device.counts.update({"seen splats": splats.count, "weight": splats.weight})
+        return count, splats if splats.count else None

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import gpu
 
-from .detail import Detail
-
 SORTS = ("AUTO", "GPU", "NUMPY")
+RASTERS = ("AUTO", "QUADS", "TILES")
 
 
 class Part(Enum):
@@ -16,9 +15,11 @@ class Part(Enum):
 
     DRAWING = "basic drawing", "splats cannot be shown"
     COMPOSITE = "compositing", "splats cannot be shown in the viewport"
-    PROJECTION = "the compute projection", "a fragment shader projects splats"
-    SORT = "the GPU sort", "the CPU sorts splats"
+    PROJECTION = "the compute projection", "a fragment shader projects splats, and all are drawn as quads"
+    SORT = "the GPU sort", "the CPU sorts splats, and they are drawn as quads"
     TILES = "the tile rasteriser", "splats are drawn as quads"
+    SKIPPING = "skipping hidden splats", "all are drawn, as quads"
+    PATCHING = "patching edited splats", "an edit uploads them all"
     MERGING = "merging small splats", "a moving view draws them all"
     RINGS = "the Rings display", "rings are drawn as splats"
     OUTLINES = "the outline pass", "splats cover the outlines of meshes"
@@ -31,6 +32,13 @@ class Part(Enum):
         return f"{name[0].upper()}{name[1:]} fails on this GPU, so {instead}."
 
 
+_STANDS_ON = {
+    **dict.fromkeys([Part.SKIPPING, Part.MERGING, Part.PATCHING], (Part.PROJECTION,)),
+    Part.TILES: (Part.SKIPPING, Part.SORT),
+    Part.OUTLINES: (Part.COMPOSITE,),
+}
+
+
 class UnfitGpuError(RuntimeError):
     """A part failed that has no simpler one."""
 
@@ -41,19 +49,28 @@ class UnfitGpuError(RuntimeError):
 class Route(NamedTuple):
     computes: bool = True  # or else a fragment shader projects
     merges: bool = False
+    patches: bool = False
     gpu_sort: bool = False
-    tiles: bool = False
+    skips: bool = False  # quads skip what is hidden
+    raster: str = "QUADS"
 
 
 def is_software_gpu() -> bool:
     return gpu.platform.device_type_get() == "SOFTWARE"
 
 
-def choose(sort: str, needs_quads: bool, splats: int, pixels: int, detail: Detail, broken: Set[Part]) -> Route:
+def works(part: Part, broken: Set[Part]) -> bool:
+    return part not in broken and all(works(other, broken) for other in _STANDS_ON.get(part, ()))
+
+
+def choose(sort: str, raster: str, broken: Set[Part]) -> Route:
     if Part.DRAWING in broken:
         raise UnfitGpuError(Part.DRAWING)
-    computes = Part.PROJECTION not in broken
-    wants_gpu_sort = sort == "GPU" or (sort == "AUTO" and not is_software_gpu())
-    tiles = computes and is_software_gpu() and not (wants_gpu_sort or needs_quads or Part.TILES in broken)
-    merges = computes and Part.MERGING not in broken and detail.merges(splats, pixels, tiles)
-    return Route(computes, merges, wants_gpu_sort and Part.SORT not in broken, tiles)
+    return Route(
+        computes=works(Part.PROJECTION, broken),
+        merges=works(Part.MERGING, broken),
+        patches=works(Part.PATCHING, broken),
+        gpu_sort=works(Part.SORT, broken) and (sort == "GPU" or (sort == "AUTO" and not is_software_gpu())),
+        skips=works(Part.SKIPPING, broken),
+        raster=raster if works(Part.TILES, broken) else "QUADS",
+    )

@@ -30,14 +30,15 @@ class GeometryCache(Generic[T]):
     """Blender reports new geometry for much that changes none, such as undo or entering Edit Mode.
     So a report only has the splats read again, and their content decides whether to build again."""
 
-    def __init__(self, build: Callable[[Splats], T], most_bands: int) -> None:
+    def __init__(self, build: Callable[[Splats, T | None], T], most_bands: int) -> None:
+        """`build` also gets what the same object had before, if anything."""
         self._build, self._most_bands = build, most_bands
         self._by_content: weakref.WeakValueDictionary[bytes, T] = weakref.WeakValueDictionary()
         self._held: dict[Holder, dict[GeometryKey, T | str]] = {}  # a text says why there is no value, unless empty
 
     def fork(self) -> GeometryCache[T]:
-        """One that shares what has been built, but holds it for a time of its own."""
-        other = GeometryCache(self._build, self._most_bands)
+        """One that shares what has been built, but holds it for a time of its own, and builds from scratch."""
+        other: GeometryCache[T] = GeometryCache(lambda splats, _: self._build(splats, None), self._most_bands)
         other._by_content = self._by_content
         return other
 
@@ -46,9 +47,10 @@ class GeometryCache(Generic[T]):
     ) -> tuple[dict[T, list[Placement]], dict[str, str]]:
         """The placements of each value, and what is wrong with the unreadable ones, by their object's name."""
         known = {key: value for held in self._held.values() for key, value in held.items()}
-        for each, source in snapshot.sources(each for each in placements if each.key not in known):
-            known[each.key] = self._value_of(source)
         found, problems, address = defaultdict(list), {}, snapshot.depsgraph.as_pointer()
+        for each, source in snapshot.sources(each for each in placements if each.key not in known):
+            before = self._held.get((address, each.owner.session_uid), {}).values()
+            known[each.key] = self._value_of(source, next((one for one in before if not isinstance(one, str)), None))
         seen: dict[Holder, dict[GeometryKey, T | str]] = defaultdict(dict)
         for each in placements:
             seen[address, each.owner.session_uid][each.key] = value = known[each.key]
@@ -62,7 +64,7 @@ class GeometryCache(Generic[T]):
         self._held |= seen
         return found, problems
 
-    def _value_of(self, source: bpy.types.Object) -> T | str:
+    def _value_of(self, source: bpy.types.Object, earlier: T | None) -> T | str:
         try:
             splats = datablock.read_object(source, self._most_bands)
         except datablock.SplatDataError as error:
@@ -71,7 +73,7 @@ class GeometryCache(Generic[T]):
             return ""
         value = self._by_content.get(fingerprint := _fingerprint(splats))
         if value is None:
-            value = self._by_content[fingerprint] = self._build(splats)
+            value = self._by_content[fingerprint] = self._build(splats, earlier)
         return value
 
     def forget_deleted(self, inventory: Inventory) -> None:

@@ -62,7 +62,7 @@ class SplatLayer:
         if depth is not None:
             whole = np.full(self.camera.size[::-1], np.inf, np.float32)
             whole[self.border] = depth if self.is_cropped else depth[self.border]
-            occluders = Occluders(whole[::-1], from_depth_buffer=False)
+            occluders = Occluders(whole[::-1], from_depth_buffer=False).trimmed()
         frame = Frame(self.groups, self.camera, occluders, preferences().sort, as_depth)
         picture = session().drawing.persistently(lambda: self._picture(frame))
         if self.is_cropped:

@@ -35,7 +35,7 @@ class Preferences(bpy.types.AddonPreferences):
     gpu_memory: IntProperty(
         name="GPU Memory (MB)",
         description="A scene that needs more than this is drawn with fewer splats",
-        default=4400,
+        default=4700,
         min=1,
         soft_min=256,
         update=_fit_again,

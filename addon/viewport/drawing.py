@@ -12,12 +12,11 @@ from typing import TypeVar
 import numpy as np
 
 from ..core.appearance import CROP, MAX_DRAWN_DEGREE
-from ..render.detail import Detail
+from ..render.detail import FULL, Detail
 from ..render.device.programs import CompileError
 from ..render.device.state import Device
 from ..render.device.textures import GpuMemoryError
-from ..render.inputs import COPY, Camera, Group
-from ..render.passes.occluders import Occluders
+from ..render.inputs import COPY, Group
 from ..render.renderer import Frame, Picture, Renderer
 from ..render.routes import Part
 from ..render.store.upload import Upload
@@ -53,9 +52,10 @@ class Drawing:
 
     def check_gpu(self) -> frozenset[Part]:
         self.device.forget_failures()
-        return self._avoid(gpu_health.check(self.device))
+        return self._follow(gpu_health.check(self.device))
 
-    def _avoid(self, broken: frozenset[Part]) -> frozenset[Part]:
+    def _follow(self, verdict: gpu_health.Verdict) -> frozenset[Part]:
+        broken, self.renderer.costs = verdict
         if broken and broken != self.renderer.broken:
             print("Splat Layout:", *gpu_health.sentences(broken))
         self._checked_at, self.renderer.broken = time.monotonic(), broken
@@ -64,7 +64,7 @@ class Drawing:
     def prepare(self, views: Sequence[Demand], stride: int) -> None:
         """Call before drawing any of the views."""
         if self._checked_at is None:
-            self._avoid(known if (known := gpu_health.remembered()) is not None else gpu_health.check(self.device))
+            self._follow(gpu_health.remembered() or gpu_health.check(self.device))
         if stride != self.budget.stride:
             self.renderer.release()  # it would keep buffers of up to twice the size
         self.budget.make_room(views, stride)
@@ -98,18 +98,21 @@ class Drawing:
                     raise
             except CompileError:
                 known = self.renderer.broken
-                if self._avoid(gpu_health.check(self.device)) == known:
+                if self._follow(gpu_health.check(self.device)) == known:
                     raise
             self.renderer.release()
 
-    def picture_of(
-        self, snapshot: Snapshot, camera: Camera, occluders: Occluders | None, sort: str, detail: Detail
-    ) -> Picture:
+    def picture_of(self, snapshot: Snapshot, empty: Frame, detail: Detail) -> Picture:
+        """The frame with the snapshot's splats."""
+
+        def draw() -> Picture:
+            frame = replace(empty, groups=self.prepared(groups))
+            self.renderer.load(frame, with_levels=detail != FULL)
+            return self.renderer.render(frame, detail)
+
         groups = groups_of(self.uploads.of(snapshot, snapshot.shown_in(None))[0])
         self.budget.forget_refusals()  # a script can wait for the best picture that fits now
-        picture = self.persistently(
-            lambda: self.renderer.render(Frame(self.prepared(groups), camera, occluders, sort), detail)
-        )
+        picture = self.persistently(draw)
         if self.budget.stride > 1:
             print("Splat Layout:", self._thinning_notice())
         return picture

@@ -10,7 +10,8 @@ from ..render.store.upload import Upload
 
 Demand = Mapping[Upload, int]  # how many copies of each one view shows
 
-_WORKING_BYTES = 52  # for each drawn splat: its record and the sort
+_WORKING_BYTES = 45  # for each drawn splat: its record, the sort and the bins
+_SPARE_BYTES = 600_000  # for the ends of the tables' last rows, which thinning does not shorten
 _LONGEST_TABLE = 120_000_000  # a little under what a texture of TABLE_WIDTH by 16384 holds
 _HOPELESS_STRIDE = 64
 _FIRST_WAIT, _LONGEST_WAIT = 2.0, 60.0  # seconds from a refusal to the next try
@@ -18,11 +19,12 @@ _FIRST_WAIT, _LONGEST_WAIT = 2.0, 60.0  # seconds from a refusal to the next try
 
 def _drawn(views: Sequence[Demand]) -> int:
     """The views take turns with the working buffers."""
-    return max((sum(upload.count * copies for upload, copies in view.items()) for view in views), default=0)
+    return max((sum(upload.slots * copies for upload, copies in view.items()) for view in views), default=0)
 
 
 def bytes_needed(views: Sequence[Demand]) -> int:
-    return sum(upload.bytes_at(1) for upload in set().union(*views)) + _WORKING_BYTES * _drawn(views)
+    stored = sum(upload.bytes_at(1) for upload in set().union(*views))
+    return stored + _WORKING_BYTES * _drawn(views) + _SPARE_BYTES
 
 
 def _preferred_limit() -> float:
@@ -31,7 +33,8 @@ def _preferred_limit() -> float:
 
 def stride_within(views: Sequence[Demand], ceiling: float = math.inf) -> int:
     """Every so-manyth splat fits."""
-    shares = bytes_needed(views) / min(_preferred_limit(), ceiling), _drawn(views) / _LONGEST_TABLE
+    room = max(min(_preferred_limit(), ceiling) - _SPARE_BYTES, _SPARE_BYTES)
+    shares = (bytes_needed(views) - _SPARE_BYTES) / room, _drawn(views) / _LONGEST_TABLE
     return math.ceil(max(*shares, 1))
 
 

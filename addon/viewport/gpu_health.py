@@ -1,18 +1,26 @@
-"""Has the self-check run once for each GPU, driver and version, and remembers what it found."""
+"""Has the self-check and the timing run once for each GPU, driver and version, and remembers what they found."""
 
 import hashlib
 import json
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
+from typing import NamedTuple
 
 import bpy
 import gpu
 
 from ..data.extension import EXTENSION
-from ..render.checks import self_check
+from ..render.checks import self_check, timing
+from ..render.costs import Costs
 from ..render.device import sources
 from ..render.device.state import Device
 from ..render.routes import Part
+
+
+class Verdict(NamedTuple):
+    broken: frozenset[Part]
+    costs: Costs
 
 
 def machine() -> dict[str, str]:
@@ -32,20 +40,25 @@ def _verdict_file() -> Path:
     return Path(bpy.utils.extension_path_user(EXTENSION, path="self_check"), f"{key.hexdigest()[:32]}.json")
 
 
-def check(device: Device) -> frozenset[Part]:
+def check(device: Device) -> Verdict:
     broken = self_check.broken_parts(device)
+    costs = Costs() if Part.DRAWING in broken else timing.measure(device, broken)
     with suppress(OSError):  # then the next start checks again
         path = _verdict_file()
         path.unlink(missing_ok=True)
         if Part.DRAWING not in broken:  # too grave to take on trust
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(json.dumps([part.name for part in broken]), encoding="utf-8")
-    return broken
+            path.write_text(json.dumps({"broken": [part.name for part in broken], **asdict(costs)}), encoding="utf-8")
+    return Verdict(broken, costs)
 
 
-def remembered() -> frozenset[Part] | None:
+def remembered() -> Verdict | None:
     with suppress(OSError, ValueError, KeyError, TypeError):
-        return frozenset(Part[name] for name in json.loads(_verdict_file().read_text(encoding="utf-8")))
+        stored = json.loads(_verdict_file().read_text(encoding="utf-8"))
+        rasters = {name: (float(fixed), float(rate)) for name, (fixed, rate) in dict(stored["rasters"]).items()}
+        return Verdict(
+            frozenset(Part[name] for name in stored["broken"]), Costs(float(stored["per_projected"]), rasters)
+        )
     return None
 
 

@@ -24,7 +24,7 @@ def own_box(obj: bpy.types.Object) -> np.ndarray:
 
 
 def _unscaled(matrix: np.ndarray) -> np.ndarray:
-    return matrix / np.append(np.maximum(np.linalg.norm(matrix[:3, :3], axis=0), 1e-30), 1)
+    return matrix / (*np.maximum(np.linalg.norm(matrix[:3, :3], axis=0), 1e-30), 1)
 
 
 def _line_ahead(length: float, matrix: np.ndarray) -> Shape:

@@ -23,6 +23,7 @@ class Pacer:
         self._governor = Governor()
         self._changed_at = -REST
         self._revision: object = None
+        self._uploads: set[object] = set()  # those of the last picture
         self.has_partial_depth = False  # only where the scene's bounds say that it matters
         self._is_settling = False  # nothing is new but that the whole depth replaces a part
 
@@ -64,12 +65,19 @@ class Pacer:
         budget = preferences().frame_budget / 1000
         is_moving = not is_same and (is_driven or not is_resting)
         detail = self._governor.while_moving(budget) if is_moving else FULL
+        # Splats that change in every frame would never repay their levels.
+        lasting = [group for group in frame.groups if group.upload.identity in self._uploads]
+        self._uploads = {group.upload.identity for group in frame.groups}
+        renderer.load(frame)
+        renderer.load(replace(frame, groups=lasting), with_levels=detail != FULL)
         before = time.perf_counter()
         self.picture = renderer.render(frame, detail, self.picture)
-        wait_for_gpu(renderer.device)
+        if not is_moving:  # a moving view can't afford a second wait, and goes by its cost
+            wait_for_gpu(renderer.device)
+            self._governor.calibrate(self.picture.cost, time.perf_counter() - before)
         if not is_same:
             self._changed_at = time.perf_counter()
-        self._governor.record(detail, time.perf_counter() - before, budget)
+        self._governor.record(detail, self.picture.cost, budget)
         return self.picture
 
 

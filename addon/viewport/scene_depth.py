@@ -21,19 +21,22 @@ _LINE_MARGIN, _LIGHT_MARGIN = 8, 32  # pixels, for wires and outlines, and for a
 class _Hideable(NamedTuple):
     """Where geometry can hide splats."""
 
-    corners: np.ndarray
+    bulks: np.ndarray  # the corners of each
     rectangle: Rectangle
     farthest: float
 
 
 def _grid_rectangles(context: bpy.types.Context, camera: Camera, splats: _Hideable) -> list[np.ndarray]:
-    """Without these, the grid's lines would vanish from the splats whenever the view moves."""
+    """Without these, the grid's lines would vanish from the splats whenever the view moves.
+
+    A capture that stands on the floor needs none, because it covers the grid anyway.
+    """
     space, view = context.space_data, context.region_data
     if not (_GRID_HAS_DEPTH and space and space.overlay.show_overlays) or (view and view.is_orthographic_side_view):
         return []
     overlay = space.overlay
     axes = space.clip_end * np.eye(3)[[overlay.show_axis_x, overlay.show_axis_y, overlay.show_axis_z]]
-    floor = beyond_floor(splats.corners, camera) if overlay.show_floor else np.empty((0, 8, 3))
+    floor = beyond_floor(splats.bulks, camera) if overlay.show_floor else np.empty((0, 8, 3))
     lines = upright_corners(-axes, axes)
     if overlay.show_floor:
         lines = lines[axes[:, 2] > 0]  # the others lie in the floor
@@ -83,10 +86,10 @@ class SceneDepth:
         return Occluders(values, from_depth_buffer=True, jitters=is_eevee).trimmed()
 
     def _hideable(self, groups: Sequence[Group], camera: Camera) -> _Hideable | None:
-        corners = self._splats.corners(groups)
+        corners, bulks = self._splats.corners(groups)
         seen = on_screen(corners, camera, _LINE_MARGIN)
         rectangle = around(seen.rectangles, Rectangle(0, 0, *camera.size))
-        return _Hideable(corners, rectangle, seen.depths.max()) if rectangle else None
+        return _Hideable(bulks, rectangle, seen.depths.max()) if rectangle else None
 
     def _covered(
         self, context: bpy.types.Context, camera: Camera, splats: _Hideable, revision: object

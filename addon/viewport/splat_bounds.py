@@ -5,40 +5,47 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..render.inputs import Camera, Group
+from ..render.passes.culling import REACH
 from .boxes import upright_corners, world_corners
 from .object_shapes import UNIT
 
-_SPLAT_REACH = 0.25  # of the bulk's diagonal
-_FEW = 100  # so few splats can be any size, whatever the box of their centres
-_EVERYWHERE = 1e6
+_RIND, _HALO = 0.08, 0.2  # of the bulk's size
 
 
 def _box_of(group: Group) -> np.ndarray:
-    """An upload knows only where its centres lie, so how far the splats reach beyond them is a generous guess."""
-    upload = group.upload
-    reach = _SPLAT_REACH * np.linalg.norm(np.ptp(upload.bulk, axis=0)) * max(group.copies["size"].max(), 1)
-    return upload.bounds + UNIT * (reach if reach and upload.count >= _FEW else _EVERYWHERE)
+    size = group.copies["size"].max() * group.stride**0.5
+    return group.upload.bounds + UNIT * REACH * size * group.upload.largest_scale
+
+
+def _bulk_of(group: Group) -> np.ndarray:
+    return group.upload.bulk
+
+
+def _grown(corners: np.ndarray, share: float) -> np.ndarray:
+    return corners + 2 * share * (corners - corners.mean(axis=1, keepdims=True))
 
 
 class SplatBounds:
     def __init__(self) -> None:
         self._signatures: list[tuple] = []
-        self._corners = np.empty((0, 8, 3))
+        self._corners = [np.empty((0, 8, 3))] * 2
 
-    def corners(self, groups: Sequence[Group]) -> np.ndarray:
+    def corners(self, groups: Sequence[Group]) -> list[np.ndarray]:
+        """Of all that each copy reaches, and of its bulk."""
         if (signatures := [group.signature() for group in groups]) != self._signatures:
-            boxes = np.repeat([_box_of(group) for group in groups], [len(group.copies) for group in groups], axis=0)
-            self._corners = world_corners(boxes, np.concatenate([group.copies["matrix"] for group in groups]))
+            counts, matrices = [len(each.copies) for each in groups], [each.copies["matrix"] for each in groups]
+            self._corners = [
+                world_corners(np.repeat(list(map(box, groups)), counts, axis=0), np.concatenate(matrices))
+                for box in (_box_of, _bulk_of)
+            ]
             self._signatures = signatures
         return self._corners
 
 
-def beyond_floor(corners: np.ndarray, camera: Camera) -> np.ndarray:
-    """The parts of the boxes that the camera sees through the plane z = 0."""
+def beyond_floor(bulks: np.ndarray, camera: Camera) -> np.ndarray:
+    """Boxes around what the camera sees through the plane z = 0, where that is more than the underside of a ground."""
     _, _, back, eye = np.linalg.inv(camera.view)[2]
-    low, high = corners.min(axis=1), corners.max(axis=1)
-    if (eye if camera.projection[3, 2] else back) > 0:
-        high[:, 2] = np.minimum(high[:, 2], 0)
-    else:
-        low[:, 2] = np.maximum(low[:, 2], 0)
-    return upright_corners(low, high)[low[:, 2] < high[:, 2]]
+    side = 1 if (eye if camera.projection[3, 2] else back) > 0 else -1
+    corners = _grown(bulks[(side * _grown(bulks, -_RIND)[..., 2]).min(axis=1) < 0], _HALO)
+    corners[..., 2] = side * np.minimum(side * corners[..., 2], 0)
+    return upright_corners(corners.min(axis=1), corners.max(axis=1))

@@ -33,5 +33,6 @@ Footprint displayed(uint copy, Footprint splat, bool is_seen)
   if (copy_display(copy) == DISPLAY_RINGS) {
     splat.opacity = is_seen ? -copy_opacity(copy) : 0.0;
   }
+  splat.leaning *= float(copy_display(copy) == DISPLAY_SPLATS);
   return splat;
 }

@@ -7,6 +7,7 @@ struct Footprint {
   float opacity;     /* 0 when culled, negative for a ring */
   vec3 colour;
   float depth;
+  vec3 leaning; /* the covariances of its view depth with x, with y and with itself */
 };
 
 float determinant_of(vec3 covariance)
@@ -27,8 +28,15 @@ Record record_of(Footprint footprint)
 
   Record record;
   record.centre = footprint.centre;
-  record.axis = spread > 1e-9 ? normalize(axis) : vec2(1.0, 0.0);
+  record.axis = spread > 1e-9 ? normalize(axis.y < 0.0 ? -axis : axis) : vec2(1.0, 0.0);
   record.sigma = sqrt(vec2(major, footprint.determinant / major));
   record.opacity = footprint.opacity;
   return record;
+}
+
+vec3 slant_of(Footprint footprint, Record record)
+{
+  vec2 c = footprint.leaning.xy;
+  vec2 slopes = vec2(dot(c, record.axis), dot(c, vec2(-record.axis.y, record.axis.x))) / record.sigma;
+  return vec3(slopes, sqrt(max(footprint.leaning.z - dot(slopes, slopes), 0.0)));
 }

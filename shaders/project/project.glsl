@@ -1,13 +1,14 @@
-/* Projects every splat of every copy of one data block, and writes a record and a sort key for each,
- * or only the key CULLED. During navigation, a thread takes a CLUSTER of neighbours and may merge them. */
+/* Projects the chosen pieces of one level of one data block. It writes a record and a pair for the sort for
+ * each splat, or only a pair with the key CULLED. */
 
 #include "lib/table.glsl"
 #include "lib/words.glsl"
 #include "lib/halves.glsl"
 #include "lib/rules.glsl"
 #include "lib/record.glsl"
+#include "lib/ticket.glsl"
 #include "project/footprint.glsl"
-#include "project/stored_splat.glsl"
+#include "store/stored_splat.glsl"
 #include "generated/copies"
 #include "generated/crops"
 #include "project/appearance.glsl"
@@ -19,55 +20,45 @@
 #  define WRITE(output_name, texel) output_name = texel
 #endif
 
-void store(uint index, Footprint footprint)
+void project_and_store(uint index)
 {
-  float opacity = abs(footprint.opacity);
-  vec2 reach = reach_of(opacity, fringe) * sqrt(footprint.covariance.xz);
-  vec2 low = max(ceil(footprint.centre - reach - 0.5), vec2(0.0));
-  vec2 high = min(floor(footprint.centre + reach - 0.5), size - 1.0);
-  bool is_seen = opacity >= MIN_ALPHA && all(lessThanEqual(low, high));
-  WRITE(keys, vec4(is_seen ? footprint.depth : CULLED));
-  if (is_seen) {
-    WRITE(records, pack_record(record_of(footprint)));
-    WRITE(colours, uvec4(pack_colour(footprint.colour), floatBitsToUint(footprint.depth), 0u, 0u));
-#if TILE
-    uvec2 start = uvec2(low) / uint(TILE), span = uvec2(high) / uint(TILE) - start + 1u;
-    vec2 box = vec2(index_to_float(start.x | start.y << 16u), index_to_float(span.x | span.y << 16u));
-    WRITE(boxes, box.xyxy);
+  uvec4 piece = floats_to_indices(texelFetch(pieces, cell(index >> uint(piece_bits)), 0));
+  uint row = piece.y + (index & ((1u << uint(piece_bits)) - 1u)), stored_row = min(row, uint(count - 1));
+#if IN_FILE_ORDER
+  stored_row = float_to_index(texelFetch(file_order, cell(stored_row), 0).x);
 #endif
+  Footprint footprint = project(piece.x, stored_row);
+
+  float opacity = abs(footprint.opacity);
+  vec2 spread = sqrt(footprint.covariance.xz);
+  /* A little more than the packed record reaches, so that the weight is never too small. */
+  vec4 box = pixels_within(footprint.centre, (reach_of(1.002 * opacity, fringe) * 1.002 + 0.002) * spread, size);
+  bool is_seen = row < uint(count) && opacity >= MIN_ALPHA && all(lessThanEqual(box.xy, box.zw));
+  vec2 bins = is_seen ? floor(box.zw / float(BIN)) - floor(box.xy / float(BIN)) + 1.0 : vec2(1.0);
+  WRITE(pairs, vec4(is_seen ? footprint.depth : CULLED, ticket_of(uint(first) + index, bins.x * bins.y), 0.0, 0.0));
+  if (is_seen) {
+    Record record = record_of(footprint);
+    WRITE(records, pack_record(record));
+    WRITE(paints, uvec4(pack_colour(footprint.colour), pack_slant(slant_of(footprint, record)), 0u, 0u));
   }
 }
 
-void project_alone(uint index)
+#if GROUP_SIZE
+void main()
 {
-  store(index, project(index / uint(count), index % uint(count)));
+  if (THREAD_INDEX < uint(total)) {
+    project_and_store(THREAD_INDEX);
+  }
 }
-
-#if !GROUP_SIZE
+#else
 void main()
 {
   int index = int(gl_FragCoord.y) * TABLE_WIDTH + int(gl_FragCoord.x) - first;
   if (index >= 0 && index < total) {
-    project_alone(uint(index));
+    project_and_store(uint(index));
   }
   else {
     discard;
-  }
-}
-#elif CLUSTER == 1
-void main()
-{
-  if (THREAD_INDEX < uint(total)) {
-    project_alone(THREAD_INDEX);
-  }
-}
-#else
-#include "project/merge.glsl"
-
-void main()
-{
-  if (THREAD_INDEX * uint(CLUSTER) < uint(total)) {
-    project_cluster(THREAD_INDEX * uint(CLUSTER));
   }
 }
 #endif

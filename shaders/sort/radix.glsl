@@ -1,47 +1,31 @@
-/* Shared by the two steps of a radix sort pass, which takes the four bits from `lowest_bit` up.
+/* Shared by the two steps of a radix sort pass, which takes the digit from `lowest_bit` up.
  *
- * Each thread owns RUN consecutive keys. It keeps its 16 counts as the bytes of one uvec4: digit d
- * is byte d / 4 of component d % 4. Each component becomes one row of the scan, with its bytes as
- * the lanes, so a lane sums four digits that follow each other, over all threads. */
+ * Each thread owns RUN consecutive pairs, and a count for each digit. Digit d is lane d / PARTS of the
+ * thread's part d % PARTS, and each part is one row of the scan. So a lane sums digits that follow each
+ * other, over all threads. */
 
-#define DROPPED 0xFFFFFFFFu
+#include "lib/table.glsl"
+#include "lib/words.glsl"
+#include "sort/total.glsl"
+
+#define PARTS (DIGITS / 4)
+/* Fetched together, so that they wait for memory together. */
+#define BATCH 4
 
 uint thread_count()
 {
   return (uint(count) + uint(RUN - 1)) / uint(RUN);
 }
 
-/* Each square of RUN threads is stored transposed, so that neighbouring threads read neighbouring texels. */
-ivec2 pair_cell(uint index)
+/* The first pass drops the culled pairs, and the later ones take its total. */
+uint pair_count()
 {
-  uint square = index - index % uint(RUN * RUN);
-  return cell(square + index % uint(RUN) * uint(RUN) + index / uint(RUN) % uint(RUN));
+  return is_first != 0 ? uint(count) : min(sorted_count(), uint(count));
 }
 
-/* An integer that sorts as the key does, or DROPPED, and the key's first index. */
-uvec2 pair_at(uint index)
+uint digit_of(float key)
 {
-  if (lowest_bit != 0) {
-    return texelFetch(pairs, pair_cell(index), 0).xy;
-  }
-  float key = texelFetch(keys, cell(index), 0).x;
-  uint bits = floatBitsToUint(key);
-  uint ordered = bits >= 0x80000000u ? 0u - bits : bits | 0x80000000u;
-  return uvec2(key < CULLED ? ordered : DROPPED, index);
-}
-
-uint digit_of(uvec2 pair)
-{
-  return (pair.x >> uint(lowest_bit)) & 15u;
-}
-
-/* What one key adds to a thread's counts. */
-uvec4 tally_of(uint digit)
-{
-  return uvec4(equal(uvec4(digit & 3u), uvec4(0u, 1u, 2u, 3u))) * (1u << (8u * (digit >> 2u)));
-}
-
-uvec4 bytes_of(uint word)
-{
-  return uvec4(word, word >> 8u, word >> 16u, word >> 24u) & 255u;
+  int bits = floatBitsToInt(key);
+  int ordered = bits < 0 ? -(bits & 0x7FFFFFFF) : bits;
+  return (uint(clamp(ordered, lowest_key, highest_key) - lowest_key) >> uint(lowest_bit)) & uint(DIGITS - 1);
 }

@@ -8,8 +8,3 @@ uvec4 sum_before(uint row)
          floats_to_indices(texelFetch(sums_1, cell(run), 0)) +
          floats_to_indices(texelFetch(sums_2, cell(run / uint(fan_out)), 0));
 }
-
-uvec4 sum_of_all()
-{
-  return floats_to_indices(texelFetch(sums_total, ivec2(0), 0));
-}

@@ -5,56 +5,34 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from addon.core import sh
-from addon.core.depth_sort import nearest_first
+from addon.core.depth_sort import large_stable_order, ordered_bits
 from addon.core.spatial import morton_order
 from addon.core.splats import Splats
 from addon.core.transforms import bulk_box, upright
-from addon.render.passes.tile_lists import reaches_any, tile_lists
 from support.scenes import UPRIGHT, random_splats
 
 directions = arrays(float, 3, elements=st.floats(-1, 1, width=16)).filter(lambda v: np.linalg.norm(v) > 0.01)
 
 
-@given(arrays(np.float32, st.integers(0, 200), elements=st.floats(width=32)))
-def test_the_numpy_sort_is_a_stable_sort_of_the_depths_below_the_limit(depths):
-    expected = np.argsort(depths, kind="stable")
-    assert nearest_first(depths, 1e6).tolist() == expected[depths[expected] < 1e6].tolist()
+@given(arrays(np.float32, st.integers(0, 200), elements=st.floats(width=32, allow_nan=False)))
+def test_ordered_bits_sort_as_the_depths_do(depths):
+    assert np.argsort(ordered_bits(depths), kind="stable").tolist() == np.argsort(depths, kind="stable").tolist()
 
 
-@pytest.mark.parametrize("low", [-5, 1, 1e-30])
-def test_the_numpy_sort_in_buckets(low):
+@pytest.mark.parametrize("count", [0, 1000, 400_000])
+@pytest.mark.parametrize(("kind", "bits"), [(np.uint32, 7), (np.uint32, 32), (np.uint64, 39)])
+def test_the_numpy_sort_is_stable(count, kind, bits):
     random = np.random.default_rng(0)
-    depths = random.choice(random.uniform(low, 5, 50_000), 400_000).astype(np.float32)
-    depths[:50] *= 1e5
-    depths[100_000:200_000] = 2
-    np.testing.assert_array_equal(nearest_first(depths, np.inf), np.argsort(depths, kind="stable"))
+    keys = random.choice(random.integers(0, 2**bits, 50_000, kind), count)
+    keys[: count // 2] >>= kind(5)
+    keys[count // 4 : count // 2] = 2
+    np.testing.assert_array_equal(large_stable_order(keys), np.argsort(keys, kind="stable"))
 
 
-@given(
-    arrays(np.uint16, st.tuples(st.integers(0, 30), st.just(4)), elements=st.integers(1, 5)),
-    st.sampled_from([10, 20_000]),
-)
-def test_tile_lists_hold_each_tiles_splats_in_order(boxes, columns):
-    expected = {}
-    for label, (left, bottom, width, height) in enumerate(boxes.tolist()):
-        for y, x in np.ndindex(height, width):
-            expected.setdefault((bottom + y) * columns + left + x, []).append(label)
-    lists = tile_lists(boxes, np.arange(len(boxes)), columns)
-    spans = zip(lists.tiles.tolist(), lists.starts, lists.ends, strict=True)
-    assert {tile: lists.entries[start:end].tolist() for tile, start, end in spans} == expected
-
-
-@given(arrays(np.uint16, (20, 4), elements=st.integers(1, 4)), arrays(bool, (8, 9)))
-def test_which_boxes_reach_a_wanted_tile(boxes, wanted):
-    expected = [wanted[bottom : bottom + height, left : left + width].any() for left, bottom, width, height in boxes]
-    assert reaches_any(boxes, wanted).tolist() == expected
-
-
-@pytest.mark.parametrize("fine", [False, True])
-def test_morton_order_keeps_neighbours_together(fine):
+def test_morton_order_keeps_neighbours_together():
     points = random_splats(20_000, 0).position
     points[:20] *= 1e4
-    order = morton_order(points, fine)
+    order = morton_order(points)
     assert sorted(order) == list(range(len(points)))
     assert np.median(np.linalg.norm(np.diff(points[order], axis=0), axis=1)) < 0.07  # 0.87 in the rows' order
 

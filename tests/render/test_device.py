@@ -70,7 +70,7 @@ def test_no_stored_word_looks_like_a_denormal_or_a_nan(degree):
         values[is_odd] = random.choice([0, 1e-42, -1e-7, 1, -1, 1e9, -1e9], is_odd.sum())
     splats.position[:5], splats.sh[5:10], splats.scale[10:15] = np.nan, np.nan, np.inf
     with np.errstate(all="ignore"):
-        tables = module("render.store.packing").pack(splats, len(splats))
+        tables = module("render.store.packing").pack(splats, np.arange(len(splats)), len(splats))
     assert is_ordinary(tables[1:]).all() and is_ordinary(tables[0, :, 3]).all()
     assert np.isfinite(tables[0].view(np.float32)).all()
 
@@ -93,6 +93,17 @@ def test_words_reach_a_shader_unchanged(program_of):
     assert (read_back(answer).reshape(-1, 4)[:, :2].astype(np.uint16).view(np.int32).ravel() == sent).all()
 
 
+def test_a_constant_that_the_compiler_removes_can_still_be_set(program_of):
+    program = program_of(
+        "void main() { imageStore(answer, ivec2(0), vec4(used)); }",
+        constants={"used": "FLOAT", "unused": "INT"},
+        images={"answer": "R32F"},
+    )
+    answer = textures.empty_table(started_device(), 1, "R32F")
+    program.dispatch(started_device(), 1, used=3, unused=4, answer=answer)
+    assert read_back(answer).tolist() == [3]
+
+
 def test_every_finite_half_float_is_read_and_every_normal_one_written_as_numpy_does(program_of):
     program = program_of(
         '#include "lib/table.glsl"\n#include "lib/halves.glsl"\nvoid main() { float number = unpack_half(THREAD_INDEX);'
@@ -101,19 +112,37 @@ def test_every_finite_half_float_is_read_and_every_normal_one_written_as_numpy_d
     )
     answer = textures.empty_table(started_device(), 65536, "RGBA32F")
     program.dispatch(started_device(), 65536, answer=answer)
-    read, written = read_back(answer).reshape(-1, 4).T[:2]
+    read, written = read_back(answer).reshape(-1, 4)[:65536].T[:2]
     bits = np.arange(65536, dtype=np.uint16)
     is_finite = bits & 0x7C00 != 0x7C00
     assert (read[is_finite] == bits[is_finite].view(np.float16)).all()
     assert (written == bits)[is_finite & (bits & 0x7C00 > 0)].all()
 
 
-@given(st.integers(1, 40_000), st.integers(0, 40_000))
-def test_the_scan_gives_numpys_sums(count, spare):
-    terms = np.random.default_rng(count).integers(0, 1000, (count, 4))
-    scan = module("render.device.scan").Scan(started_device(), count + spare)
-    sums = scan(textures.table_of(started_device(), words.from_indices(terms)), count)
-    levels = [words.to_indices(read_back(sums[f"sums_{level}"])).reshape(-1, 4) for level in range(3)]
-    before = sum(rows[np.arange(count) // sums["fan_out"] ** level] for level, rows in enumerate(levels))
-    assert (before == terms.cumsum(axis=0) - terms).all()
-    assert (scan.read_total() == terms.sum(axis=0)).all()
+@given(st.lists(st.integers(1, 40_000), min_size=1, max_size=2))
+def test_the_scan_gives_numpys_sums(counts):
+    scan, scratch = module("render.device.scan"), module("render.device.scratch").Scratch(started_device())
+    for count in counts:
+        terms = np.random.default_rng(count).integers(0, 1000, (count, 4))
+        sums = scan.scan(scratch, textures.table_of(started_device(), words.from_indices(terms)), count)
+        levels = [words.to_indices(read_back(sums[f"sums_{level}"])).reshape(-1, 4) for level in range(3)]
+        before = sum(rows[np.arange(count) // sums["fan_out"] ** level] for level, rows in enumerate(levels))
+        assert (before == terms.cumsum(axis=0) - terms).all()
+        assert (words.to_indices(read_back(scan.total(scratch))) == terms.sum(axis=0)).all()
+
+
+def test_a_ticket_keeps_its_index_and_weighs_at_least_its_bins(program_of):
+    tickets, most_bins = module("render.passes.tickets"), 512**2
+    program = program_of(
+        '#include "lib/table.glsl"\n#include "lib/words.glsl"\n#include "lib/ticket.glsl"\n'
+        "void main() { uint index = INDEX_MASK - 512u * THREAD_INDEX;"
+        " float ticket = ticket_of(index, float(THREAD_INDEX + 1u));"
+        " imageStore(answer, cell(THREAD_INDEX), vec4(ticket, weight_on(ticket), index_on(ticket) == index, 0.0)); }",
+        images={"answer": "RGBA32F"},
+        defines=tickets.DEFINES,
+    )
+    answer, bins = textures.empty_table(started_device(), most_bins + 8, "RGBA32F"), np.arange(most_bins) + 1
+    program.dispatch(started_device(), most_bins, answer=answer)
+    stored, weights, is_same_index, _ = read_back(answer).reshape(-1, 4)[:most_bins].T
+    assert is_ordinary(stored).all() and is_same_index.all()
+    assert (weights == tickets.weights_on(stored)).all() and (bins <= weights).all() and (weights < 1.6 * bins).all()

@@ -73,8 +73,8 @@ def test_every_shader_file_belongs_to_a_program_and_the_self_check_runs_them():
     assert module("api").self_check() == []
     unused = {program.name for program in PROGRAMS if program not in session().drawing.device.shaders}
     # Only a GPU whose compute projection fails takes the other one.
-    expected = {"project/project"} | (set() if programs.is_opengl() else {"device/copy", "device/probe"})
-    assert unused == expected | (set() if module("render.routes").is_software_gpu() else {"draw/tiles"})
+    expected = {"project/project"} | (set() if programs.is_opengl() else {"device/probe"})
+    assert unused == expected
 
 
 @each_program

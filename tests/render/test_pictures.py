@@ -12,6 +12,7 @@ from support.scenes import look_at, orthographic, perspective, random_splats
 pytestmark = pytest.mark.back_end
 
 HERE = np.eye(4)
+each_raster = pytest.mark.parametrize("raster", ["QUADS", "TILES"])
 
 
 def shifted(projection):
@@ -30,11 +31,12 @@ CAMERAS = {
 
 
 @pytest.mark.parametrize("sort", ["GPU", "NUMPY"])
+@each_raster
 @pytest.mark.parametrize("camera", CAMERAS)
-def test_cameras(camera, sort):
+def test_cameras(camera, sort, raster):
     splats = random_splats()
     add_splats(splats)
-    assert_shows((splats, HERE), camera=CAMERAS[camera], sort=sort)
+    assert_shows((splats, HERE), camera=CAMERAS[camera], sort=sort, raster=raster)
 
 
 @pytest.mark.parametrize("degree", range(5))
@@ -45,19 +47,43 @@ def test_every_sh_degree(degree):
     assert_shows((splats, HERE))
 
 
-@pytest.mark.parametrize("sort", ["GPU", "NUMPY"])
-@pytest.mark.parametrize("camera", ["outside", "orthographic"])
-def test_opaque_geometry_hides_the_splats_whose_centres_are_behind_it(camera, sort):
-    splats = random_splats()
+@each_raster
+@pytest.mark.parametrize("camera", ["outside", "orthographic", "inside"])
+def test_opaque_geometry_cuts_through_splats(camera, raster):
+    splats = random_splats(size=0.1)
+    splats.scale[::2, 0] *= 0.01
     add_splats(splats)
-    middle = -CAMERAS[camera][0][2, 3]
-    depth = np.linspace(middle - 1, middle + 1, SIZE[1])[:, None].repeat(SIZE[0], axis=1)
-    depth[:, 110:] = np.inf
-    assert_shows((splats, HERE), camera=CAMERAS[camera], depth=depth, sort=sort)
+    middle = max(-CAMERAS[camera][0][2, 3], 0.2)
+    depth = np.linspace(middle - 0.6, middle + 0.6, SIZE[1])[:, None].repeat(SIZE[0], axis=1)
+    depth[:, 110:], depth[:37], depth[:, ::7] = np.inf, np.inf, np.inf
+    assert_shows((splats, HERE), camera=CAMERAS[camera], depth=depth, raster=raster)
 
 
-@pytest.mark.parametrize("sort", ["GPU", "NUMPY"])
-def test_extreme_splats(sort):
+@each_raster
+def test_a_plane_through_a_splats_centre_hides_half_of_it(raster):
+    splat = random_splats(1, degree=0)
+    splat.position[:], splat.scale[:], splat.opacity[:] = 0, 0.3, 0.8
+    add_splats(splat)
+    camera = look_at((0, -3, 0)), orthographic((101, 101)), (101, 101)
+    alphas = [
+        api.render(*camera, depth=np.full((101, 101), at), raster=raster)[50, 50, 3] for at in (1, 2.7, 3, 3.3, 5)
+    ]
+    assert alphas == pytest.approx([0, 0.8 * 0.1587, 0.4, 0.8 * 0.8413, 0.8], abs=0.004)
+
+
+@each_raster
+@pytest.mark.parametrize("focus", [0.7, 4, np.inf])
+@pytest.mark.parametrize("camera", ["outside", "orthographic", "inside"])
+def test_a_lens_blurs_what_is_out_of_focus_also_where_a_mesh_cuts_it(camera, focus, raster):
+    splats = random_splats(3000, size=0.02)
+    add_splats(splats)
+    depth = np.full(SIZE[::-1], np.inf)
+    depth[:70] = max(-CAMERAS[camera][0][2, 3], 0.3)
+    assert_shows((splats, HERE), camera=CAMERAS[camera], depth=depth, raster=raster, aperture=0.15, focus=focus)
+
+
+@each_raster
+def test_extreme_splats(raster):
     splats = random_splats(60)
     splats.scale[:10] = 30, 1e-4, 1e-4  # needles far longer than the picture
     splats.scale[10:20, 2] = 0
@@ -66,7 +92,7 @@ def test_extreme_splats(sort):
     splats.opacity[26:30] = 0, 1, 1 / 256, 1 / 254
     splats.sh[30:35, 0], splats.opacity[30:35] = 30, 0.05  # far brighter than white
     add_splats(splats)
-    assert_shows((splats, HERE), sort=sort)
+    assert_shows((splats, HERE), raster=raster)
 
 
 def test_splats_with_nan_spoil_nothing_else():
@@ -129,7 +155,18 @@ def test_it_takes_blenders_own_matrices():
 
 
 @pytest.mark.parametrize(
-    "wrong", [{"view": np.eye(3)}, {"size": (0, 5)}, {"size": (10**6, 5)}, {"sort": "FAST"}, {"depth": np.ones(SIZE)}]
+    "wrong",
+    [
+        {"view": np.eye(3)},
+        {"size": (0, 5)},
+        {"size": (10**6, 5)},
+        {"sort": "FAST"},
+        {"depth": np.ones(SIZE)},
+        {"raster": "RAYS"},
+        {"aperture": -1},
+        {"aperture": np.nan},
+        {"focus": 0, "aperture": 1},
+    ],
 )
 def test_a_wrong_argument_is_named(wrong):
     with pytest.raises(ValueError, match=next(iter(wrong))):

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.back_end
 HERE = np.eye(4)
 Part = module("render.routes").Part
 NONSENSE = "void main()", "nonsense main()"
-UNSORTED = "sort/scatter.glsl", "moved += tally_of(digit);", ""
+UNSORTED = "sort/scatter.glsl", "]++), batch", "]), batch"
 
 
 @pytest.fixture
@@ -79,18 +79,58 @@ def test_numpy_stands_in_for_the_gpu_sort(splats, rewrite, change, capfd):
     assert_only_broken(Part.SORT)
 
 
-@pytest.mark.parametrize("change", [NONSENSE, ("< walls[i]", "< FAR"), ("ratio *= bend;", "")], ids=str)
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("tiles/blend.glsl", *NONSENSE),
+        ("tiles/blend.glsl", "pixels[i].a * vec4(behind.rgb, -behind.a)", "0.0 * behind"),
+        ("tiles/turns.glsl", "ratio *= bends.z;", ""),
+        ("tiles/list.glsl", "meets_wall ?", "false ?"),
+        ("tiles/index.glsl", "<< turn;", "<< 0u;"),
+    ],
+    ids=lambda change: change[2] or change[0],
+)
 def test_quads_stand_in_for_tiles(splats, rewrite, change):
-    rewrite("draw/tiles.glsl", *change)
+    rewrite(*change)
+    assert_shows((splats, HERE), depth=np.full(CAMERA[2][::-1], 4.2), raster="TILES")
+    assert_only_broken(Part.TILES)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [("canvas/seal.glsl", "> opaque", "> 0.9"), ("canvas/horizon.glsl", "is_open ? wall : -FAR", "-FAR")],
+    ids=lambda change: change[0],
+)
+def test_quads_draw_everything_where_skipping_fails(splats, rewrite, change):
+    rewrite(*change)
     assert_shows((splats, HERE), depth=np.full(CAMERA[2][::-1], 4.2))
-    assert_only_broken(*[Part.TILES] * module("render.routes").is_software_gpu())
+    assert_only_broken(Part.SKIPPING)
 
 
-def test_a_moving_view_draws_every_splat_where_merging_fails(rewrite):
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("store/merge.glsl", "colour *= share;", "colour *= 0.0;"),
+        ("store/merge.glsl", "sh[word] *= share;", "sh[word] *= 0.0;"),
+        ("canvas/enlarge.glsl", "uv * vec2", "0.5 * uv * vec2"),
+    ],
+    ids=lambda change: change[2],
+)
+def test_a_moving_view_draws_every_splat_where_merging_fails(rewrite, change):
     add_splats(random_splats(200_000, 0, size=0.002))
-    rewrite("project/merge.glsl", "whole.colour /= coverage;", "whole.colour *= 0.0;")
+    rewrite(*change)
     assert_same_picture(api.render(*CAMERA, moving=True), api.render(*CAMERA), at_least=32)
     assert_only_broken(Part.MERGING)
+
+
+def test_an_edit_uploads_everything_where_patching_fails(rewrite):
+    rewrite("store/patch.glsl", "cell(piece.y + offset)", "cell(offset)")
+    splats = random_splats(9000, 0, size=0.01)
+    obj = add_splats(splats)
+    api.render(*CAMERA)
+    module("data.datablock").write(obj.data, splats[1:])
+    assert_shows((splats[1:], HERE))
+    assert_only_broken(Part.PATCHING)
 
 
 @pytest.mark.parametrize("sort", ["GPU", "NUMPY"])
@@ -112,7 +152,7 @@ def test_with_no_compute_at_all_numpy_and_plain_quads_draw(splats, rewrite):
 
 def test_splats_stand_in_for_rings(splats, rewrite):
     bpy.context.object.splat_layout.display = "RINGS"
-    rewrite("draw/quads.glsl", "(1.0 - pixels_from_ring)", "1.0")
+    rewrite("quads/quads.glsl", "(1.0 - pixels_from_ring)", "1.0")
     assert_shows((splats, HERE))
     assert_only_broken(Part.RINGS)
 
@@ -141,10 +181,13 @@ def test_a_broken_probe_refuses_no_memory(splats, rewrite):
 @pytest.mark.parametrize(
     "change",
     [
-        ("draw/quads.glsl", *NONSENSE),
-        ("draw/quads.glsl", "view_depth < wall", "true"),
-        ("project/stored_splat.glsl", "bands >= 3", "false"),
+        ("quads/quads.glsl", *NONSENSE),
+        ("quads/quads.glsl", "offset.w > 0.0", "false"),
+        ("store/stored_splat.glsl", "bands >= 3", "false"),
         ("project/project.glsl", "pack_colour(footprint.colour)", "0u"),
+        ("project/project.glsl", "#if IN_FILE_ORDER", "#if 0"),
+        ("project/footprint.glsl", "return vec3(slopes,", "return vec3(-slopes,"),
+        ("canvas/unproject.glsl", "stored < nothing", "false"),
     ],
     ids=lambda change: change[2],
 )
@@ -163,7 +206,7 @@ def test_a_final_render_is_checked_first(rewrite, tmp_path):
 
 
 def test_the_verdict_outlasts_blender_until_the_driver_changes(splats, rewrite, checks, monkeypatch):
-    rewrite("sort/scatter.glsl", "moved += ", "moved |= ")
+    rewrite("sort/scatter.glsl", "]++), batch", "]--), batch")
     for _ in range(2):
         faults.restart(module)
         assert_shows((splats, HERE), sort="GPU")
@@ -176,7 +219,10 @@ def test_the_verdict_outlasts_blender_until_the_driver_changes(splats, rewrite, 
     assert len(checks) == 2
 
 
-@pytest.mark.parametrize("text", ["", '["SO', '["UNKNOWN"]', "7"])
+@pytest.mark.parametrize(
+    "text",
+    ["", '{"bro', '{"broken": ["UNKNOWN"], "rasters": {}, "per_projected": 1}', '{"rasters": {"QUADS": 1}}', "7"],
+)
 def test_a_damaged_verdict_is_made_again(splats, checks, text):
     api.self_check()
     module("viewport.gpu_health")._verdict_file().write_text(text)

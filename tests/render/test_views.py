@@ -6,15 +6,19 @@ from support.blender import Matrix, api, assert_same_picture, import_file, work_
 pytestmark = pytest.mark.back_end
 
 
-@pytest.mark.parametrize("sort", ["GPU", "NUMPY"])
 @pytest.mark.parametrize("name", views.NAMES)
-def test_reference_view(name, sort):
+def test_reference_view(name):
     view = views.View(name)
     for path, matrix in view.objects:
-        import_file(path).matrix_world = Matrix(matrix)
-    before = work_done()
-    picture = api.render(*view.camera, depth=view.depth, sort=sort)
-    print(f"{name} {sort}: {reference.psnr(picture, view.picture):.1f} dB")
-    assert_same_picture(picture, view.picture)
-    assert (work_done() - before)["radix_sort"] == (sort == "GPU")
-    assert_same_picture(api.render(*view.camera, depth=view.depth, sort=sort, moving=True), view.picture, at_least=32)
+        obj = import_file(path)
+        obj.matrix_world = Matrix(matrix)
+        obj.data.splat_layout.antialiased &= view.may_antialias
+    for sort, raster in [(sort, raster) for sort in ("GPU", "NUMPY") for raster in ("QUADS", "TILES")]:
+        before = work_done()
+        picture = api.render(*view.camera, **view.optics, sort=sort, raster=raster)
+        work = work_done() - before
+        moving = api.render(*view.camera, **view.optics, sort=sort, raster=raster, moving=True)
+        print(name, sort, raster, *(f"{reference.psnr(each, view.picture):.1f} dB" for each in (picture, moving)))
+        assert_same_picture(picture, view.picture)
+        assert (work["radix_sort"], work[raster.lower()]) == (sort == "GPU", 1)
+        assert_same_picture(moving, view.picture, at_least=32)

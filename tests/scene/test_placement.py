@@ -99,9 +99,9 @@ def test_a_thousand_geometry_nodes_instances_take_one_upload_and_one_projection(
     points = np.random.default_rng(0).uniform(-0.8, 0.8, (1000, 3)).astype(np.float32)
     instance_on(points.tolist(), source, as_instance)
     before = work_done()
-    assert_shows(*((splats, Matrix.Translation(point)) for point in points), sort="NUMPY")
+    assert_shows(*((splats, Matrix.Translation(point)) for point in points), sort="NUMPY", raster="QUADS")
     work = work_done() - before
-    assert work["upload"] == 1 and work["dispatch"] <= 2  # one to project, and at most one to draw
+    assert work["upload"] == work["dispatch"] == 1
 
 
 @pytest.mark.parametrize("way", ["modifier input", "collection info", "nested group"])

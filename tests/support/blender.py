@@ -61,6 +61,13 @@ def work_done():
     return session().drawing.device.counts.copy()
 
 
+def work_of(*arguments, **options):
+    """What one `api.render` adds to the counters."""
+    before = work_done()
+    api.render(*arguments, **options)
+    return work_done() - before
+
+
 def import_file(path, **options):
     assert bpy.ops.import_scene.splats(filepath=str(path), **options) == {"FINISHED"}
     return bpy.context.view_layer.objects.active
@@ -91,7 +98,8 @@ def assert_same_picture(picture, expected, at_least=45):
 
 def assert_shows(*placed, camera=CAMERA, depth=None, **options):
     """The scene looks like the reference renderer's picture of these (splats, matrix) pairs."""
-    expected = reference.render([reference.Placed(*one) for one in placed], *camera, depth)
+    lens = {name: options[name] for name in ("aperture", "focus") if name in options}
+    expected = reference.render([reference.Placed(*one) for one in placed], *camera, depth, **lens)
     assert not placed or expected[..., 3].mean() > 0.005, "the test's splats are out of view"
     picture = api.render(*camera, depth=depth, **options)
     assert_same_picture(picture, expected)

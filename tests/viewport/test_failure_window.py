@@ -60,7 +60,7 @@ def test_a_failure_shows_in_the_viewport_and_is_printed_once(window, ball):
 
 
 def test_a_step_down_is_told_in_one_line_for_a_while_and_the_picture_is_right(window, ball, rewrite):
-    rewrite("draw/tiles.glsl", "ratio *= bend;", "")
+    rewrite("tiles/turns.glsl", "ratio *= bends.z;", "")
     rewrite("composite/composite.glsl", "1.0 - outline_at(", "1.0 + outline_at(")
     window.run(lambda: bpy.ops.mesh.primitive_cube_add(location=(0, 0, -30)))
     window.set_view(look_at((2, -3, 1)))
@@ -73,11 +73,12 @@ def test_a_step_down_is_told_in_one_line_for_a_while_and_the_picture_is_right(wi
 
 
 def test_the_whole_picture_returns_by_itself_when_memory_is_free_again(window, ball, tmp_path):
-    window.import_splats(write_ply(tmp_path / "far.ply", random_splats(200_000, 0)))
+    clear = random_splats(200_000, 0)
+    clear.opacity[:] = 0.001
+    window.import_splats(write_ply(tmp_path / "clear.ply", clear))
     window.set_view(look_at((2, -3, 1)))
 
-    def copy_out_of_view():
-        bpy.context.object.location.z = 500
+    def copy_many_times():
         for _ in range(120):
             bpy.context.collection.objects.link(bpy.context.object.copy())
         faults.leave_memory(extension, 500)
@@ -85,7 +86,7 @@ def test_the_whole_picture_returns_by_itself_when_memory_is_free_again(window, b
     window.run(lambda: setattr(extension("data.extension").preferences(), "sort", "GPU"))
     window.settle()
     try:
-        window.run(copy_out_of_view)
+        window.run(copy_many_times)
         window.wait_until(lambda: "until the GPU has more memory free" in str(window.run(messages)))
     finally:
         window.run(lambda: faults.leave_memory(extension, None))
@@ -100,7 +101,7 @@ def test_two_views_share_the_limit_and_one_regains_it_when_the_other_shows_less(
     window.run(lambda: bpy.ops.object.select_all(action="INVERT"))
     window.run(lambda: bpy.ops.view3d.localview(frame_selected=False))
     window.set_view(look_at((2, -3, 1)))
-    assert "Showing 1 in 2 splats, to fit" in window.run(messages)[0]
+    assert "Showing 1 in 3 splats, to fit" in window.run(messages)[0]
 
     window.run(lambda: setattr(bpy.context.area, "type", "OUTLINER"), viewport=1)
     window.wait_until(lambda: not window.run(messages))

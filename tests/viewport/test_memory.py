@@ -42,7 +42,8 @@ def assert_is_thinned(thinned, full):
 def test_gpu_memory_is_at_most_140_bytes_a_splat(sort):
     add_splats(random_splats(300_000, size=0.001))
     for moving in (False, True):
-        api.render(*CAMERA, sort=sort, moving=moving)
+        for raster in ("QUADS", "TILES"):
+            api.render(*CAMERA, sort=sort, raster=raster, moving=moving)
     assert gpu_bytes() / 300_000 <= 140
 
 
@@ -115,10 +116,12 @@ def test_a_refused_texture_is_noticed(uploaded):
 
 
 def test_a_refusal_thins_the_scene_only_while_it_lasts():
-    source = add_splats(dense_sheet())
+    add_splats(clear := dense_sheet())
     full = api.render(*CAMERA, sort="GPU")
+    clear.opacity[:] = 0
+    source = add_splats(clear)
     source.hide_set(True)
-    instance_on([(50, -60, 30)] * 150 + [(0, 0, 0)], source)
+    instance_on([(0, 0, 0)] * 150, source)
     with memory_left(700):
         thinned = api.render(*CAMERA, sort="GPU")
     assert_is_thinned(thinned, full)

@@ -29,7 +29,7 @@ def _surroundings() -> list[str]:
 
 def _timings(broken: frozenset[Part]) -> list[str]:
     lines = [f"Benchmark: {benchmark.COUNT:,} splats at {benchmark.SIZE[0]}x{benchmark.SIZE[1]}"]
-    for name, stages in benchmark.run(session().drawing.device, broken):
+    for name, stages in benchmark.run(session().drawing.device, broken, session().drawing.renderer.costs):
         parts = ", ".join(f"{stage} {1000 * seconds:.1f}" for stage, seconds in stages.items())
         lines.append(f"  {name}: {1000 * sum(stages.values()):.1f} ms ({parts})")
     return lines

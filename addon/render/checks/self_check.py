@@ -5,25 +5,29 @@ from collections.abc import Callable
 import numpy as np
 
 from ...core.appearance import CROP, Appearance
-from ...core.depth_sort import nearest_first
+from ...core.sh import dc_from_colour
 from ...core.splats import Splats
-from ..detail import FULL, MOVING, Detail
+from ..detail import COARSEST, FULL, MOVING, Detail
 from ..device.programs import CULLED, TABLE_WIDTH, drawing_to, is_opengl, triangle_batch
-from ..device.sorting import RadixSort
+from ..device.read_back import read_back
+from ..device.scratch import Scratch
+from ..device.sorting import Keys, numpy_sort, radix_sort
 from ..device.state import Device
 from ..device.textures import GpuMemoryError, Texture, can_probe, table_of
 from ..inputs import Camera, Group, copies_of
+from ..passes import tiles
+from ..passes.canvas import Canvas
 from ..passes.composite import Outlines, composite
 from ..passes.mesh_depth import draw_depth
 from ..passes.occluders import Occluders
 from ..renderer import Frame, Renderer
-from ..routes import Part, Route, is_software_gpu
+from ..routes import Part, Route, works
 from ..store.upload import Upload
 from . import known_scene
 from .known_scene import CAMERA, SIZE
 
 _TOLERANCE = 3 / 255  # for rounding, which differs from GPU to GPU
-_MERGED_TOLERANCE = 6 / 255
+_MERGED_TOLERANCE = 12 / 255
 _FLAT_CAMERA = Camera(np.eye(4), np.diag([2 / SIZE[0], 2 / SIZE[1], -0.1, 1]), SIZE)  # a unit is a pixel
 
 
@@ -32,48 +36,90 @@ def _is_close(found: np.ndarray, expected: np.ndarray | float, tolerance: float 
 
 
 def _pixels(texture: Texture) -> np.ndarray:
-    return texture.read().reshape(*SIZE[::-1], 4)
+    return read_back(texture).reshape(*SIZE[::-1], 4)
 
 
-def _drawn(device: Device, frame: Frame, route: Route, detail: Detail = FULL) -> tuple[np.ndarray, int]:
-    target = Texture(device, SIZE, "RGBA16F")
-    count = Renderer(device).draw(target, frame, detail, route)
-    return _pixels(target), count
+def _drawn(device: Device, frame: Frame, route: Route, detail: Detail = FULL) -> np.ndarray:
+    canvas = Canvas(device, frame.camera.size, "RGBA16F")
+    Renderer(device).draw(canvas, frame, detail, route)
+    return _pixels(canvas.front)
 
 
 def _group(device: Device, splats: Splats, matrix: np.ndarray, display: str = "SPLATS") -> Group:
     """Within a crop that keeps it all."""
     appearance = Appearance(display, crops=np.array([(0.01 * np.eye(3, 4), False, True)], CROP))
-    return Group(Upload(device, splats), copies_of(matrix[None], appearance), appearance.crops)
+    group = Group(Upload(device, splats), copies_of(matrix[None], appearance), appearance.crops)
+    group.upload.load(1)
+    return group
 
 
 def _draws_known_scene(device: Device, route: Route) -> bool:
     groups = [_group(device, *capture) for capture in known_scene.captures()]
-    picture, _ = _drawn(device, Frame(groups, CAMERA, Occluders(known_scene.walls(), False), "AUTO"), route)
+    picture = _drawn(device, Frame(groups, CAMERA, Occluders(known_scene.walls(), False).trimmed(), "AUTO"), route)
     return _is_close(known_scene.block_means(picture) / 255, known_scene.ANSWER / 255)
 
 
+def _keeps_file_order(device: Device, route: Route) -> bool:
+    """Of two splats that lie equally deep, the second comes first in space."""
+    pair = Splats.zeros(2, 0)
+    pair.position[:, 0], pair.scale[:], pair.rotation[:, 0], pair.opacity[:] = (0.01, 0), 100, 1, 1
+    pair.sh[:, 0] = dc_from_colour(np.array([[1.0], [0.0]]))
+    return _is_close(
+        _drawn(device, Frame([_group(device, pair, np.eye(4))], _FLAT_CAMERA, None, "AUTO"), route), 1, 0.03
+    )
+
+
+def _draws_crowd(device: Device, route: Route) -> bool:
+    """As plain quads draw it. It takes several slices, and fills a bin with more entries than one thread blends."""
+    veils, specks = known_scene.ball(400, 0, 0.3), known_scene.ball(tiles.STRETCH, 0, 0.002)
+    specks.position[:] = 2 * specks.position[:, :1] * CAMERA.view[2, :3]  # all in the middle of the picture
+    crowd = _group(device, specks, np.eye(4))
+    crowd = Group(crowd.upload, crowd.copies.repeat(16), crowd.crops.repeat(16))
+    frame = Frame([_group(device, veils, np.eye(4)), crowd], CAMERA, None, "AUTO")
+    plain = _drawn(device, frame, route._replace(skips=False, raster="QUADS"))
+    return _is_close(known_scene.block_means(_drawn(device, frame, route) - plain) / 255, 0)
+
+
 def _sorts(device: Device) -> bool:
-    keys = (100 * known_scene.scattered(TABLE_WIDTH + 1001, 1)[:, 0] ** 3).astype(np.float32)
-    keys[::5], keys[::7] = keys[1], CULLED
-    order = RadixSort(device, len(keys))(table_of(device, keys), len(keys))
-    return np.array_equal(order.read(), nearest_first(keys, CULLED))
+    count, scratch = TABLE_WIDTH + 1001, Scratch(device)
+    pairs = np.column_stack([100 * known_scene.scattered(count, 1) ** 3, np.arange(count) + 1]).astype(np.float32)
+    pairs[::5, 0], pairs[::7, 0] = pairs[1, 0], CULLED
+    keys = Keys.between(-100, 100)
+    found, _ = radix_sort(scratch, table_of(device, pairs), scratch.table("spare", count, "RG32F"), count, keys)
+    expected = numpy_sort(pairs, keys).ravel()
+    return np.array_equal(read_back(found)[: len(expected)], expected)
 
 
 def _merges(device: Device, route: Route) -> bool:
-    specks = known_scene.ball(2000, 1, 0.01)
+    specks = known_scene.ball(2000, 2, 0.01)
     specks.position[:, 2], specks.opacity[:] = 0, 0.2
+    specks.sh[:, 1:] += 0.5 * known_scene.scattered(8, 3)
     frame = Frame([_group(device, specks, np.eye(4))], CAMERA, None, "AUTO")
-    whole, count = _drawn(device, frame, route, MOVING)
-    merged, fewer = _drawn(device, frame, route._replace(merges=True), MOVING)
-    return fewer < count and _is_close(known_scene.block_means(merged - whole) / 255, 0, _MERGED_TOLERANCE)
+    whole, shrunk = (_drawn(device, frame, route._replace(merges=True), detail) for detail in (MOVING, COARSEST))
+    before = device.counts["seen splats"]
+    frame.groups[0].upload.build_levels()
+    merged, count = _drawn(device, frame, route, MOVING), device.counts["seen splats"] - before
+    changes = np.array([known_scene.block_means(each - whole) / 255 for each in (merged, shrunk)])
+    return count < len(specks) / 2 and _is_close(changes, 0, _MERGED_TOLERANCE)
+
+
+def _patches(device: Device) -> bool:
+    splats = known_scene.ball(TABLE_WIDTH + 1001, 0, 0.01)
+    earlier = _group(device, splats, np.eye(4)).upload
+    patched, whole = (Upload(device, splats[1:], earlier) for _ in range(2))
+    before = device.counts.copy()
+    patched.load(1)
+    uploaded = (device.counts - before)["uploaded splats"]
+    whole.load(1, may_patch=False)
+    found, expected = (np.array(each.levels[0].read())[:, : each.count] for each in (patched, whole))
+    return uploaded < whole.count and np.array_equal(found, expected)
 
 
 def _draws_ring(device: Device, route: Route) -> bool:
     splat = Splats.zeros(1, 0)
     splat.scale[:], splat.rotation[:, 0], splat.opacity[:] = 4, 1, 1
     group = _group(device, splat, np.eye(4), "RINGS")
-    picture, _ = _drawn(device, Frame([group], _FLAT_CAMERA, None, "AUTO"), route)
+    picture = _drawn(device, Frame([group], _FLAT_CAMERA, None, "AUTO"), route)
     x, y = (np.arange(side) + 0.5 - side / 2 for side in SIZE)
     from_ring = np.abs(np.hypot(x, y[:, None]) - 2 * np.sqrt(4**2 + 0.3))
     return _is_close(picture[..., 3], np.clip(1 - from_ring, 0, 1))
@@ -81,11 +127,8 @@ def _draws_ring(device: Device, route: Route) -> bool:
 
 def _composites(device: Device, outlines: Outlines | None, showing: np.ndarray | float) -> bool:
     """`showing` is the share of the splats that must be left in each pixel."""
-    colour, picture, target = (
-        np.array([0.2, 0.5, 0.9]),
-        Texture(device, SIZE, "RGBA16F"),
-        Texture(device, SIZE, "RGBA16F"),
-    )
+    colour = np.array([0.2, 0.5, 0.9])
+    picture, target = (Texture(device, SIZE, "RGBA16F") for _ in range(2))
     with drawing_to(picture) as framebuffer:
         framebuffer.clear(color=(*colour * 0.25, 0.25))
     with drawing_to(target) as framebuffer:
@@ -121,30 +164,27 @@ def _passes(check: Callable[[], bool]) -> bool:
 def broken_parts(device: Device) -> frozenset[Part]:
     """Each part is tried on top of the simplest ones that work, so that a fault is blamed on the right one."""
     device = device.aside()
-    route = Route()
-    if not _passes(lambda: _draws_known_scene(device, route)):
-        route = Route(computes=False)
-        if not _passes(lambda: _draws_known_scene(device, route)):
-            return frozenset([Part.DRAWING])
+    for route in (Route(), Route(computes=False)):
+        if _passes(lambda: _draws_known_scene(device, route) and _keeps_file_order(device, route)):  # noqa: B023
+            break
+    else:
+        return frozenset([Part.DRAWING])
+    skipping, tiled = route._replace(skips=True), route._replace(skips=True, raster="TILES")
     checks = {
         Part.PROJECTION: lambda: route.computes,
         Part.SORT: lambda: _sorts(device) and _draws_known_scene(device, route._replace(gpu_sort=True)),
+        Part.SKIPPING: lambda: _draws_known_scene(device, skipping) and _draws_crowd(device, skipping),
+        Part.TILES: lambda: _draws_known_scene(device, tiled) and _draws_crowd(device, tiled),
+        Part.MERGING: lambda: _merges(device, route),
+        Part.PATCHING: lambda: _patches(device),
         Part.RINGS: lambda: _draws_ring(device, route),
         Part.COMPOSITE: lambda: _composites(device, None, 1),
         Part.OUTLINES: lambda: _spares_outlines(device),
         Part.MESH_DEPTH: lambda: _draws_mesh_depth(device),
         Part.PROBE: lambda: not is_opengl() or can_probe(device),
     }
-    broken = {part for part, check in checks.items() if not _passes(check)}
-    if Part.COMPOSITE in broken:
-        broken.discard(Part.OUTLINES)  # they are a part of it
-    if route.computes:
-        routes = [route]
-        if is_software_gpu():  # no other takes tiles
-            if _passes(lambda: _draws_known_scene(device, Route(tiles=True))):
-                routes.append(Route(tiles=True))
-            else:
-                broken.add(Part.TILES)
-        if not _passes(lambda: all(_merges(device, route) for route in routes)):
-            broken.add(Part.MERGING)
-    return frozenset(broken)
+    broken: frozenset[Part] = frozenset()
+    for part, check in checks.items():
+        if works(part, broken) and not _passes(check):
+            broken |= {part}
+    return broken

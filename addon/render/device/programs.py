@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import gpu
@@ -20,7 +21,7 @@ CULLED = 2.0**127  # the sort key of a splat that is not drawn
 FAR = 1e30  # the depth where there is no geometry
 
 _MAX_GROUPS_PER_AXIS = 65535
-_SHARED_DEFINES = {"TABLE_WIDTH": TABLE_WIDTH, "WORD_GAP": words.GAP, "CULLED": CULLED, "FAR": FAR}
+_SHARED_DEFINES = {"TABLE_WIDTH": TABLE_WIDTH, "WORD_GAP": words.GAP, "CULLED": CULLED, "FAR": FAR, "COUNTING": 0}
 
 
 class _Compiled(NamedTuple):
@@ -87,6 +88,14 @@ class Program:
     def draw_batch(self, device: Device, batch: gpu.types.GPUBatch, **values: Any) -> None:
         batch.draw(self._bound(device, values))
 
+    def counting(self, counts: bool) -> "Program":
+        """If it `counts`, a variant that gives numbers of fragments in place of colours."""
+        return self._counter if counts else self
+
+    @cached_property
+    def _counter(self) -> "Program":
+        return replace(self, defines={**self.defines, "COUNTING": 1})
+
     @property
     def all_defines(self) -> dict[str, object]:
         return {**_SHARED_DEFINES, "GROUP_SIZE": self.group_size, **self.defines}
@@ -115,10 +124,12 @@ class Program:
             shader.image(name, values[name].gpu)
         for name, kind in self.constants.items():
             value = values[name]
-            if kind == "INT":
-                shader.uniform_int(name, value)
-            else:
-                shader.uniform_float(name, value.ravel("F").tolist() if isinstance(value, np.ndarray) else value)
+            try:
+                setter = shader.uniform_int if kind == "INT" else shader.uniform_float
+                setter(name, value.ravel("F").tolist() if isinstance(value, np.ndarray) else value)
+            except ValueError as error:
+                if "not found" not in str(error):  # each OpenGL driver removes those that it finds unused
+                    raise
         return shader
 
     def _compile(self) -> gpu.types.GPUShader:

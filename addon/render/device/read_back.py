@@ -6,20 +6,21 @@ from .programs import Program, drawing_to, is_opengl, raster_state
 from .state import Device
 from .textures import Texture
 
-_COPY = Program("device/copy", samplers={"original": "FLOAT_2D"})
+COPY = Program("device/copy", samplers={"original": "FLOAT_2D"})
 
 
 def read_back(texture: Texture) -> np.ndarray:
     """On OpenGL, Blender makes a dispatch's writes visible to later shaders only, so one copies them first."""
     if not is_opengl():
         return texture.read()
-    copy = Texture(texture.device, texture.size, texture.format)
+    copy = Texture(texture.device, texture.size, texture.format, brief=True)
     with drawing_to(copy), raster_state():
-        _COPY.draw(texture.device, original=texture)
+        COPY.draw(texture.device, original=texture)
     return copy.read()
 
 
 def wait_for_gpu(device: Device) -> None:
+    device.counts["wait"] += 1
     with drawing_to(Texture(device, (1, 1), "R32F")) as framebuffer:
         framebuffer.clear(color=(0, 0, 0, 0))
         framebuffer.read_color(0, 0, 1, 1, 1, 0, "FLOAT")

@@ -1,83 +1,82 @@
-"""The two depth sorts. Both are stable, use every bit of the depth, and leave out culled keys."""
+"""Sorts pairs of a float key and a word. Both sorts are stable, give the same order, and leave out culled keys."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ...core.depth_sort import nearest_first
-from . import scan, words
+from ...core.depth_sort import large_stable_order, ordered_bits
+from . import scan
 from .programs import CULLED, Program
-from .read_back import read_back
-from .state import Device
-from .textures import Texture, empty_table, table_of
+from .scratch import Scratch
+from .textures import Texture
 
-RUN = 32  # keys for each thread; see shaders/sort/radix.glsl
-_DIGIT_STARTS = range(0, 32, 4)
-_ROWS_PER_THREAD = 4
+RUN = 508  # pairs for each thread; a power of two would have neighbouring threads compete for the same cache lines
+DIGIT_BITS = 7
 
-_CONSTANTS = {"count": "INT", "lowest_bit": "INT"}
-_SAMPLERS = {"keys": "FLOAT_2D", "pairs": "UINT_2D"}
+_DEFINES = {"RUN": RUN, "DIGITS": 1 << DIGIT_BITS}
+_CONSTANTS = dict.fromkeys(["count", "is_first", "lowest_bit", "lowest_key", "highest_key"], "INT")
 _COUNT = Program(
     "sort/count",
-    group_size=64,
-    defines={"RUN": RUN},
+    group_size=32,
+    defines=_DEFINES,
     constants=_CONSTANTS,
-    samplers=_SAMPLERS,
+    samplers={"pairs": "FLOAT_2D"} | scan.TOTAL,
     images={"tallies": "RGBA32F"},
 )
 _SCATTER = Program(
     "sort/scatter",
-    group_size=64,
-    defines={"RUN": RUN, "LAST_BIT": _DIGIT_STARTS[-1]},
+    group_size=32,
+    defines=_DEFINES,
     constants=_CONSTANTS | scan.CONSTANTS,
-    samplers=_SAMPLERS | scan.SAMPLERS,
-    images={"sorted_pairs": "RG32UI", "order": "R32F"},
+    samplers={"pairs": "FLOAT_2D"} | scan.SAMPLERS,
+    images={"sorted_pairs": "RG32F"},
 )
 
 
-@dataclass
-class Order:
-    """The indices of the records to draw, nearest first."""
+class Keys(NamedTuple):
+    """The range of the keys, as `ordered_bits` gives them. Only the bits that differ within it cost a pass."""
 
-    table: Texture
-    count: int
+    lowest: int
+    highest: int
+    ignored_bits: int = 0
 
-    def read(self) -> np.ndarray:
-        return words.to_indices(read_back(self.table)[: self.count])
+    @classmethod
+    def between(cls, low: float, high: float, ignored_bits: int = 0) -> "Keys":
+        """Of the ignored bits, it uses those that cost no further pass."""
+        lowest, highest = ordered_bits(np.clip([low, high], -CULLED, CULLED).astype(np.float32)).tolist()
+        bits = (highest - lowest).bit_length()
+        return cls(lowest, highest, max(bits + (ignored_bits - bits) // DIGIT_BITS * DIGIT_BITS, 0))
+
+    @property
+    def digit_starts(self) -> range:
+        return range(
+            self.ignored_bits, max((self.highest - self.lowest).bit_length(), self.ignored_bits + 1), DIGIT_BITS
+        )
 
 
-def numpy_indices(keys: Texture, count: int) -> np.ndarray:
-    return nearest_first(read_back(keys)[:count], CULLED)
+def numpy_sort(pairs: np.ndarray, keys: Keys) -> np.ndarray:
+    """Of (n, 2) float32."""
+    kept = pairs.view(np.uint64).ravel()[pairs[:, 0] < CULLED]
+    bits = ordered_bits(kept.view(np.float32)[::2]).clip(keys.lowest, keys.highest) - np.int32(keys.lowest)
+    order = large_stable_order(bits.view(np.uint32) >> keys.ignored_bits)
+    return kept.take(order).view(np.float32).reshape(-1, 2)
 
 
-def numpy_sort(keys: Texture, count: int) -> Order:
-    indices = numpy_indices(keys, count)
-    return Order(table_of(keys.device, words.from_indices(indices)), len(indices))
-
-
-class RadixSort:
-    """Eight passes of four bits, in compute shaders."""
-
-    def __init__(self, device: Device, capacity: int) -> None:
-        squares = -(-capacity // RUN**2)
-        self._pairs = [empty_table(device, squares * RUN**2, "RG32UI") for _ in range(2)]
-        self._tallies = empty_table(device, squares * RUN * _ROWS_PER_THREAD, "RGBA32F")
-        self._scan = scan.Scan(device, squares * RUN * _ROWS_PER_THREAD)
-        self._unused = empty_table(device, 1, "R32F")  # every name needs a texture, in the passes that skip it too
-
-    def __call__(self, keys: Texture, count: int) -> Order:
-        """The order replaces the keys."""
-        pairs, sorted_pairs = self._pairs
-        for lowest_bit in _DIGIT_STARTS:
-            if count == 0:
-                break
-            threads = -(-count // RUN)
-            source, order = (self._unused, keys) if lowest_bit == _DIGIT_STARTS[-1] else (keys, self._unused)
-            inputs = {"count": count, "lowest_bit": lowest_bit, "keys": source, "pairs": pairs}
-            _COUNT.dispatch(keys.device, threads, **inputs, tallies=self._tallies)
-            sums = self._scan(self._tallies, threads * _ROWS_PER_THREAD)
-            _SCATTER.dispatch(keys.device, threads, **inputs, **sums, sorted_pairs=sorted_pairs, order=order)
-            pairs, sorted_pairs = sorted_pairs, pairs
-            if lowest_bit == 0:  # the first pass dropped the culled keys, so the rest costs only what is seen
-                count = min(int(self._scan.read_total().sum()), count)
-        return Order(keys, count)
+def radix_sort(scratch: Scratch, pairs: Texture, spare: Texture, count: int, keys: Keys) -> tuple[Texture, Texture]:
+    """Returns the two tables, the sorted one first. `scan.total` then tells shaders how many pairs are left."""
+    threads = -(-count // RUN)
+    rows = threads << DIGIT_BITS - 2
+    tallies = scratch.table("tallies", rows, "RGBA32F", -(-pairs.length // RUN) << DIGIT_BITS - 2)
+    for lowest_bit in keys.digit_starts:
+        inputs = {
+            "count": count,
+            "is_first": int(lowest_bit == keys.ignored_bits),
+            "lowest_bit": lowest_bit,
+            "lowest_key": keys.lowest,
+            "highest_key": keys.highest,
+            "pairs": pairs,
+        }
+        _COUNT.dispatch(scratch.device, threads, **inputs, sums_total=scan.total(scratch), tallies=tallies)
+        _SCATTER.dispatch(scratch.device, threads, **inputs, **scan.scan(scratch, tallies, rows), sorted_pairs=spare)
+        pairs, spare = spare, pairs
+    return pairs, spare

@@ -43,4 +43,4 @@ class StructTable:
         for field, start in self._starts.items():
             length = int(np.prod(self._shapes[field]))
             rows[:, start : start + length] = np.reshape(values[field], (count, length))
-        return table_of(device, rows.reshape(-1, 4))
+        return table_of(device, rows.reshape(-1, 4), brief=True)

@@ -7,7 +7,7 @@ from .programs import TABLE_WIDTH, CompileError, Program, drawing_to, is_opengl,
 from .state import Device
 
 _TEXEL_BYTES = {"RGBA32F": 16, "RGBA32UI": 16, "RGBA16F": 8, "RG32UI": 8, "RG32F": 8}  # the others take 4
-_WORTH_PROBING = 1_000_000  # bytes; each probe waits for the GPU
+_WORTH_PROBING = {False: 1_000_000, True: 40_000_000}  # bytes; each probe waits for the GPU
 
 _PROBES = {kind: Program("device/probe", samplers={"probed": kind}) for kind in ("FLOAT_2D", "UINT_2D")}
 
@@ -23,9 +23,14 @@ def as_array(buffer: gpu.types.Buffer) -> np.ndarray:
 
 
 class Texture:
-    def __init__(self, device: Device, size: tuple[int, int], format: str, values: np.ndarray | None = None) -> None:
-        """`values` are 32-bit words of any type: Blender takes only float buffers, but keeps their bits."""
-        self.device, self.size, self.format = device, size, format
+    def __init__(
+        self, device: Device, size: tuple[int, int], format: str, values: np.ndarray | None = None, brief: bool = False
+    ) -> None:
+        """`values` are 32-bit words of any type: Blender takes only float buffers, but keeps their bits.
+
+        One that is `brief` serves a single frame, which is not worth a wait to learn whether the GPU refused it.
+        """
+        self.device, self.size, self.format, self.length = device, size, format, size[0] * size[1]
         data: dict = {}
         first = 0.0
         if values is not None:
@@ -36,9 +41,9 @@ class Texture:
             self.gpu = gpu.types.GPUTexture(size, format=format, **data)
         except RuntimeError as error:
             raise GpuMemoryError("the GPU is out of memory") from error
-        length = size[0] * size[1] * _TEXEL_BYTES.get(format, 4)
+        length = self.length * _TEXEL_BYTES.get(format, 4)
         # OpenGL never reports a refusal. It leaves a texture without storage, which reads as zeros.
-        if length > _WORTH_PROBING and is_opengl() and not self._has_storage(first) and can_probe(device):
+        if length > _WORTH_PROBING[brief] and is_opengl() and not self._has_storage(first) and can_probe(device):
             raise GpuMemoryError("the GPU is out of memory")
         device.texture_bytes[self] = length
 
@@ -54,6 +59,7 @@ class Texture:
         return (width, height) == tuple(self.size) and (abs(first) < 1e-30 or found != 0)
 
     def read(self) -> np.ndarray:
+        self.device.counts["wait"] += 1
         return as_array(self.gpu.read())
 
 
@@ -64,7 +70,11 @@ def can_probe(device: Device) -> bool:
 
 
 def table_size(length: int) -> tuple[int, int]:
-    return min(max(length, 1), TABLE_WIDTH), max(-(-length // TABLE_WIDTH), 1)
+    """llvmpipe compiles a shader anew whenever a side of a texture becomes a power of two, or stops being one."""
+    if length <= TABLE_WIDTH:
+        return 1 << max(length - 1, 0).bit_length(), 1
+    rows = -(-length // TABLE_WIDTH)
+    return TABLE_WIDTH, rows + (rows > 2 and rows.bit_count() == 1)
 
 
 def padded_length(length: int) -> int:
@@ -76,9 +86,10 @@ def empty_table(device: Device, length: int, format: str) -> Texture:
     return Texture(device, table_size(length), format)
 
 
-def table_of(device: Device, rows: np.ndarray) -> Texture:
-    """From (n,) or (n, 4) 32-bit words. Rows already at `padded_length` are not copied."""
+def table_of(device: Device, rows: np.ndarray, brief: bool = False) -> Texture:
+    """From (n,), (n, 2) or (n, 4) 32-bit words. Rows already at `padded_length` are not copied."""
     missing = padded_length(len(rows)) - len(rows)
     if missing:
         rows = np.concatenate([rows, np.zeros((missing, *rows.shape[1:]), rows.dtype)])
-    return Texture(device, table_size(len(rows)), "R32F" if rows.ndim == 1 else "RGBA32F", rows)
+    format = {(): "R32F", (2,): "RG32F", (4,): "RGBA32F"}[rows.shape[1:]]
+    return Texture(device, table_size(len(rows)), format, rows, brief)

@@ -22,3 +22,8 @@ def to_indices(stored: np.ndarray) -> np.ndarray:
 def store_in_place(words: np.ndarray) -> None:
     """For int32 words of either sign."""
     words += ((words >> 31) | 1) << 23
+
+
+def restored(stored: np.ndarray) -> np.ndarray:
+    """The int32 words that `store_in_place` was given."""
+    return stored.view(np.int32) - stored.view(np.int32).clip(-GAP, GAP)

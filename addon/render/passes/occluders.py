@@ -1,18 +1,13 @@
 """The depth of opaque geometry at each pixel."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ..device.programs import FAR
 from ..device.state import Device
 from ..device.textures import Texture
-from ..inputs import Camera
-
-# What a pass must declare to call `wall_depth` in shaders/draw/walls.glsl.
-WALL_CONSTANTS = {"unproject": "VEC4", "nothing": "FLOAT"}
-WALL_SAMPLERS = {"scene_depth": "FLOAT_2D"}
 
 _JITTER = 2  # pixels; EEVEE's film filter takes depth from up to 1.5 away
 _SAMPLED_ROWS = 32  # one row in so many is compared first, which settles it for anything that moves
@@ -92,7 +87,7 @@ class Occluders:
     def texture(self, device: Device) -> Texture:
         if self._texture is None:
             finite = self.values if self.from_depth_buffer else np.fmax(np.fmin(self.values, FAR), -FAR)
-            self._texture = Texture(device, self.size, "R32F", finite)
+            self._texture = Texture(device, self.size, "R32F", finite, brief=True)
         return self._texture
 
     def within(self, rectangle: Rectangle) -> np.ndarray:
@@ -113,21 +108,6 @@ class Occluders:
         left, right = int(columns[0]), int(columns[-1]) + 1
         values = np.ascontiguousarray(self.values[bottom:top, left:right])
         return Occluders(values, self.from_depth_buffer, self.jitters, (self.origin[0] + left, self.origin[1] + bottom))
-
-    def padded(self, size: tuple[int, int]) -> np.ndarray:
-        (x, y), (height, width) = self.origin, self.values.shape
-        whole = np.full(size[::-1], self.nothing, np.float32)
-        whole[y : y + height, x : x + width] = np.fmax(np.fmin(self.values, FAR), -FAR)
-        return whole
-
-    def uniforms(self, device: Device, camera: Camera) -> dict[str, Any]:
-        """The values for WALL_CONSTANTS and WALL_SAMPLERS."""
-        (a, b), (c, d) = camera.projection[2:, 2:]
-        return {
-            "scene_depth": Texture(device, camera.size, "R32F", self.padded(camera.size)),
-            "unproject": (2 * d, -d - b, 2 * c, -c - a) if self.from_depth_buffer else (1, 0, 0, 1),
-            "nothing": self.nothing,
-        }
 
     @cached_property
     def _range(self) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ shape   in the low halves, green and blue as float16, and log2 of two scales;
         in the top halves, the rotation, and log2 of the third scale
 sh 1-3  one for each band: the coefficients as signed bytes, relative to the splat's largest
 
-All but the position are words as words.py stores them.
+All but the position are words as words.py stores them. shaders/store/merge.glsl writes the same for merged splats.
 """
 
 import numpy as np
@@ -68,20 +68,32 @@ def _pack_sh(splats: Splats, tables: np.ndarray) -> None:
         tables[byte // 16].view(np.int8)[:, byte % 16] = steps[row // 3, :, row % 3]
 
 
-def pack(splats: Splats, length: int) -> np.ndarray:
-    """(tables, length, 4) words, where `length` is at least the number of splats."""
+def pack(splats: Splats, places: np.ndarray, length: int) -> np.ndarray:
+    """(tables, length, 4) words, with each splat in the row that `places` gives it."""
     degree = min(splats.degree, MAX_DRAWN_DEGREE)
     tables = np.zeros((2 + degree, length, 4), np.int32)
 
     def pack_rows(rows: slice) -> None:
-        _pack_geometry(splats[rows], tables[0, rows], tables[1, rows])
+        some = splats[rows]
+        packed = np.empty((len(tables), len(some), 4), np.int32)
+        _pack_geometry(some, packed[0], packed[1])
         if degree:
-            _pack_sh(splats[rows], tables[2:, rows])
-        finite = splats[rows].finite_rows()
+            _pack_sh(some, packed[2:])
+        finite = some.finite_rows()
         if not finite.all():  # an edit or a modifier can produce NaN, which packs into arbitrary bits
-            tables[:, rows][:, ~finite] = 0
-        words.store_in_place(tables[0, rows, 3])
-        words.store_in_place(tables[1:, rows])
+            packed[:, ~finite] = 0
+        words.store_in_place(packed[0, :, 3])
+        words.store_in_place(packed[1:])
+        targets = places[rows].astype(np.intp)
+        for table, part in zip(tables, packed, strict=True):
+            table.view(np.complex128).put(targets, part.view(np.complex128))  # the one type of a row's size
 
     parallel.each(pack_rows, list(blocks(len(splats))))
     return tables
+
+
+def largest_scales(shapes: np.ndarray) -> np.ndarray:
+    """Of rows of the shape table, as int16. Each half may be the largest among those of several splats."""
+    third = shapes[:, 7] - shapes[:, 7].clip(-words.GAP >> 16, words.GAP >> 16)
+    steps = np.maximum(np.maximum(shapes[:, 4], shapes[:, 6]), third)
+    return np.exp2(steps * (LOG_SCALE_LIMIT / words.TOP_HALF_STEPS))

@@ -1,56 +1,98 @@
-"""One data block's splats, on the GPU while there is room for them."""
+"""One data block's splats, in spatial order, on the GPU while there is room for them."""
 
 import numpy as np
 
-from ...core.spatial import morton_order
+from ...core.spatial import Grid, morton_order
 from ...core.splats import Splats
-from ...core.transforms import bounding_box, bulk_box
+from ...core.transforms import bulk_box
 from ..device import words
 from ..device.state import Device
 from ..device.textures import Texture, padded_length, table_of
-from . import packing
+from . import chunks, levels, packing
+from .chunks import HALF, MIDDLE, SCALE
+from .levels import Level
+from .patching import Runs, patched
 
 
 class Upload:
-    def __init__(self, device: Device, splats: Splats) -> None:
-        """It touches no texture: a render gathers on a thread with no GPU."""
+    def __init__(self, device: Device, splats: Splats, earlier: "Upload | None" = None) -> None:
+        """`earlier` is what these splats were edited from. It touches no texture: a render gathers on a thread
+        with no GPU."""
         self._device, self.count = device, len(splats)
         self.identity = object()  # a picture's signature holds this, and so does not keep the splats alive
-        self.bounds, self.bulk = bounding_box(splats.position), bulk_box(splats.position)
+        self.bulk = bulk_box(splats.position)
         with device.stage("upload"):
+            grid = Grid.around(splats.position)
+            self._grid: Grid = earlier._grid if earlier and earlier._grid.is_like(grid) else grid  # for the same runs
+            self._places = np.empty(self.count, np.uint32)  # the stored row of each of the file's
+            self._places[morton_order(splats.position, self._grid)] = np.arange(self.count, dtype=np.uint32)
             # The tables leave main memory only while the GPU holds all of them.
-            self._packed = list(packing.pack(splats, padded_length(len(splats))))
-        self.degree = len(self._packed) - 2
-        self._tables: list[Texture] = []
-        self._neighbours: Texture | None = None
+            self._packed = list(packing.pack(splats, self._places, padded_length(self.count)))
+            self.chunks, self._chunked_stride = chunks.bounds_of(*self._rows(1)[:2]), 1
+        middle, half, self.largest_scale = (self.chunks[-1][0, part] for part in (MIDDLE, HALF, SCALE))
+        self.bounds = np.array([middle - half, middle + half])
+        self.degree, self.tied_axes = len(self._packed) - 2, chunks.tied_axes(self._rows(1)[0])
+        self._earlier = earlier._patchable() if earlier and earlier.degree == self.degree else None
+        self._runs: Runs | None = None  # only once they have been edited, which most captures never are
+        self.levels: list[Level] = []  # the splats themselves, and then the merged levels built so far
+        self._file_order: Texture | None = None
         self.stride = 0  # the GPU holds every so-manyth splat, or none
+
+    def _rows(self, stride: int) -> list[np.ndarray]:
+        return [rows[: self.count : stride] for rows in self._packed]
+
+    def _patchable(self) -> tuple[Level, Runs | None] | None:
+        return (self.levels[0], self._runs) if self.stride == 1 else self._earlier
+
+    @property
+    def slots(self) -> int:
+        """The most records that a copy takes, since whole chunks are projected."""
+        return self.count + min(self.count, chunks.CHUNK) - 1
 
     def count_at(self, stride: int) -> int:
         return -(-self.count // stride)
 
     def bytes_at(self, stride: int) -> int:
-        return packing.packed_bytes(self.count_at(stride), self.degree)
+        count = self.count_at(stride)
+        return packing.packed_bytes(count, self.degree) + levels.merged_bytes(count, self.degree)
 
-    def tables(self, stride: int) -> list[Texture]:
-        if stride != self.stride:
-            self.evict()
-            self._tables = [
-                table_of(self._device, rows[: self.count : stride] if stride > 1 else rows) for rows in self._packed
-            ]
-            self.stride = stride
-            if stride == 1:
-                self._packed = []
-        return self._tables
+    def _patched(self, old: Level, old_runs: Runs | None) -> list[Texture] | None:
+        old_runs = old_runs or Runs.of([rows[: old.count] for rows in old.read()])
+        self._runs = Runs.of(self._rows(1))
+        return patched(old.tables, old_runs, self._rows(1), self._runs)
 
-    def neighbours(self, stride: int) -> Texture:
-        """The rows in spatial order. The tables keep the file's, which decides between equal depths."""
-        places = self.tables(stride)[0]
-        if self._neighbours is None:
-            positions = places.read().reshape(-1, 4)[: self.count_at(stride), :3]
-            self._neighbours = table_of(self._device, words.from_indices(morton_order(positions, fine=True)))
-        return self._neighbours
+    def load(self, stride: int, may_patch: bool = True) -> None:
+        if stride == self.stride:
+            return
+        earlier, self._earlier = self._earlier if may_patch and stride == 1 else None, None
+        self.evict()
+        rows = self._rows(stride)
+        if not (tables := self._patched(*earlier) if earlier else None):
+            del earlier  # its memory may be needed
+            tables = [table_of(self._device, each) for each in (rows if stride > 1 else self._packed)]
+            self._device.counts["uploaded splats"] += len(rows[0])
+        if stride != self._chunked_stride:
+            self.chunks, self._chunked_stride = chunks.bounds_of(*map(np.ascontiguousarray, rows[:2])), stride
+        self.levels, self.stride = [Level(tables, len(rows[0]))], stride
+        if stride == 1:
+            self._packed = []
+
+    @property
+    def has_levels(self) -> bool:
+        return len(self.levels) == len(self.chunks)
+
+    def build_levels(self) -> None:
+        while not self.has_levels:
+            with self._device.stage("merge"):
+                self.levels.append(levels.merged(self.levels[-1], self.degree))
+
+    def file_order(self) -> Texture:
+        """The stored rows in the file's order. Only for a stride of 1."""
+        self._file_order = self._file_order or table_of(self._device, words.from_indices(self._places))
+        return self._file_order
 
     def evict(self) -> None:
         """Frees the GPU's memory."""
-        self._packed = self._packed or [table.read().reshape(-1, 4).view(np.int32) for table in self._tables]
-        self._tables, self._neighbours, self.stride = [], None, 0
+        if not self._packed:
+            self._packed = self.levels[0].read()
+        self.levels, self._file_order, self._earlier, self.stride = [], None, None, 0

@@ -25,8 +25,10 @@ def test_the_report_names_the_gpu_and_its_times_and_not_the_user(capfd, small_be
     status, text = run_command(capfd)
     assert status == 0 and "Self-check: passed" in text
     assert gpu.platform.renderer_get() in text and bpy.app.version_string in text
-    times = re.findall(r"^  (?:Still|Moving).*: ([\d.]+) ms \(project .*, sort .*, draw .*\)$", text, re.MULTILINE)
-    assert len(times) == 3 and all(float(time) > 0 for time in times)
+    times = re.findall(
+        r"^  (?:Still|Moving).*: ([\d.]+) ms \(choose .*, project .*, sort .*, draw .*\)$", text, re.MULTILINE
+    )
+    assert len(times) == 4 and all(float(time) > 0 for time in times)
     assert not {getpass.getuser(), socket.gethostname()} & set(re.split(r"[\s/\\]", text))
     assert work_done() == before
 
@@ -35,7 +37,7 @@ def test_the_report_names_the_gpu_and_its_times_and_not_the_user(capfd, small_be
     ("change", "sentence", "timings"),
     [
         (("sort/scan.glsl", "sum += ", "sum = "), "The GPU sort fails", 2),
-        (("draw/quads.glsl", "main", "no"), "Basic drawing", 0),
+        (("quads/quads.glsl", "main", "no"), "Basic drawing", 0),
     ],
     ids=["sort", "quads"],
 )

@@ -1,0 +1,14 @@
+/* Opaque geometry, as addon/render/passes/walls.py hands it over. */
+
+/* Its view depth, or FAR. */
+float wall_at(ivec2 pixel)
+{
+  return texelFetch(walls, clamp(pixel + ivec2(1.0 - wall_box.xy), ivec2(0), ivec2(wall_box.zw + 1.0)), 0).x;
+}
+
+/* The normal distribution's share below this many deviations, to within 0.0007. */
+float share_below(float deviations)
+{
+  float t = clamp(deviations * (1.0 / THICKNESS), -1.0, 1.0), u = t * t;
+  return clamp(0.5 + t * (1.277214 + u * (-2.122408 + u * (2.772017 + u * (-2.073319 + u * 0.646506)))), 0.0, 1.0);
+}
