@@ -1,11 +1,14 @@
 import argparse
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
+
+from addon.core.errors import SplatFileError
 
 from ..build import build
 from ..install import install
-from .scenes import CAPTURE, SCENES, SIZE
+from .scenes import CAPTURE, SCENES, MissingScanError, of_file
 
 
 def _print_table(rows: list[dict[str, str]]) -> None:
@@ -17,10 +20,17 @@ def _print_table(rows: list[dict[str, str]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description="Our splats against Blender 5.3's own.")
-    parser.add_argument("scenes", nargs="*", choices=[*SCENES, "updates"], help="default: all but 20M")
+    known = [*SCENES, "updates"]
+    parser.add_argument("scenes", nargs="*", help=f"files, or any of {', '.join(known)}; default: all but 20M and 50M")
+    parser.add_argument("--up", choices=["X", "Y", "Z", "-X", "-Y", "-Z"], help="of the files, as in --up=-Y")
+    parser.add_argument("--outside", action="store_true", help="look at the files from outside, not from within")
     parser.add_argument("--frames", type=int, default=5, help="timed frames of each kind")
     parser.add_argument("--no-native", action="store_true", help="time only the extension")
     options = parser.parse_args()
+    names = options.scenes or [name for name in known if name not in ("20M", "50M")]
+    for name in names:
+        if name not in known and not Path(name).is_file():
+            parser.error(f"{name} is neither a scene nor a file")
     with tempfile.TemporaryDirectory() as folder:
         os.environ["BLENDER_USER_RESOURCES"] = folder  # before Blender starts
         import bpy
@@ -34,15 +44,16 @@ def main() -> None:
         bpy.utils.expose_bundled_modules()
         gpu.init()
         checking = seconds(api.self_check)
-        names = options.scenes or ["1M", "6M", "within", "updates"]
-        rows = [
-            measure(SCENES[name], Path(folder), options.frames, not options.no_native)
-            for name in names
-            if name in SCENES
-        ]
+        rows = []
+        for name in (name for name in names if name != "updates"):
+            make = SCENES.get(name) or partial(of_file, Path(name), options.up, options.outside)
+            try:
+                rows.append(measure(make, Path(folder), options.frames, not options.no_native))
+            except (MissingScanError, SplatFileError) as error:
+                print(f"{name}: {error}")
         print(f"\nBlender {bpy.app.version_string}, {gpu.platform.renderer_get()}, {gpu.platform.backend_type_get()},")
-        print(f"the first self-check in {1000 * checking:,.0f} ms,")
-        print(f"{os.cpu_count()} cores, {SIZE[0]}x{SIZE[1]}, {'real' if CAPTURE.exists() else 'generated'} splats\n")
+        print(f"the first self-check and timing in {1000 * checking:,.0f} ms,")
+        print(f"{os.cpu_count()} cores, {'real' if CAPTURE.exists() else 'generated'} splats\n")
         _print_table(rows)
         if "updates" in names:
             print()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -14,22 +15,25 @@ from addon.core.capture import Capture
 from addon.core.splats import Splats, blocks
 from support import reference
 
-from .scenes import SIZE, Scene
+from . import counts
+from .scenes import Scene
 from .viewport import Viewport, extension, seconds
 
 _PATCH = 24  # pixels a side
+_MOST_COUNTED = 25_000_000  # splats; more take too much memory at degree 3
+_STAGES = "Blender", "depth", "choose", "project", "sort", "draw", "composite"
 
 
-def _patches(count: int) -> np.ndarray:
+def _patches(count: int, size: tuple[int, int]) -> np.ndarray:
     """The reference renderer is too slow for every pixel, so it draws an even spread of patches."""
-    spacing = _PATCH * max(round(3 * (count / 1e6) ** 0.25), 1)
-    rows, columns = (np.arange(side) % spacing < _PATCH for side in SIZE[::-1])
+    spacing = _PATCH * max(round(3 * (count / 1e6) ** 0.25 * size[1] / 1080), 1)
+    rows, columns = (np.arange(side) % spacing < _PATCH for side in size[::-1])
     return rows[:, None] & columns
 
 
 def _reference(splats: Splats, scene: Scene, where: np.ndarray) -> np.ndarray:
     parts = [reference.Placed(splats[rows], np.eye(4)) for rows in blocks(len(splats), 200_000)]
-    return reference.render(parts, scene.view(0), scene.projection, SIZE, where=where)
+    return reference.render(parts, scene.view(0), scene.projection, scene.size, where=where)
 
 
 def _resident() -> float:
@@ -60,12 +64,13 @@ def _ms(time: float) -> str:
 
 def measure(make: Callable[[], tuple[Scene, Splats]], folder: Path, frames: int, native: bool) -> dict[str, str]:
     scene, splats = make()
-    path, count, where = folder / "scene.ply", len(splats), _patches(len(splats))
+    path, count, where = folder / "scene.ply", len(splats), _patches(len(splats), scene.size)
     formats.write(path, Capture(splats, up=(0, 0, 1)))
     expected = _reference(splats, scene, where)
     row = {"Scene": scene.name, "Splats": f"{count:,}, degree {splats.degree}"}
-    del splats
     viewport, repeats = Viewport(scene), 5 if count < 2e6 else 2
+    counted = counts.of(splats, viewport) if count <= _MOST_COUNTED else {}
+    del splats
     viewport.draw_blender(0)
 
     def score(picture: np.ndarray) -> str:
@@ -87,20 +92,25 @@ def measure(make: Callable[[], tuple[Scene, Splats]], folder: Path, frames: int,
     row["Import"] = _ms(_best_import(lambda: bpy.ops.import_scene.splats(filepath=str(path)), repeats))  # type: ignore[attr-defined]
     row["First picture"] = _ms(seconds(lambda: viewport.draw_ours(0)))
     row["Memory"] = f"{_resident() - before:,.0f} MB"
-    is_software = extension("render.routes").is_software_gpu()
-    ways = {"Full": ("AUTO", False), "Moving": ("AUTO", True)} | (
-        {"Quads": ("GPU", False), "Quads moving": ("GPU", True)} if is_software else {}
-    )
-    for name, (sort, moving) in ways.items():
-        viewport.draw_ours(0, sort, moving)
-        viewport.stopwatch.seconds.clear()
-        ours = _frame_time(partial(viewport.draw_ours, sort=sort, moving=moving), frames)
-        row[f"{name}: frame"] = _ms(ours) + (f", {theirs / ours:.1f}x" if theirs else "")
-        row[f"{name}: {' / '.join(viewport.stopwatch.seconds)}"] = " / ".join(
-            f"{1000 * median(t):.0f}" for t in viewport.stopwatch.seconds.values()
-        )
-        row[f"{name}: GPU memory"] = f"{viewport.drawing.device.bytes_held() / 1e6:,.0f} MB"
-        row[f"{name}: PSNR"] = score(
-            extension("api").render(scene.view(0), scene.projection, SIZE, sort=sort, moving=moving)
-        )
-    return row
+    row["Levels"] = _ms(viewport.stages(lambda: viewport.draw_ours(0, moving=True)).get("merge", 0))
+    for raster, moving in product(("AUTO", "OTHER"), (False, True)):
+        if raster == "OTHER":
+            raster = "QUADS" if row["Rasteriser"] == "tiles" else "TILES"
+        name = ("Moving" if moving else "Still") + ("" if raster == "AUTO" else f", {raster.lower()}")
+        draw = partial(viewport.draw_ours, sort="GPU", raster=raster, moving=moving)
+        draw(0)
+        ours = _frame_time(draw, frames)
+        before_work = viewport.drawing.device.counts.copy()
+        stages = viewport.stages(partial(draw, 0))
+        work = viewport.drawing.device.counts - before_work
+        picture = extension("api").render(scene.view(0), scene.projection, scene.size, **draw.keywords)
+        row[name] = _ms(ours) + (f", {theirs / ours:.1f}x" if theirs else "") + f", {score(picture)}"
+        row[f"{name}: stages"] = " / ".join(f"{1000 * stages.get(stage, 0):.0f}" for stage in _STAGES)
+        if raster == "AUTO" and not moving:
+            row["Rasteriser"] = "tiles" if work["tiles"] else "quads"
+        if raster == "AUTO" and moving:
+            row["Moving: projected"] = f"{work['projected splats'] / 1e6:.2f}M"
+            row["Moving: waits, pixels read"] = f"{work['wait']}, {work['depth pixels']:,}"
+    row["GPU memory"] = f"{viewport.drawing.device.bytes_held() / 1e6:,.0f} MB"
+    _remove_splats()
+    return row | counted

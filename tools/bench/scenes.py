@@ -1,7 +1,9 @@
-"""The benchmark's scenes: real copies of a capture, baked into one cloud with Z up."""
+"""The benchmark's scenes, each one cloud with Z up: copies of a capture, real scans, and files that the user names."""
 
+import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +17,7 @@ from ..build import ROOT
 
 SIZE = (1920, 1080)
 CAPTURE = ROOT.parent / "shared/data/captures/playbot500k/meta.json"
+_SCANS = Path(os.environ.get("SPLAT_LAYOUT_CACHE", Path.home() / ".cache/splat-layout"), "scans")
 _ORBIT_STEP = 0.05  # radians a frame
 
 
@@ -23,7 +26,9 @@ class Scene:
     name: str
     view: Callable[[int], np.ndarray]  # by frame
     projection: np.ndarray
-    prop: tuple[float, float, float]  # where a small cube stands, so that there is depth to read
+    prop: tuple[float, ...]  # where a small cube stands, so that there is depth to read
+    prop_size: float = 0.08
+    size: tuple[int, int] = SIZE
 
 
 def _generated() -> Splats:
@@ -50,9 +55,10 @@ def _unit_capture() -> Splats:
     return splats
 
 
-def _copies(count: int, extra: Splats | None = None) -> tuple[Splats, float]:
+def _copies(count: int, extra: Splats | None = None, degree: int = 2) -> tuple[Splats, float]:
     """On a square grid, each turned differently, and the grid's radius."""
     unit = _unit_capture()
+    unit.sh = unit.sh[:, : (degree + 1) ** 2]
     copies = max(round(count / len(unit)), 1)
     columns = int(np.ceil(np.sqrt(copies)))
     places = np.array([divmod(index, columns)[::-1] for index in range(copies)], float)
@@ -70,8 +76,8 @@ def _heading(frame: int) -> np.ndarray:
     return np.array([np.cos(angle), np.sin(angle), 0])
 
 
-def outside(count: int) -> tuple[Scene, Splats]:
-    splats, radius = _copies(count)
+def outside(count: int, degree: int = 2) -> tuple[Scene, Splats]:
+    splats, radius = _copies(count, degree=degree)
     return Scene(
         f"{count // 10**6}M outside",
         lambda frame: look_at(1.5 * radius * (_heading(frame) + np.array([0, 0, 0.6])), (0, 0, 0.1)),
@@ -100,9 +106,52 @@ def within(count: int) -> tuple[Scene, Splats]:
     ), splats
 
 
+def _looking_around(name: str, eye: np.ndarray, heading: float, reach: float) -> Scene:
+    def ahead(frame: int) -> np.ndarray:
+        return np.array([np.cos(heading + _ORBIT_STEP * frame), np.sin(heading + _ORBIT_STEP * frame), -0.1])
+
+    prop = tuple(eye + reach * (ahead(0) - (0, 0, 0.15)))
+    return Scene(name, lambda frame: look_at(eye, eye + ahead(frame)), perspective(SIZE, 60), prop, reach / 8)
+
+
+class MissingScanError(Exception):
+    pass
+
+
+def scan(name: str, repository: str, eye: tuple[float, float, float]) -> tuple[Scene, Splats]:
+    """The second level of a streamed SOG that has Z up. It states no licence, so the project holds no copy."""
+    if not (_SCANS / repository).exists():
+        address = f"https://github.com/277868748-max/{repository}"
+        raise MissingScanError(f"skipped. To get it: git clone {address} {_SCANS / repository}")
+    splats = formats.read(_SCANS / repository / "lod-meta.json", level=1).splats
+    return _looking_around(name, np.array(eye), 1.4, 2.0), splats
+
+
+def of_file(path: Path, up: str | None, from_outside: bool) -> tuple[Scene, Splats]:
+    """Seen from the middle of its bulk, or around that."""
+    capture, matrix = formats.read(path), np.eye(4)
+    matrix[:3, :3] = upright(np.eye(3)["XYZ".index(up[-1])] * (-1 if up[0] == "-" else 1) if up else capture.up)
+    bake(capture.splats, matrix)
+    low, high = bulk_box(capture.splats.position)
+    middle, radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2
+    scene = _looking_around(path.name, middle, 0, radius / 8)
+    if from_outside:
+        around = lambda frame: look_at(middle + 1.8 * radius * (_heading(frame) + np.array([0, 0, 0.4])), middle)  # noqa: E731
+        scene = replace(scene, view=around, prop=tuple(middle))
+    return scene, capture.splats
+
+
+def _at_4k(scene: Scene, splats: Splats) -> tuple[Scene, Splats]:
+    return replace(scene, name=f"{scene.name}, 4K", size=(3840, 2160)), splats
+
+
 SCENES: dict[str, Callable[[], tuple[Scene, Splats]]] = {
     "1M": lambda: outside(1_000_000),
     "6M": lambda: outside(6_000_000),
     "within": lambda: within(6_000_000),
+    "room": lambda: scan("A real room", "LaCadiereShowroom", (-2.2, -5.4, 0.2)),
+    "garden": lambda: scan("A real garden", "HeadquarterGarden", (3.9, -28, 0.3)),
+    "4K": lambda: _at_4k(*within(6_000_000)),
     "20M": lambda: outside(20_000_000),
+    "50M": lambda: outside(50_000_000, degree=0),
 }

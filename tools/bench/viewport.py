@@ -11,7 +11,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ..install import PACKAGE
-from .scenes import SIZE, Scene
+from .scenes import Scene
 
 
 def extension(name: str) -> ModuleType:
@@ -27,15 +27,15 @@ def seconds(work: Callable[[], object]) -> float:
 class Viewport:
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
-        self.drawing = extension("data.extension").session().drawing
-        self.stopwatch = self.drawing.device.timer = extension("render.checks.benchmark").Stopwatch(self.drawing.device)
+        session = extension("data.extension").session()
+        self.drawing, self._viewports = session.drawing, session.viewports
         self.picture = None
         bpy.ops.wm.read_homefile(use_empty=True)
-        bpy.ops.mesh.primitive_cube_add(size=0.08, location=scene.prop)
+        bpy.ops.mesh.primitive_cube_add(size=scene.prop_size, location=scene.prop)
         bpy.context.preferences.system.viewport_aa = "OFF"  # one sample
-        area = next(area for area in bpy.context.window.screen.areas if area.type == "VIEW_3D")
+        self._area = area = next(area for area in bpy.context.window.screen.areas if area.type == "VIEW_3D")
         self._space, self._region = area.spaces.active, area.regions[-1]
-        self._target = gpu.types.GPUOffScreen(*SIZE)
+        self._target = gpu.types.GPUOffScreen(*scene.size)
 
     def _wait(self) -> None:
         with self._target.bind():
@@ -49,24 +49,34 @@ class Viewport:
         )
         self._wait()
 
-    def draw_ours(self, frame: int, sort: str = "AUTO", moving: bool = False) -> None:
+    def camera(self, frame: int) -> object:
+        return extension("render.inputs").Camera(self.scene.view(frame), self.scene.projection, self.scene.size)
+
+    def draw_ours(self, frame: int, sort: str = "AUTO", raster: str = "AUTO", moving: bool = False) -> None:
         """The steps of the extension's draw handler, which Blender does not call without a window."""
-        drawing, detail = self.drawing, extension("render.detail")
-        with self.stopwatch("Blender"):
+        drawing, detail, camera = self.drawing, extension("render.detail"), self.camera(frame)
+        with drawing.device.stage("Blender"):
             self.draw_blender(frame)
-        with self._target.bind():
-            camera = extension("render.inputs").Camera(self.scene.view(frame), self.scene.projection, SIZE)
-            with self.stopwatch("depth"):
-                occluders = extension("viewport.scene_depth").from_framebuffer(camera)
-            assert occluders, "the cube is out of view"
+        with self._target.bind(), bpy.context.temp_override(area=self._area, region=self._region):
             snapshot = extension("scene.snapshot").snapshot_of(bpy.context)
             shown, _ = drawing.uploads.of(snapshot, snapshot.shown_in(None))
             groups = drawing.prepared(extension("viewport.drawing").groups_of(shown))
-            inputs = extension("render.renderer").Frame(groups, camera, occluders, sort)
+            with drawing.device.stage("depth"):
+                occluders = self._viewports.read_depth(bpy.context, camera, groups, moving)
+            inputs = extension("render.renderer").Frame(groups, camera, occluders, sort, raster=raster)
+            drawing.renderer.load(inputs, with_levels=moving)
             self.picture = drawing.renderer.render(inputs, detail.MOVING if moving else detail.FULL, self.picture)
-            with self.stopwatch("composite"):
+            with drawing.device.stage("composite"):
                 extension("render.passes.composite").composite(self.picture.texture, 1.0, None)  # type: ignore[attr-defined]
         self._wait()
+
+    def stages(self, draw: Callable[[], object]) -> dict[str, float]:
+        """In a frame of its own, since timing each stage makes the GPU wait."""
+        device = self.drawing.device
+        plain, device.timer = device.timer, (stopwatch := extension("render.checks.timing").Stopwatch(device))
+        draw()
+        device.timer = plain
+        return {stage: sum(times) for stage, times in stopwatch.seconds.items()}
 
     def bare_blender_picture(self, frame: int) -> np.ndarray:
         """Blender's own splats alone on black, top row first."""
@@ -77,4 +87,4 @@ class Viewport:
         bpy.data.objects["Cube"].hide_viewport, self._space.overlay.show_overlays = False, True
         shading.background_type = "THEME"
         pixels = extension("render.device.textures").as_array(self._target.texture_color.read())
-        return pixels.reshape(SIZE[1], SIZE[0], 4)[::-1] / 255
+        return pixels.reshape(*self.scene.size[::-1], 4)[::-1] / 255
