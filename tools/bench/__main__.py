@@ -28,6 +28,8 @@ def main() -> None:
     parser.add_argument("--no-native", action="store_true", help="time only the extension")
     options = parser.parse_args()
     names = options.scenes or [name for name in known if name not in ("20M", "50M")]
+    if options.frames < 1:
+        parser.error("--frames must be 1 or more")
     for name in names:
         if name not in known and not Path(name).is_file():
             parser.error(f"{name} is neither a scene nor a file")
@@ -49,8 +51,10 @@ def main() -> None:
             make = SCENES.get(name) or partial(of_file, Path(name), options.up, options.outside)
             try:
                 rows.append(measure(make, Path(folder), options.frames, not options.no_native))
-            except (MissingScanError, SplatFileError) as error:
+            except MissingScanError as error:
                 print(f"{name}: {error}")
+            except SplatFileError as error:
+                raise SystemExit(f"{name}: {error}") from None
         print(f"\nBlender {bpy.app.version_string}, {gpu.platform.renderer_get()}, {gpu.platform.backend_type_get()},")
         print(f"the first self-check and timing in {1000 * checking:,.0f} ms,")
         print(f"{os.cpu_count()} cores, {'real' if CAPTURE.exists() else 'generated'} splats\n")

@@ -31,5 +31,5 @@ def of(splats: Splats, viewport: Viewport) -> dict[str, str]:
         "Projected / reaching the screen": f"{projected / 1e6:.2f}M, {projected / seen:.2f}x",
         "Fragments in front of an opaque pixel": f"{needed / 1e6:.0f}M",
         "Blended by tiles, quads": f"{by_tiles / needed:.2f}x, {by_quads / needed:.2f}x",
-        "GPU bytes a splat at degree 3": f"{(held - pictures) / count:.0f}, with the pictures {held / count:.0f}",
+        "Bytes a splat, raised to degree 3": f"{(held - pictures) / count:.0f}, with the pictures {held / count:.0f}",
     }

@@ -92,6 +92,7 @@ def measure(make: Callable[[], tuple[Scene, Splats]], folder: Path, frames: int,
     row["Import"] = _ms(_best_import(lambda: bpy.ops.import_scene.splats(filepath=str(path)), repeats))  # type: ignore[attr-defined]
     row["First picture"] = _ms(seconds(lambda: viewport.draw_ours(0)))
     row["Memory"] = f"{_resident() - before:,.0f} MB"
+    row["Stages, in ms"] = " / ".join(_STAGES)
     row["Levels"] = _ms(viewport.stages(lambda: viewport.draw_ours(0, moving=True)).get("merge", 0))
     for raster, moving in product(("AUTO", "OTHER"), (False, True)):
         if raster == "OTHER":
