@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 _STEP = 2**0.25  # small enough that a change does not show as a pop
 _FINEST = 0.25
+_MOST_MERGED = 2.5  # beyond it, thin things swell and what lies behind them shows through
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Detail:
     @property
     def tolerance(self) -> float:
         """A merged chunk stands in for its splats while its error is below this, in drawn pixels."""
-        return 0.45 * self.coarseness / self.shrink
+        return 0.45 * min(self.coarseness, _MOST_MERGED) / self.shrink
 
     @property
     def ignored_depth_bits(self) -> int:

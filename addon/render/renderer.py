@@ -20,6 +20,7 @@ from .inputs import Camera, Group
 from .passes import order, quads, tiles
 from .passes.canvas import Canvas
 from .passes.choose import choose
+from .passes.enlarge import enlarge
 from .passes.occluders import Occluders
 from .passes.order import Order
 from .passes.project import project
@@ -132,24 +133,25 @@ class Renderer:
         """Returns its cost."""
         if not route.merges or any((group.copies["display"] != _SPLATS).any() for group in frame.groups):
             detail = replace(detail, may_shrink=False)  # points and rings would grow
-        with canvas.shrunk(detail.shrink) as target:
-            return self._draw(target, frame, detail, route)
-
-    def _draw(self, canvas: Canvas, frame: Frame, detail: Detail, route: Route) -> float:
-        projected, splats = self.sorted(frame.at_size(canvas.size), detail, route)
-        canvas.has_front = False
+        target = canvas.shrunk(detail.shrink)
+        projected, splats = self.sorted(frame.at_size(target.size), detail, route)
+        target.has_front = False
         with self.device.stage("draw"):
             if splats is None:
                 with drawing_to(canvas.front) as framebuffer:
                     framebuffer.clear(color=(0, 0, 0, 0))
                 return 0.0
             raster = self.costs.cheaper(splats.weight) if route.raster == "AUTO" else route.raster
-            solid, rings = Walls.of(self.device, frame.occluders, frame.camera, canvas.size), frame.has_rings
-            if raster == "TILES" and not (rings or frame.as_depth) and tiles.can_draw(splats, canvas.size):
-                tiles.draw(self.scratch, canvas, splats, solid, detail)
+            solid, rings = Walls.of(self.device, frame.occluders, frame.camera, target.size), frame.has_rings
+            if raster == "TILES" and not (rings or frame.as_depth) and tiles.can_draw(splats, target.size):
+                tiles.draw(self.scratch, target, splats, solid, detail)
             else:
                 raster = "QUADS"
-                quads.draw(canvas, splats, solid, detail, rings=rings, as_depth=frame.as_depth, skips=route.skips)
+                quads.draw(target, splats, solid, detail, rings=rings, as_depth=frame.as_depth, skips=route.skips)
+            if target is not canvas:
+                enlarge(
+                    target.front, solid, canvas.front, Walls.of(self.device, frame.occluders, frame.camera, canvas.size)
+                )
         self.device.counts[raster.lower()] += 1
         return self.costs.of(raster, projected, splats.weight)
 

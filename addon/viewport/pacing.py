@@ -13,6 +13,7 @@ from ..render.passes.occluders import Occluders
 from ..render.renderer import Frame, Picture, Renderer
 
 REST = 0.15  # seconds without a change, after which a view counts as resting
+_DRIVEN_RESTS = 10  # a pause in a drag or in playback is soon over, and the picture would flicker
 
 
 class Pacer:
@@ -35,12 +36,15 @@ class Pacer:
     def is_provisional(self) -> bool:
         return self.picture is not None and (self.is_coarse or self.has_partial_depth)
 
+    def _is_resting(self, is_driven: bool, now: float) -> bool:
+        return now - self._changed_at >= REST * (_DRIVEN_RESTS if is_driven else 1)
+
     def with_depth(
         self, frame: Frame, read: Callable[[bool], Occluders | None], revision: object, is_driven: bool, started: float
     ) -> Frame:
         """Call before `update`. `read` is told whether the view moves, and `revision` changes with the scene."""
         picture, was_partial = self.picture, self.has_partial_depth
-        is_resting = started - self._changed_at >= REST
+        is_resting = self._is_resting(is_driven, started)
         is_same = picture is not None and (picture.signature, self._revision) == (frame.signature, revision)
         if picture and is_same and was_partial and not is_resting:
             return replace(frame, occluders=picture.occluders)
@@ -55,7 +59,7 @@ class Pacer:
 
         `started` is when Blender began this redraw, since on a slow GPU that alone outlasts REST.
         """
-        is_resting = started - self._changed_at >= REST
+        is_resting = self._is_resting(is_driven, started)
         is_shown = self.picture is not None and self.picture.shows(frame)
         if self.picture and is_shown and not (self.is_coarse and is_resting):
             if self.has_partial_depth:

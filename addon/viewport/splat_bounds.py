@@ -9,7 +9,8 @@ from ..render.passes.culling import REACH
 from .boxes import upright_corners, world_corners
 from .object_shapes import UNIT
 
-_RIND, _HALO = 0.08, 0.2  # of the bulk's size
+_RIND = 0.08  # of the bulk's height, or of the eye's if that is less
+_HALO = 0.2  # of the bulk's size
 
 
 def _box_of(group: Group) -> np.ndarray:
@@ -46,6 +47,8 @@ def beyond_floor(bulks: np.ndarray, camera: Camera) -> np.ndarray:
     """Boxes around what the camera sees through the plane z = 0, where that is more than the underside of a ground."""
     _, _, back, eye = np.linalg.inv(camera.view)[2]
     side = 1 if (eye if camera.projection[3, 2] else back) > 0 else -1
-    corners = _grown(bulks[(side * _grown(bulks, -_RIND)[..., 2]).min(axis=1) < 0], _HALO)
+    heights = side * bulks[..., 2]
+    underside = _RIND * np.minimum(np.ptp(heights, axis=1), abs(eye) if camera.projection[3, 2] else np.inf)
+    corners = _grown(bulks[heights.min(axis=1) < -underside], _HALO)
     corners[..., 2] = side * np.minimum(side * corners[..., 2], 0)
     return upright_corners(corners.min(axis=1), corners.max(axis=1))

@@ -1,14 +1,19 @@
-/* Turns the scene's depth into view depths, within a border of one pixel that has none. */
+/* Turns the scene's depth into view depths, within a border of one pixel that has none. A pixel of a shrunk
+ * picture takes the nearest of those that it stands for, so that it misses no wire. */
 
 #include "lib/fullscreen.glsl"
 
 #ifndef VERTEX
 void main()
 {
-  ivec2 at = ivec2(floor(gl_FragCoord.xy * to_stored.xy + to_stored.zw));
-  ivec2 inside = clamp(at, ivec2(0), textureSize(scene_depth, 0) - 1);
-  float stored = texelFetch(scene_depth, inside, 0).x;
-  bool is_wall = at.x == inside.x && at.y == inside.y && stored < nothing;
-  result = vec4(is_wall ? (to_depth.x * stored + to_depth.y) / (to_depth.z * stored + to_depth.w) : FAR);
+  vec2 start = floor(gl_FragCoord.xy) * to_stored.xy + to_stored.zw - 0.5;
+  ivec2 low = max(ivec2(ceil(start)), ivec2(0)), high = min(ivec2(ceil(start + to_stored.xy)), textureSize(scene_depth, 0));
+  float stored = nothing;
+  for (int y = low.y; y < high.y; y++) {
+    for (int x = low.x; x < high.x; x++) {
+      stored = min(stored, texelFetch(scene_depth, ivec2(x, y), 0).x);
+    }
+  }
+  result = vec4(stored < nothing ? (to_depth.x * stored + to_depth.y) / (to_depth.z * stored + to_depth.w) : FAR);
 }
 #endif

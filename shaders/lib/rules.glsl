@@ -10,9 +10,28 @@
 #define WIDEST_REACH 4.1
 /* In standard deviations of depth; a wall farther from a splat than this hides all of it, or none. */
 #define THICKNESS 3.2
+#define LARGE_SIGMA 12.0
 
-/* How many standard deviations from its centre a splat fades to MIN_ALPHA, or to `share` times its peak. */
+/* Where a splat ends: at MIN_ALPHA, or at `share` times its peak. */
+float faintest_of(float opacity, float share)
+{
+  return max(MIN_ALPHA, share * min(opacity, 1.0));
+}
+
+/* How many standard deviations from its centre that is. */
 float reach_of(float opacity, float share)
 {
-  return sqrt(2.0 * max(log(opacity / max(MIN_ALPHA, share * min(opacity, 1.0))), 0.0));
+  return sqrt(2.0 * max(log(opacity / faintest_of(opacity, share)), 0.0));
+}
+
+/* The slope and offset of a line that limits alpha. A large splat that ends early fades out, or its edge would show. */
+vec2 fade_of(float opacity, float share, vec2 sigma)
+{
+  float faintest = faintest_of(opacity, sigma.x > LARGE_SIGMA ? share : 0.0);
+  return (faintest > MIN_ALPHA ? 2.0 : 1e6) * vec2(1.0, -faintest);
+}
+
+float alpha_of(float value, vec2 ramp)
+{
+  return max(min(min(value, MAX_ALPHA), ramp.x * value + ramp.y), 0.0);
 }

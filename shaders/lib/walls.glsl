@@ -1,9 +1,14 @@
 /* Opaque geometry, as addon/render/passes/walls.py hands it over. */
 
+ivec2 wall_texel(vec4 box, ivec2 pixel)
+{
+  return clamp(pixel + ivec2(1.0 - box.xy), ivec2(0), ivec2(box.zw + 1.0));
+}
+
 /* Its view depth, or FAR. */
 float wall_at(ivec2 pixel)
 {
-  return texelFetch(walls, clamp(pixel + ivec2(1.0 - wall_box.xy), ivec2(0), ivec2(wall_box.zw + 1.0)), 0).x;
+  return texelFetch(walls, wall_texel(wall_box, pixel), 0).x;
 }
 
 /* The normal distribution's share below this many deviations, to within 0.0007. */

@@ -41,6 +41,7 @@ void main()
   vec2 sigmas = local / record.sigma;
   offset = vec4(sigmas, pair.x + dot(sigmas, slant.xy), depths.y >= horizon.y ? 1.0 / slant.z : 0.0);
   paint = vec4(as_depth != 0 ? vec3(pair.x) : unpack_colour(words.x), record.opacity);
+  fade = fade_of(record.opacity, fringe, record.sigma);
 #  if RINGS
   per_pixel = 1.0 / record.sigma;
 #  endif
@@ -49,7 +50,7 @@ void main()
 #else
 void main()
 {
-  float alpha = min(MAX_ALPHA, paint.a * exp(-0.5 * dot(offset.xy, offset.xy)));
+  float alpha = alpha_of(paint.a * exp(-0.5 * dot(offset.xy, offset.xy)), fade);
 #  if RINGS
   if (paint.a < 0.0) {
     float radius = max(length(offset.xy), 1e-6);
@@ -57,7 +58,7 @@ void main()
     alpha = -paint.a * (1.0 - pixels_from_ring);
   }
 #  endif
-  if (alpha < MIN_ALPHA) {
+  if (alpha <= 0.0) {
     discard;
   }
 #  if WALLED

@@ -144,6 +144,23 @@ def test_a_view_far_over_budget_draws_fewer_pixels_and_keeps_its_walls(coarsenes
     assert reference.psnr(picture, api.render(*CAMERA, depth=depth), is_off_the_edge) > 32
 
 
+@pytest.mark.parametrize("coarseness", [2.9, 5, 8])
+def test_a_wire_stays_whole_and_thin_in_fewer_pixels(coarseness):
+    add_splats(random_splats(3000, 0, size=0.2))
+    depth, columns = np.full(SIZE[::-1], np.inf, np.float32), np.arange(70, 130)
+    depth[columns // 3 + 40, columns] = depth[50:100, 97] = 0.5
+    np.testing.assert_allclose(picture_at(coarseness, depth)[40:110, 60:140, 3], depth[40:110, 60:140] > 1, atol=0.25)
+
+
+@pytest.mark.parametrize("raster", ["QUADS", "TILES"])
+def test_a_large_splat_has_no_edge_in_a_moving_view(raster):
+    splat = random_splats(1, 0)
+    splat.position[:], splat.scale[:], splat.opacity[:] = 0, 0.6, 0.5
+    add_splats(splat)
+    alpha = api.render(*CAMERA, moving=True, raster=raster)[..., 3]
+    assert not alpha[0, 0] and max(np.abs(np.diff(alpha, axis=axis)).max() for axis in (0, 1)) < 0.015
+
+
 def test_specks_cover_as_much_in_fewer_pixels():
     add_splats(random_splats(150, 0, size=0.0001))
     assert picture_at(8)[..., 3].sum() == pytest.approx(picture_at(2)[..., 3].sum(), rel=0.1)

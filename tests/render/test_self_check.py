@@ -112,7 +112,7 @@ def test_quads_draw_everything_where_skipping_fails(splats, rewrite, change):
     [
         ("store/merge.glsl", "colour *= share;", "colour *= 0.0;"),
         ("store/merge.glsl", "sh[word] *= share;", "sh[word] *= 0.0;"),
-        ("canvas/enlarge.glsl", "uv * vec2", "0.5 * uv * vec2"),
+        ("canvas/enlarge.glsl", "= uv * vec2", "= 0.5 * uv * vec2"),
     ],
     ids=lambda change: change[2],
 )
@@ -187,7 +187,7 @@ def test_a_broken_probe_refuses_no_memory(splats, rewrite):
         ("project/project.glsl", "pack_colour(footprint.colour)", "0u"),
         ("project/project.glsl", "#if IN_FILE_ORDER", "#if 0"),
         ("project/footprint.glsl", "return vec3(slopes,", "return vec3(-slopes,"),
-        ("canvas/unproject.glsl", "stored < nothing", "false"),
+        ("canvas/unproject.glsl", "stored < nothing ?", "false ?"),
     ],
     ids=lambda change: change[2],
 )

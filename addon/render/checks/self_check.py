@@ -27,7 +27,7 @@ from . import known_scene
 from .known_scene import CAMERA, SIZE
 
 _TOLERANCE = 3 / 255  # for rounding, which differs from GPU to GPU
-_MERGED_TOLERANCE = 12 / 255
+_MERGED_TOLERANCE, _SHRUNK_TOLERANCE = 12 / 255, 24 / 255  # both blur a little across the blocks
 _FLAT_CAMERA = Camera(np.eye(4), np.diag([2 / SIZE[0], 2 / SIZE[1], -0.1, 1]), SIZE)  # a unit is a pixel
 
 
@@ -99,8 +99,10 @@ def _merges(device: Device, route: Route) -> bool:
     before = device.counts["seen splats"]
     frame.groups[0].upload.build_levels()
     merged, count = _drawn(device, frame, route, MOVING), device.counts["seen splats"] - before
-    changes = np.array([known_scene.block_means(each - whole) / 255 for each in (merged, shrunk)])
-    return count < len(specks) / 2 and _is_close(changes, 0, _MERGED_TOLERANCE)
+    changes = (merged - whole, _MERGED_TOLERANCE), (shrunk - whole, _SHRUNK_TOLERANCE)
+    return count < len(specks) / 2 and all(
+        _is_close(known_scene.block_means(one) / 255, 0, most) for one, most in changes
+    )
 
 
 def _patches(device: Device) -> bool:

@@ -1,11 +1,9 @@
 """The picture while it is drawn in slices from near to far, and what its nearer slices hide."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-from ..device.programs import Program, drawing_to, raster_state
+from ..device.programs import Program
 from ..device.state import Device
 from ..device.textures import Texture
 from . import walls
@@ -30,7 +28,6 @@ _HORIZON = Program(
 _WIDEN = Program(
     "canvas/widen", group_size=64, defines=DEFINES, samplers={"horizon": "FLOAT_2D"}, images={"horizons": "RG32F"}
 )
-_ENLARGE = Program("canvas/enlarge", samplers={"smaller": "FLOAT_2D"})
 
 
 class Canvas:
@@ -42,17 +39,13 @@ class Canvas:
         self._others: dict[str, Texture] = {}
         self._smaller: Canvas | None = None
 
-    @contextmanager
-    def shrunk(self, factor: float) -> Iterator["Canvas"]:
-        """A canvas with fewer pixels, whose picture is then stretched over this one."""
+    def shrunk(self, factor: float) -> "Canvas":
+        """One with fewer pixels, or itself."""
         if (size := (math.ceil(self.size[0] / factor), math.ceil(self.size[1] / factor))) == self.size:
-            yield self
-            return
+            return self
         if not self._smaller or self._smaller.size != size:
             self._smaller = Canvas(self.device, size, self.format)
-        yield self._smaller
-        with drawing_to(self.front), raster_state():
-            _ENLARGE.draw(self.device, smaller=self._smaller.front)
+        return self._smaller
 
     def other(self, name: str, format: str, size: tuple[int, int] | None = None) -> Texture:
         if name not in self._others:

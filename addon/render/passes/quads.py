@@ -28,7 +28,7 @@ _PROGRAMS = {
         defines={"QUADS": _QUADS, "RINGS": int(rings), "WALLED": int(walled), **tickets.DEFINES, **canvas.DEFINES},
         # In deviations; the view depth there; and, if it may meet a wall, one over that depth's deviation.
         smooth={"offset": "VEC4"},
-        flat={"paint": "VEC4"} | ({"per_pixel": "VEC2"} if rings else {}),
+        flat={"paint": "VEC4", "fade": "VEC2"} | ({"per_pixel": "VEC2"} if rings else {}),
     )
     for rings, walled in [(False, False), (False, True), (True, True)]
 }

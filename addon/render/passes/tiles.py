@@ -54,7 +54,7 @@ _BLEND = {
         defines=_DEFINES
         | {"WALLED": int(walled), "STRETCH": STRETCH, "STRETCH_COLUMNS": _STRETCH_COLUMNS, "HANDS": _HANDS},
         constants=walls.CONSTANTS
-        | {"bin_box": "VEC4", "size": "VEC2", "opaque": "FLOAT"}
+        | {"bin_box": "VEC4", "size": "VEC2", "opaque": "FLOAT", "fringe": "FLOAT"}
         | dict.fromkeys(["hand_size", "has_front", "is_stretch"], "INT"),
         samplers=(order.SAMPLERS | walls.SAMPLERS if walled else project.SAMPLERS)
         | _SORTED

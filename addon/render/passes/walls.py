@@ -43,5 +43,9 @@ class Walls(NamedTuple):
             )
         return cls(depths, rectangle)
 
+    @property
+    def box(self) -> tuple[int, ...]:
+        return *self.rectangle.origin, *self.rectangle.size
+
     def uniforms(self) -> dict[str, Any]:
-        return {"walls": self.depths, "wall_box": (*self.rectangle.origin, *self.rectangle.size)}
+        return {"walls": self.depths, "wall_box": self.box}
