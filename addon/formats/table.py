@@ -12,6 +12,8 @@ class Writer(NamedTuple):
     module: str
     ending: str
     up: Vector | None  # None where the header states it
+    holds_columns: bool = False
+    holds_comments: bool = True
 
 
 class Format(NamedTuple):
@@ -29,10 +31,12 @@ FORMATS = (
         (".ply",),
         (
             Writer("Compressed PLY", "compressed_ply.writer", ".compressed.ply", (0.0, -1.0, 0.0)),
-            Writer("PLY", "ply.writer", ".ply", None),
+            Writer("PLY", "ply.writer", ".ply", None, holds_columns=True),
         ),
     ),
-    Format("SPZ", "spz.reader", (".spz",), (Writer("SPZ", "spz.writer", ".spz", (0.0, 1.0, 0.0)),)),
+    Format(
+        "SPZ", "spz.reader", (".spz",), (Writer("SPZ", "spz.writer", ".spz", (0.0, 1.0, 0.0), holds_comments=False),)
+    ),
     Format("glTF", "gltf.reader", (".glb", ".gltf"), (Writer("GLB", "gltf.writer", ".glb", (0.0, 1.0, 0.0)),)),
     Format("USD", "usd.reader", (".usd", ".usda", ".usdc", ".usdz")),
     Format("SOG", "sog.reader", (".sog", ".json")),

@@ -2,10 +2,15 @@
 
 import os
 import secrets
-import shutil
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from ..core.capture import Capture
+from .common import permissions
+from .common.columns import ANTIALIASED_COLUMN, listed
+from .common.commented import comments_of
 from .common.errors import SplatFileError, plain_errors
 from .common.progress import Progress, no_progress
 from .table import WRITERS, Writer, load
@@ -18,20 +23,40 @@ def writer_for(path: Path) -> Writer:
     raise SplatFileError(f"its name must end in one of {', '.join(writer.ending for writer in WRITERS)}")
 
 
+def _held_by(writer: Writer, capture: Capture) -> tuple[Capture, list[str]]:
+    """The capture without what the format has no place for, and notes on that."""
+    notes = []
+    if comments_of(capture) and not writer.holds_comments:
+        notes.append(f"dropped the comments, with any credit or licence, which {writer.name} cannot hold")
+    if writer.holds_columns:
+        return capture, notes
+    columns, count = dict(capture.splats.extras), len(capture.splats)
+    marked = int(np.count_nonzero(columns.pop(ANTIALIASED_COLUMN, 0)))
+    if 0 < marked < count and not capture.antialiased:
+        notes.append(f"only some of the splats are antialiased, and {writer.name} has one flag: use PLY")
+    if columns:
+        notes.append(f"dropped the extra columns {listed(columns)}, which only an uncompressed PLY holds")
+    plain = replace(capture.splats, extras={})
+    return replace(capture, splats=plain, antialiased=capture.antialiased or 2 * marked > count), notes
+
+
 def write(path: Path, capture: Capture, progress: Progress = no_progress) -> list[str]:
     """Writes finite splats that are already in the format's axes. Returns notes on what it could not hold."""
-    module = load(writer_for(path).module)
+    writer = writer_for(path)
+    capture, notes = _held_by(writer, capture)
     target = path.resolve()  # a link keeps pointing at the new file
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
     with plain_errors("write"):
+        if target.is_file() and permissions.is_read_only(target):  # a rename would replace it all the same
+            raise SplatFileError("it is read-only")
         stream = draft.open("xb")
         try:
             with stream:
-                notes = module.write(stream, capture, progress)
+                if target.is_file():  # first, so that a private file's content is never open to others
+                    permissions.inherit(target, draft)
+                notes += load(writer.module).write(stream, capture, progress)
                 stream.flush()
                 os.fsync(stream.fileno())
-            if target.is_file():
-                shutil.copymode(target, draft)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

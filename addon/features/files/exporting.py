@@ -1,23 +1,31 @@
 """Merges objects and their instances into one capture, as they are shown."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import bpy
 import numpy as np
 
+from ... import formats
 from ...core.appearance import Appearance
 from ...core.baking import bake
 from ...core.capture import Capture, Vector
 from ...core.quaternions import normalise
 from ...core.splats import Splats, blocks
-from ...core.transforms import upright
-from ...data import datablock
+from ...core.transforms import is_identity, upright
+from ...data import datablock, extras
 from ...data.datablock import SplatDataError
-from ...scene.placement import Placement
+from ...scene.placement import GeometryKey, Placement
 from ...scene.snapshot import Snapshot
 
 _USUAL_UP = (0.0, -1.0, 0.0)
+_NORMAL = ("nx", "ny", "nz")
+
+
+class _Source(NamedTuple):
+    splats: Splats
+    comments: list[str]
+    invalid: int  # how many rows were left out
 
 
 class _Copy(NamedTuple):
@@ -38,16 +46,50 @@ def _drawable(splats: Splats) -> Splats:
     return splats if finite.all() else splats[finite]
 
 
-def _copies(snapshot: Snapshot, placements: Sequence[Placement]) -> Iterator[_Copy]:
+def _source(obj: bpy.types.Object, maker: bpy.types.Object) -> _Source:
+    splats, originals = datablock.read_object(obj), extras.originals_of(maker)
+    splats.extras = extras.read(obj, originals)
+    drawable = _drawable(splats)
+    comments = _distinct(map(extras.comments_of, originals or [obj.data]))
+    return _Source(drawable, comments, len(splats) - len(drawable))
+
+
+def _sources(snapshot: Snapshot, placements: Sequence[Placement]) -> dict[GeometryKey, _Source]:
     read = {}
-    for each, source in snapshot.sources(placements):
+    for each, obj in snapshot.sources(placements):
         try:
-            read[each.key] = _drawable(datablock.read_object(source))
+            read[each.key] = _source(obj, each.maker)
         except SplatDataError as error:
             raise SplatDataError(f"{each.maker.name} cannot be read, because {error}") from None
+    return read
+
+
+def _distinct(texts: Iterable[list[str]]) -> list[str]:
+    """The lines of each text that no earlier one has. A text may repeat its own."""
+    lines: list[str] = []
+    for text in texts:
+        earlier = set(lines)
+        lines += [line for line in text if line not in earlier]
+    return lines
+
+
+def _turn_normals(splats: Splats, linear: np.ndarray) -> None:
+    """In place, keeping their lengths. No other extra column is known to be a direction."""
+    columns = [splats.extras[name] for name in _NORMAL if name in splats.extras]
+    if len(columns) < 3 or any(column.dtype.kind != "f" for column in columns) or is_identity(linear):
+        return
+    normals = np.array(columns, np.float64)
+    with np.errstate(all="ignore"):
+        turned = np.linalg.pinv(linear).T @ normals
+        turned *= np.linalg.norm(normals, axis=0) / np.maximum(np.linalg.norm(turned, axis=0), 1e-300)
+    for column, values in zip(columns, turned, strict=True):
+        column[:] = values
+
+
+def _copies(sources: Mapping[GeometryKey, _Source], placements: Sequence[Placement]) -> Iterator[_Copy]:
     for each in placements:
         for index, matrix in enumerate(each.matrices):
-            splats, appearance = read[each.key], each.appearance(index)
+            splats, appearance = sources[each.key].splats, each.appearance(index)
             keep = appearance.kept(splats.position) if len(appearance.crops) else None
             if total := len(splats) if keep is None else int(keep.sum()):
                 yield _Copy(splats, keep, total, matrix, appearance, each.facts)
@@ -56,7 +98,8 @@ def _copies(snapshot: Snapshot, placements: Sequence[Placement]) -> Iterator[_Co
 def merged(snapshot: Snapshot, objects: Collection[bpy.types.Object], up: Vector | None) -> Capture:
     """In axes where `up` is world +Z. With None, that is the up axis of the PLY files they all came from."""
     placements = [each for each in snapshot.placements if each.owner in objects]
-    if not (copies := list(_copies(snapshot, placements))):
+    sources = _sources(snapshot, placements)
+    if not (copies := list(_copies(sources, placements))):
         raise SplatDataError("there are no splats among the chosen objects")
     ups = {copy.facts.ply_up for copy in copies}
     up = up or (ups.pop() if len(ups) == 1 else _USUAL_UP)
@@ -74,9 +117,9 @@ def merged(snapshot: Snapshot, objects: Collection[bpy.types.Object], up: Vector
             notes.append("the survey coordinates are those of one of several sites")
 
     total = sum(copy.total for copy in copies)
-    antialiased = sum(copy.total for copy in copies if copy.facts.antialiased)
-    if 0 < antialiased < total:
-        notes.append("only some of the captures are antialiased, and a file has one flag")
+    antialiased = all(copy.facts.antialiased for copy in copies)
+    if invalid := sum(source.invalid for source in sources.values()):
+        notes.append(f"left out {invalid:,} splat{'s' * (invalid != 1)} with an invalid number")
 
     is_single = len(copies) == 1 and copies[0].keep is None
     whole = copies[0].splats if is_single else Splats.empty(total, max(copy.splats.degree for copy in copies))
@@ -87,4 +130,8 @@ def merged(snapshot: Snapshot, objects: Collection[bpy.types.Object], up: Vector
             whole[rows] = copy.splats if copy.keep is None else copy.splats[copy.keep]
         copy.appearance.bake(whole[rows])
         bake(whole[rows], to_file @ copy.matrix, copy.facts.stretch)
-    return Capture(whole, up, 2 * antialiased > total, (offset[0], offset[1], offset[2]), notes)
+        _turn_normals(whole[rows], (to_file @ copy.matrix)[:3, :3])
+        if copy.facts.antialiased and not antialiased:
+            whole.extras.setdefault(formats.ANTIALIASED_COLUMN, np.zeros(total, bool))[rows] = True
+    comments = _distinct(source.comments for source in sources.values())
+    return formats.CommentedCapture(whole, up, antialiased, (offset[0], offset[1], offset[2]), notes, comments)

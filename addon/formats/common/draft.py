@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.capture import Capture, Vector
 from ...core.splats import Splats, blocks
+from .commented import CommentedCapture, single_lines
 from .errors import SplatFileError
 from .limits import allocate
 from .progress import in_parallel
@@ -20,6 +21,7 @@ class Draft:
         self.up, self.antialiased = up, antialiased
         self.usable = np.ones(count, bool)
         self.notes: list[str] = []
+        self.comments: list[str] = []
         self.offset = Capture.offset  # what the file's writer has already taken off
         self.filler: list[slice] = []  # transparent rows here are dropped without a note
         self._is_screened = False
@@ -75,7 +77,8 @@ class Draft:
             f"dropped {dropped:,} splat{'s' * (dropped != 1)} with an invalid number or a zero rotation": dropped,
         }
         self.notes += [note for note, applies in notes.items() if applies]
-        return Capture(_only(splats, usable), self.up, self.antialiased, (x, y, z), list(dict.fromkeys(self.notes)))
+        distinct, comments = list(dict.fromkeys(self.notes)), single_lines(self.comments)
+        return CommentedCapture(_only(splats, usable), self.up, self.antialiased, (x, y, z), distinct, comments)
 
     def _shift(self, offset: Vector) -> None:
         self.splats.position -= np.array(offset)

@@ -8,7 +8,8 @@ from ...core.capture import Capture, Vector
 from ..common.draft import Draft
 from ..common.errors import SplatFileError
 from ..common.progress import Progress, no_progress, stage
-from ..ply.comments import Comments
+from ..ply.comments import Comments, carried
+from ..ply.extra_columns import ExtraColumns
 from ..ply.header import Header
 from ..ply.properties import Bands, require
 from ..ply.rows import check_length, visit_rows
@@ -19,7 +20,9 @@ def read(path: Path, header: Header, progress: Progress) -> Capture:
     check_length(path, header)
     bands, comments = _checked_bands(header), Comments(header.comments)
     draft = Draft(header.elements["vertex"].count, bands.degree, comments.up, comments.antialiased)
-    draft.notes, draft.offset, draft.filler = bands.notes, comments.offset, comments.filler
+    extras = ExtraColumns(header, bits.WORDS, ("chunk", "vertex", "sh"))
+    draft.notes, draft.offset, draft.filler = bands.notes + extras.notes, comments.offset, comments.filler
+    draft.comments = carried(header.comments + header.object_info)
     splats, ranges = draft.splats, _read_ranges(path, header)
 
     def store_bands(rows: slice, values: np.ndarray) -> None:
@@ -28,6 +31,7 @@ def read(path: Path, header: Header, progress: Progress) -> Capture:
 
     def store(rows: slice, values: np.ndarray) -> None:
         bits.unpack(values, ranges[np.arange(rows.start, rows.stop) // bits.CHUNK_SIZE], splats[rows])
+        extras.copy(rows, values)
         draft.screen(rows)
 
     def place(offset: Vector) -> None:
@@ -36,6 +40,7 @@ def read(path: Path, header: Header, progress: Progress) -> Capture:
         if bands.degree:
             visit_rows(path, header, "sh", store_bands, stage(progress, 0, 0.5))
         visit_rows(path, header, "vertex", store, stage(progress, 0.5 if bands.degree else 0, 1))
+        splats.extras = extras.gathered()
 
     return draft.finish(place, landmarks=ranges[:, 0].reshape(-1, 3))
 

@@ -7,6 +7,7 @@ import numpy as np
 from ...core.sh import dc_from_colour
 from ...core.splats import MAX_DEGREE, Splats, blocks
 from ..common.activation import activate_opacity, activate_scale, normalise_rotation
+from ..common.columns import listed
 from ..common.errors import TRUNCATED, SplatFileError
 from ..common.limits import allocate
 from ..common.progress import Progress, no_progress
@@ -96,6 +97,8 @@ class Primitive:
         if "OPACITY" in indices or "COLOR_0" not in indices:
             types["OPACITY"] = ("SCALAR",)
         self._accessors = {name: Accessor(document, member(indices, name, int), types[name]) for name in types}
+        if unused := [name for name in indices if name not in types and name != "COLOR_0"]:
+            self.notes.append(f"left out {listed(unused)}")
         for name in {"COLOR_0", "OPACITY", "ROTATION"} & types.keys():
             self._accessors[name].is_normalised = True  # some writers leave that out
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...core.capture import Capture, Vector
 from ...core.transforms import moved, thinned
+from ..common.columns import ANTIALIASED_COLUMN
 from ..common.draft import Draft
 from ..common.progress import Progress, stage
 from ..common.survey import SAMPLE_SIZE, bake_recentred, survey_offset
@@ -27,14 +28,16 @@ def recognises(path: Path, opening: bytes) -> bool:
 
 
 def read(path: Path, progress: Progress) -> Capture:
-    placed, notes = placements(Document(path))
+    document = Document(path)
+    placed, notes = placements(document)
     primitives = [placement.primitive for placement in placed]
     starts = [0, *accumulate(primitive.count for primitive in primitives)]
     ranges = [slice(start, stop) for start, stop in pairwise(starts)]
     count = starts[-1]
-    # One flag serves the whole capture, so it goes with most of the splats.
-    antialiased = 2 * sum(primitive.count for primitive in primitives if primitive.antialiased) > count
-    draft = Draft(count, max((primitive.degree for primitive in primitives), default=0), (0.0, 1.0, 0.0), antialiased)
+    flags = [primitive.antialiased for primitive in primitives]
+    draft = Draft(count, max((primitive.degree for primitive in primitives), default=0), (0.0, 1.0, 0.0), all(flags))
+    if isinstance(credit := document.root["asset"].get("copyright"), str):
+        draft.comments = credit.splitlines()
 
     parts = [draft.splats[rows] for rows in ranges]
     samples = []
@@ -54,6 +57,8 @@ def read(path: Path, progress: Progress) -> Capture:
                 draft.screen(rows)
             progress(0.7 + 0.3 * rows.stop / count)
 
+    if any(flags) and not all(flags):
+        draft.splats.extras[ANTIALIASED_COLUMN] = np.repeat(flags, np.diff(starts))
     sample = np.concatenate(samples)
     return draft.finish(place, sample, _survey_translation(placed, sample))
 

@@ -11,6 +11,7 @@ from ...core.capture import Capture
 from ...core.sh import DC
 from ...core.splats import Splats, blocks
 from ...core.transforms import bounding_box
+from ..common.commented import comments_of
 from ..common.errors import SplatFileError
 from ..common.progress import Progress
 from .accessors import FLOAT, UNSIGNED_BYTE, WIDTHS
@@ -104,8 +105,11 @@ def _description(capture: Capture, examples: dict[str, np.ndarray]) -> Json:
     node: Json = {"mesh": 0}
     if any(capture.offset):
         node["translation"] = [float(part) for part in capture.offset]
+    asset = {"version": "2.0", "generator": "Splat Layout"}
+    if comments := comments_of(capture):
+        asset["copyright"] = "\n".join(comments)
     return {
-        "asset": {"version": "2.0", "generator": "Splat Layout"},
+        "asset": asset,
         "extensionsUsed": [EXTENSION],
         "scene": 0,
         "scenes": [{"nodes": [0]}],

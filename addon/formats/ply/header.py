@@ -2,16 +2,20 @@
 
 import io
 import re
+import string
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import quote, unquote
 
 import numpy as np
 from plyfile import PlyData, PlyElement, PlyListProperty, PlyParseError, PlyProperty
 
 from ..common.errors import TRUNCATED, SplatFileError
 from ..common.limits import MAX_HEADER_BYTES
+
+_PLAIN = " \t" + string.punctuation.replace("%", "")  # plyfile takes only ASCII, so it sees all else quoted
 
 
 class Element:
@@ -21,7 +25,7 @@ class Element:
 
     def scalars(self, byte_order: str = "=") -> np.dtype:
         """The type of a row without its lists."""
-        return np.dtype([(prop.name, prop.dtype(byte_order)) for prop in self.properties if not is_list(prop)])
+        return np.dtype([(unquote(prop.name), prop.dtype(byte_order)) for prop in self.properties if not is_list(prop)])
 
 
 class Header(NamedTuple):
@@ -30,6 +34,7 @@ class Header(NamedTuple):
     byte_order: str
     comments: list[str]
     size: int  # in bytes
+    object_info: list[str]
 
     def before(self, name: str) -> list[Element]:
         return list(takewhile(lambda element: element.name != name, self.elements.values()))
@@ -41,8 +46,8 @@ def read_header(path: Path) -> Header:
     end = re.search(rb"\n[ \t]*end_header[ \t]*\r?\n", opening)
     if not end:
         raise SplatFileError(TRUNCATED if len(opening) < MAX_HEADER_BYTES else "its header has no end")
-    # plyfile takes only ASCII, one kind of line end, no blank line, and obj_info only ahead of the elements.
-    lines = [line.strip() for line in opening[: end.end()].decode("ascii", "backslashreplace").split("\n")]
+    # plyfile takes only one kind of line end, no blank line, and obj_info only ahead of the elements.
+    lines = [_decoded(line.strip()) for line in opening[: end.end()].split(b"\n")]
     structure, counts = "", []
     for line in lines:
         match line.split():
@@ -51,7 +56,7 @@ def read_header(path: Path) -> Header:
                     counts.append(int(count))
                     line = f"element {name} 0"
         if line and not line.startswith(("comment", "obj_info")):
-            structure += line + "\n"
+            structure += quote(line, _PLAIN) + "\n"
     try:
         parsed = PlyData.read(io.BytesIO(structure.encode()), mmap=False)
     except (PlyParseError, ValueError) as error:
@@ -59,8 +64,18 @@ def read_header(path: Path) -> Header:
     elements = {element.name: Element(element, count) for element, count in zip(parsed, counts, strict=False)}
     if any(element.count < 0 for element in elements.values()):
         raise SplatFileError("its header is damaged (a count is negative)")
-    comments = [line.removeprefix("comment") for line in lines if line.startswith("comment")]
-    return Header(elements, parsed.text, parsed.byte_order, comments, end.end())
+    comments, object_info = (
+        [line.removeprefix(keyword) for line in lines if line.startswith(keyword)]
+        for keyword in ("comment", "obj_info")
+    )
+    return Header(elements, parsed.text, parsed.byte_order, comments, end.end(), object_info)
+
+
+def _decoded(line: bytes) -> str:
+    try:
+        return line.decode()
+    except UnicodeDecodeError:
+        return line.decode("latin-1")
 
 
 def is_list(prop: PlyProperty) -> bool:
@@ -69,8 +84,12 @@ def is_list(prop: PlyProperty) -> bool:
 
 def header_bytes(elements: dict[str, tuple[np.dtype, int]], comments: list[str]) -> bytes:
     """The header of a little-endian file, from each element's row type and count."""
-    described = [
-        PlyElement.describe(np.broadcast_to(np.zeros((), types), count), name)
-        for name, (types, count) in elements.items()
-    ]
-    return (PlyData(described, byte_order="<", comments=comments).header + "\n").encode("ascii")
+    described = []
+    for name, (types, count) in elements.items():
+        quoted = np.dtype([(quote(field, _PLAIN), types[field]) for field in types.names or ()])
+        described.append(PlyElement.describe(np.broadcast_to(np.zeros((), quoted), count), name))
+    text = PlyData(described, byte_order="<", comments=[quote(line, _PLAIN) for line in comments]).header
+    header = (unquote(text) + "\n").encode()
+    if len(header) > MAX_HEADER_BYTES:
+        raise SplatFileError("its comments and columns are too many for a header of 1 MiB")
+    return header

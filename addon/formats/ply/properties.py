@@ -10,6 +10,7 @@ from ...core.splats import MAX_DEGREE, Splats
 from ..common.errors import SplatFileError
 
 POSITION = ("x", "y", "z")
+NORMAL = ("nx", "ny", "nz")
 RGB = ("red", "green", "blue")
 
 
@@ -50,7 +51,9 @@ class Layout:
         self.opacity = "opacity_linear" if self.is_opacity_linear else "opacity"
         self.colour = RGB if self.is_rgb else numbered("f_dc", 3)
         self.bands = Bands(names)
-        require(names, POSITION, self.scale, self.rotation, (self.opacity,), self.colour, self.bands.names)
+        groups = POSITION, self.scale, self.rotation, (self.opacity,), self.colour, self.bands.names
+        require(names, *groups)
+        self.names = {name for group in groups for name in group}
         colour_type = types[self.colour[0]]
         self.white = 1 if colour_type.kind == "f" else 65535 if colour_type.name == "uint16" else 255
 

@@ -13,7 +13,8 @@ from ..common.errors import SplatFileError
 from ..common.progress import Progress, in_parallel, stage
 from ..compressed_ply import reader as compressed_ply
 from .binary import has_uncounted_rows
-from .comments import Comments
+from .comments import Comments, carried
+from .extra_columns import ExtraColumns
 from .header import read_header
 from .properties import POSITION, Layout
 from .rows import check_length, visit_rows
@@ -36,10 +37,13 @@ def read(path: Path, progress: Progress) -> Capture:
         raise SplatFileError("it holds more splats than its header says")
 
     draft = Draft(vertex.count, layout.bands.degree, comments.up, comments.antialiased)
-    splats, draft.notes, draft.offset = draft.splats, layout.notes, comments.offset
+    extras = ExtraColumns(header, layout.names)
+    splats, draft.notes, draft.offset = draft.splats, layout.notes + extras.notes, comments.offset
+    draft.comments = carried(header.comments + header.object_info)
 
     def store(rows: slice, values: np.ndarray) -> None:
         layout.copy(values, splats[rows])
+        extras.copy(rows, values)
         normalise_rotation(splats.rotation[rows])
         draft.screen(rows)
 
@@ -59,6 +63,7 @@ def read(path: Path, progress: Progress) -> Capture:
     _activate(splats, layout, activated)
     if activated:
         draft.notes.append("scales and opacities already activated")
+    splats.extras = extras.gathered()
     return draft.finish(reread_positions, origin=comments.origin)
 
 

@@ -1,5 +1,6 @@
 """Writes the standard binary PLY, with its properties in the order of the original 3D Gaussian Splatting."""
 
+from collections.abc import Mapping
 from typing import BinaryIO
 
 import numpy as np
@@ -10,8 +11,9 @@ from ..common.activation import log_scale, logit
 from ..common.fixed_rows import BLOCK_ROWS
 from ..common.progress import Progress
 from .comments import NOT_ACTIVATED, ORIGIN, describing, stating
+from .extra_columns import as_properties
 from .header import header_bytes
-from .properties import POSITION, numbered
+from .properties import NORMAL, POSITION, numbered
 
 
 def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:
@@ -19,7 +21,7 @@ def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:
     per_channel = splats.sh.shape[1] - 1
     groups = {
         "position": POSITION,
-        "normal": ("nx", "ny", "nz"),  # always zero, but some viewers read by position and not by name
+        "normal": NORMAL,  # even if zero, since some viewers read by position and not by name
         "dc": numbered("f_dc", 3),
         "rest": numbered("f_rest", 3 * per_channel),
         "opacity": ("opacity",),
@@ -27,23 +29,43 @@ def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:
         "rotation": numbered("rot", 4),
     }
     kinds = dict.fromkeys(groups, "<f4") | {"position": "<f8" if is_survey else "<f4"}
-    properties = np.dtype([(name, kinds[group]) for group, names in groups.items() for name in names])
+    types = {name: np.dtype(kinds[group]) for group, names in groups.items() for name in names}
+    extras, notes = as_properties(splats.extras, types.keys() - NORMAL)
+    types |= {name: column.dtype for name, column in extras.items()}
+    properties = np.dtype(list(types.items()))
     comments = [*describing(capture), NOT_ACTIVATED]
     if is_survey:
         comments.append(stating(ORIGIN, capture.offset))
     stream.write(header_bytes({"vertex": (properties, len(splats))}, comments))
 
-    buffer = np.zeros(BLOCK_ROWS, [(group, kinds[group], (len(names),)) for group, names in groups.items()])
+    buffer = np.zeros(BLOCK_ROWS, properties)
+    del groups["normal"]  # filled only as extra columns
+    grouped = buffer.view(_grouped(properties, {group: names for group, names in groups.items() if names}))
     for rows in blocks(len(splats), BLOCK_ROWS):
         part = splats[rows]
-        values = buffer[: len(part)]
+        values = grouped[: len(part)]
         values["position"] = part.position + np.array(capture.offset, np.float64)
         values["dc"] = part.sh[:, 0]
-        for channel in range(3):
+        for channel in range(3) if per_channel else ():
             values["rest"][:, channel * per_channel : (channel + 1) * per_channel] = part.sh[:, 1:, channel]
         values["opacity"][:, 0] = logit(part.opacity)
         values["scale"] = log_scale(part.scale)
         values["rotation"] = part.rotation
-        stream.write(values.tobytes())
+        for name, column in extras.items():
+            buffer[name][: len(part)] = column[rows]
+        stream.write(buffer[: len(part)].tobytes())
         progress(rows.stop / len(splats))
-    return []
+    return notes
+
+
+def _grouped(properties: np.dtype, groups: dict[str, tuple[str, ...]]) -> np.dtype:
+    """The same row, with each run of properties as one field, which a single call fills."""
+    fields: Mapping[str, tuple] = properties.fields or {}
+    return np.dtype(
+        {
+            "names": list(groups),
+            "formats": [(properties[names[0]], (len(names),)) for names in groups.values()],
+            "offsets": [fields[names[0]][1] for names in groups.values()],
+            "itemsize": properties.itemsize,
+        }
+    )

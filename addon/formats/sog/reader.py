@@ -10,7 +10,7 @@ from ...core.capture import Capture, Vector
 from ..common.activation import FLAT_THICKNESS
 from ..common.draft import Draft
 from ..common.progress import Progress, stage
-from ..ply.comments import Comments
+from ..ply.comments import Comments, carried
 from .files import Files, Folder, open_bundle
 from .image_set import ImageSet
 from .levels import level_image_sets
@@ -44,8 +44,9 @@ def _read(files: Files, progress: Progress, level: int) -> Capture:
 def _decode(image_sets: list[ImageSet], meta: dict, progress: Progress) -> Capture:
     count = sum(image_set.count for image_set in image_sets)
     antialiased = meta.get("model") == "antialiased" or meta.get("antialias") is True
-    draft = Draft(count, max((image_set.degree for image_set in image_sets), default=0), _up(meta), antialiased)
-    splats = draft.splats
+    degree, comments = max((image_set.degree for image_set in image_sets), default=0), _comments(meta)
+    draft = Draft(count, degree, Comments(comments).up, antialiased)
+    splats, draft.comments, draft.offset = draft.splats, carried(comments), Comments(comments).offset
     ends = accumulate(image_set.count for image_set in image_sets)
     places = [(image_set, slice(end - image_set.count, end)) for image_set, end in zip(image_sets, ends, strict=True)]
     for image_set, rows in places:
@@ -65,8 +66,7 @@ def _decode(image_sets: list[ImageSet], meta: dict, progress: Progress) -> Captu
     return draft.finish(reread_positions)
 
 
-def _up(meta: dict) -> Vector:
+def _comments(meta: dict) -> list[str]:
     """SOG keeps the axes of the PLY that it was made from and, from version 3, that header's comments."""
     comments = meta.get("comments")
-    lines = map(str, comments) if isinstance(comments, list) else []
-    return Comments(lines).up
+    return list(map(str, comments)) if isinstance(comments, list) else []

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.splats import MAX_DEGREE, Splats
 from ..common.activation import activate_opacity, activate_scale, normalise_rotation
+from ..common.columns import listed
 from ..common.errors import SplatFileError
 
 COEFFICIENTS = "radiance:sphericalHarmonicsCoefficients"
@@ -26,6 +27,9 @@ class Field:
         self.rotation = self._per_splat("orientations", [0, 0, 0, 1])  # in memory, pxr keeps w last
         self.opacity = self._per_splat("opacities", 1)
         self.degree, self.sh = self._radiance()
+        names = [attribute.GetName() for attribute in prim.GetAuthoredAttributes()]
+        if primvars := [name for name in names if name.startswith("primvars:") and ":display" not in name]:
+            self.notes.append(f"left out {listed(primvars)}")
 
     def copy(self, rows: slice, splats: Splats) -> None:
         splats.position[:] = self.position[rows]

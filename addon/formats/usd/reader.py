@@ -18,11 +18,10 @@ from ..common.errors import SplatFileError
 from ..common.libraries import require
 from ..common.progress import Progress, in_parallel, stage
 from ..common.survey import SAMPLE_SIZE, bake_recentred
-from . import trial_read
 from .field import Field
+from .layers import DAMAGED, open_stage
 from .scene import FIELD_TYPE, first_time, placements
 
-DAMAGED = "it is cut short or damaged, or needs a newer USD than this Blender has"
 Placed = list[tuple[Field, np.ndarray]]
 
 
@@ -31,14 +30,12 @@ def recognises(_path: Path, opening: bytes) -> bool:
 
 
 def read(path: Path, progress: Progress) -> Capture:
-    library_folder = Path(require("pxr.Usd").__path__[0]).parents[1]
+    require("pxr.Usd")
     with _rightly_named(path.absolute()) as named:
-        if trial_read.fails(named, library_folder):
-            raise SplatFileError(DAMAGED)
         # While it lives, this takes pxr's warnings, which would fill the console.
         warnings = require("pxr.UsdUtils").CoalescingDiagnosticDelegate()
         try:
-            return _read_stage(require("pxr.Usd").Stage.Open(str(named)), progress)
+            return _read_stage(open_stage(named), progress)
         except SplatFileError as error:
             cause = str(error)
         except (RuntimeError, UnicodeError):  # pxr's errors, and instancers that contain themselves
@@ -84,7 +81,9 @@ def _read_stage(scene: Any, progress: Progress) -> Capture:
             "for other content, use File > Import > Universal Scene Description"
         )
     fields = {prim: Field(prim, time) for prim in dict.fromkeys(prim for prim, _ in found)}
-    capture = _merged([(fields[prim], matrix) for prim, matrix in found if fields[prim].count], progress)
+    credit = scene.GetRootLayer().customLayerData.get("copyright")
+    placed = [(fields[prim], matrix) for prim, matrix in found if fields[prim].count]
+    capture = _merged(placed, credit.splitlines() if isinstance(credit, str) else [], progress)
     capture.up = (0.0, 0.0, 1.0) if require("pxr.UsdGeom").GetStageUpAxis(scene) == "Z" else (0.0, 1.0, 0.0)
     capture.notes += dict.fromkeys(note for field in fields.values() for note in field.notes)
     if any(attribute.ValueMightBeTimeVarying() for prim in fields for attribute in prim.GetAuthoredAttributes()):
@@ -94,10 +93,11 @@ def _read_stage(scene: Any, progress: Progress) -> Capture:
     return capture
 
 
-def _merged(placed: Placed, progress: Progress) -> Capture:
+def _merged(placed: Placed, comments: list[str], progress: Progress) -> Capture:
     count = sum(field.count for field, _ in placed)
     draft = Draft(count, max((field.degree for field, _ in placed), default=0))
     draft.notes = [f"merged {len(placed):,} fields"] if len(placed) > 1 else []
+    draft.comments = comments
 
     def place(offset: Vector) -> None:
         start = 0

@@ -2,6 +2,7 @@
 
 # This file is also the script of that process, so it has no relative imports.
 import faulthandler
+import json
 import os
 import subprocess
 import sys
@@ -14,7 +15,7 @@ SECONDS, SECONDS_PER_BYTE = 5, 1e-6
 MEMORY, MEMORY_PER_BYTE = 512 << 20, 64
 
 
-def fails(path: Path, library_folder: Path) -> bool:
+def fails(layers: list[str], library_folder: Path) -> bool:
     """False too where no trial can run, so that such a system still reads sound files."""
     if not sys.executable:
         return False
@@ -25,9 +26,9 @@ def fails(path: Path, library_folder: Path) -> bool:
     }
     try:
         trial = subprocess.run(
-            [sys.executable, "-P", "-B", __file__, str(path)],
+            [sys.executable, "-P", "-B", __file__],
             env=environment,
-            stdin=subprocess.DEVNULL,
+            input=json.dumps(layers).encode(),
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
@@ -37,25 +38,14 @@ def fails(path: Path, library_folder: Path) -> bool:
     return trial.returncode != 0 and STARTED.encode() in trial.stdout
 
 
-def _read_every_value(root: str) -> None:
-    """Of the file, and of those that it refers to."""
+def _read_every_value(layers: list[str]) -> None:
+    """Of these files alone: those that they refer to are not yet known to be in the folder."""
     from pxr import Ar, Sdf
 
     print(STARTED, flush=True)
-    waiting = [root]
-    seen: set[str] = set()
-    while waiting:
-        name = waiting.pop()
-        resolved = str(Ar.GetResolver().Resolve(name))
-        # A missing file is for the stage to report.
-        if resolved in seen or (seen and not (resolved and Sdf.FileFormat.FindByExtension(name))):
-            continue
-        seen.add(resolved)
-        _allow(Path(Ar.SplitPackageRelativePathOuter(resolved)[0]).stat().st_size)
-        layer = Sdf.Layer.FindOrOpen(name)
-        Sdf.Layer.CreateAnonymous().TransferContent(layer)
-        waiting += [layer.ComputeAbsolutePath(other) for other in layer.GetCompositionAssetDependencies() if other]
-        del layer
+    for name in layers:
+        _allow(Path(Ar.SplitPackageRelativePathOuter(name)[0]).stat().st_size)
+        Sdf.Layer.CreateAnonymous().TransferContent(Sdf.Layer.FindOrOpen(name))
 
 
 def _allow(size: int) -> None:
@@ -71,4 +61,4 @@ def _allow(size: int) -> None:
 
 
 if __name__ == "__main__":
-    _read_every_value(sys.argv[1])
+    _read_every_value(json.load(sys.stdin))

@@ -4,7 +4,19 @@ from mathutils import Euler
 from plyfile import PlyData, PlyElement
 
 from support import reference
-from support.blender import CAMERA, Matrix, add_splats, api, assert_shows, bpy, import_file, module, select, snapshot
+from support.blender import (
+    CAMERA,
+    Matrix,
+    add_splats,
+    api,
+    assert_same_picture,
+    assert_shows,
+    bpy,
+    import_file,
+    module,
+    select,
+    snapshot,
+)
 from support.nodes import instance_on
 from support.scenes import ply_columns, random_splats, write_ply
 
@@ -45,6 +57,19 @@ def test_importing_an_export_puts_everything_back(tmp_path, ending):
     else:  # these keep 4 to 8 bits of most values
         expected = reference.render([reference.Placed(SPLATS, TURNED), reference.Placed(low, MIRRORED)], *CAMERA)
         assert reference.psnr(api.render(*CAMERA), expected) > 38
+
+
+@pytest.mark.parametrize("antialiased", [False, True])
+@pytest.mark.parametrize(("size", "opacity", "stored"), [(0.5, 0.5, 1), (2.5, 1, 1), (0.5, 0.5, 3), (1, 4, 3)])
+def test_an_export_looks_like_the_viewport(tmp_path, size, opacity, stored, antialiased):
+    splats = random_splats(300)
+    splats.opacity *= stored  # an edit can take it above 1
+    obj = add_splats(splats, TURNED)
+    obj.splat_layout.size, obj.splat_layout.opacity, obj.data.splat_layout.antialiased = size, opacity, antialiased
+    shown = api.render(*CAMERA)
+    reimport(export(tmp_path / "a.ply"))
+    assert shown[..., 3].mean() > 0.005
+    assert_same_picture(api.render(*CAMERA), shown)
 
 
 def test_an_uneven_scale_is_baked_into_the_covariance(tmp_path):

@@ -192,3 +192,11 @@ def test_a_percent_encoded_sidecar_of_a_file_with_any_name(gltf, tmp_path):
 @pytest.mark.parametrize(("name", "key"), [("meta.json", "means"), ("lod-meta.json", "lodLevels"), ("a.gltf", "means")])
 def test_sog_is_not_taken_for_gltf(tmp_path, name, key):
     assert not reader.recognises(tmp_path / name, json.dumps({"asset": {"generator": "any"}, key: 1}).encode())
+
+
+def test_mixed_antialiasing_becomes_a_column_and_unknown_attributes_are_named(gltf, load):
+    gltf.primitive(random_splats(2, 0))["extras"] = {"antialiased": True}
+    gltf.primitive(random_splats(1, 0))["attributes"]["_LABEL"] = gltf.accessor(np.uint8([7]))
+    capture = load()
+    assert not capture.antialiased and capture.splats.extras["antialiased"].tolist() == [True, True, False]
+    assert capture.notes == ["left out 'LABEL'"]

@@ -185,3 +185,75 @@ class TestBadFiles:
 
         check()
         assert capfd.readouterr().err == ""
+
+
+def clips(entry):
+    settings = f'{entry}\nstring primPath = "/a"\ndouble2[] active = [(0, 0)]'
+    return prim("a", POINT, metadata=f"clips = {{\ndictionary default = {{\n{settings}\n}}\n}}")
+
+
+ARCS = {
+    "sublayer": lambda name: ("", f"subLayers = [@{name}@]"),
+    "reference": lambda name: (prim("a", metadata=f"references = @{name}@</a>"), ""),
+    "payload": lambda name: (prim("a", metadata=f"payload = @{name}@</a>"), ""),
+    "variant": lambda name: (prim("a", f'variantSet "v" = {{\n"x" (references = @{name}@</a>) {{\n}}\n}}'), ""),
+    "clip": lambda name: (clips(f"asset[] assetPaths = [@{name}@]"), ""),
+    "clip in a variant": lambda name: (
+        prim("p", 'variantSet "v" = {\n"x" {', clips(f"asset[] assetPaths = [@{name}@]"), "}\n}"),
+        "",
+    ),
+    "manifest": lambda name: (clips(f"asset manifestAssetPath = @{name}@"), ""),
+    "template": lambda name: (clips(f'string templateAssetPath = "{name.replace(".1.", ".#.")}"'), ""),
+}
+
+
+@needs_pxr
+class TestOtherFiles:
+    @pytest.fixture
+    def folder(self, tmp_path):
+        write(tmp_path / "private.1.usda", prim("a", FULL))
+        (tmp_path / "download" / "parts").mkdir(parents=True)
+        return tmp_path / "download"
+
+    def referring(self, path, name, arc="reference"):
+        content, metadata = ARCS[arc](name)
+        return write(path, content, metadata=metadata)
+
+    def assert_refused(self, path):
+        with pytest.raises(SplatFileError, match="outside its own folder"):
+            read(path)
+
+    @pytest.mark.parametrize("arc", ARCS)
+    def test_no_arc_leads_outside(self, folder, arc):
+        self.assert_refused(self.referring(folder / "a.usda", "../private.1.usda", arc))
+
+    @pytest.mark.parametrize("name", ["{outside}/private.1.usda", "private.1.usda", '`"../private.1.usda"`'])
+    def test_no_spelling_leads_outside(self, folder, monkeypatch, name):
+        monkeypatch.chdir(folder.parent)
+        self.assert_refused(self.referring(folder / "a.usda", name.format(outside=folder.parent.as_posix())))
+
+    @pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
+    @pytest.mark.parametrize("arc", ["reference", "template"])
+    def test_no_link_leads_outside(self, folder, arc):
+        (folder / "link.1.usda").symlink_to(folder.parent / "private.1.usda")
+        self.assert_refused(self.referring(folder / "a.usda", "./link.1.usda", arc))
+
+    def test_no_inner_file_leads_outside(self, folder):
+        self.referring(folder / "parts" / "b.usda", "../../private.1.usda")
+        self.assert_refused(self.referring(folder / "a.usda", "parts/b.usda"))
+
+    def test_no_package_leads_outside(self, folder):
+        from pxr import Sdf, Usd
+
+        inner = self.referring(folder / "b.usda", (folder.parent / "private.1.usda").as_posix())
+        with (getattr(Sdf, "ZipFileWriter", None) or Usd.ZipFileWriter).CreateNew(str(folder / "a.usdz")) as package:
+            package.AddFile(str(inner), "b.usda")
+        self.assert_refused(folder / "a.usdz")
+
+    def test_files_within_the_folder_are_read(self, folder):
+        write(folder / "c.usda", prim("a", FULL, "int[] primvars:label = [1, 2]"))
+        self.referring(folder / "parts" / "b.usda", "../c.usda")
+        credit = 'customLayerData = {string copyright = "Ann"}'
+        capture = read(write(folder / "a.usda", metadata=f"subLayers = [@parts/b.usda@]\n{credit}"))
+        assert_full(capture.splats)
+        assert (capture.comments, capture.notes) == (["Ann"], ["left out 'primvars:label'"])
