@@ -9,6 +9,7 @@ import bpy
 
 from ..features.common import command
 from . import job
+from .destination import Destination
 from .operators import REFUSALS, cause_of
 from .splat_layer import ShotError
 
@@ -45,7 +46,9 @@ def _render(options: argparse.Namespace) -> int:
         first, last = options.frames or (scene.frame_start, scene.frame_end)
         # In step with the whole range, so that the parts of a split job add up to it.
         first += (scene.frame_start - first) % scene.frame_step
-        job.run(scene, range(first, last + 1, scene.frame_step))
+        destination = Destination(scene)
+        job.run(scene, range(first, last + 1, scene.frame_step), destination)
+        print(destination.summary())
     except REFUSALS as error:
         print(f"Cannot render: {cause_of(error)}.", file=sys.stderr)
         return 1

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,8 +10,11 @@ import bpy
 
 from ..data import extension
 from ..features.surface import surface_mesh
+from ..formats.exr import has_library
+from ..scene.geometry_cache import GeometryCache
 from ..viewport import gpu_start
 from . import output, video
+from .destination import Destination, prepare
 from .frames import merged_frame
 from .overrides import changed
 from .splat_layer import ShotError, frame_size
@@ -69,50 +72,78 @@ def _prepared(scene: bpy.types.Scene) -> Iterator[Path]:
         yield Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="splat-render-")))
 
 
-def steps(scene: bpy.types.Scene, frames: Sequence[int] | None) -> Generator[Step, None, None]:
+def _check_output(destination: Destination, frames: Sequence[int] | None, folder: Path) -> None:
+    """Before the first frame, since the last may be hours away."""
+    scene = destination.scene
+    if scene.render.image_settings.file_format == "OPEN_EXR_MULTILAYER" and not has_library():
+        raise ShotError("multilayer EXR needs the Python library OpenImageIO, which this build of Blender lacks")
+    if frames is None:
+        paths = [destination.still()]
+    elif frames and scene.render.is_movie_format:
+        video.check(scene, folder)
+        paths = [destination.video(frames)]
+    else:
+        paths = [path for path in map(destination.frame, frames) if not destination.is_taken(path)]
+    prepare(file for path in paths for file in output.files_of(scene, path))
+
+
+def _saving(
+    scene: bpy.types.Scene, cache: GeometryCache, folder: Path, path: Path, step: Step
+) -> Generator[Step, None, None]:
+    with closing(merged_frame(scene, cache, folder)) as making:
+        try:
+            while True:
+                next(making)
+                yield step
+        except StopIteration as end:
+            merged = end.value
+    output.save(scene, merged, path)
+    output.keep(scene, merged)
+
+
+def steps(
+    scene: bpy.types.Scene, frames: Sequence[int] | None, destination: Destination | None = None
+) -> Generator[Step, None, None]:
     """Renders the frames, or with None a still. Closing it early keeps the finished frames."""
     _check(scene)
     gpu_start.start_gpu()
     extension.expose_bundled_libraries()
     cache = extension.session().drawing.uploads.fork()
-    is_video = frames is not None and scene.render.is_movie_format
-    if is_video:
-        video.check(scene)
-    before, finished = (scene.frame_current, scene.camera), []
-    subframe = scene.frame_subframe
+    destination = destination or Destination(scene)
     with _prepared(scene) as folder:
+        _check_output(destination, frames, folder)
+        if frames is None:
+            path = destination.still()
+            yield from _saving(scene, cache, folder, path, Step(scene.frame_current, 0, 1))
+            destination.saved.append(path)
+            return
+        is_video, current, subframe, camera = (
+            scene.render.is_movie_format,
+            scene.frame_current,
+            scene.frame_subframe,
+            scene.camera,
+        )
+        finished = [] if is_video else destination.saved
         try:
-            for done, frame in enumerate([scene.frame_current] if frames is None else frames):
-                if frames is None:
-                    path = output.still_path(scene)
-                else:
-                    path = folder / f"{done:07}.png" if is_video else Path(scene.render.frame_path(frame=frame))
-                    if path.exists() and not scene.render.use_overwrite:
-                        continue
-                    scene.frame_set(frame)
-                with closing(merged_frame(scene, cache, folder)) as making:
-                    try:
-                        while True:
-                            next(making)
-                            yield Step(frame, done, len(frames or [frame]))
-                    except StopIteration as end:
-                        merged = end.value
-                output.save(scene, merged, path)
-                output.keep(scene, merged)
-                finished.append(path)
+            for done, frame in enumerate(frames):
+                scene.frame_set(frame)  # first, since a path may name the frame's camera
+                path = folder / f"{done:07}.png" if is_video else destination.frame(frame)
+                with nullcontext(True) if is_video else destination.claimed(path) as is_ours:
+                    if is_ours:
+                        yield from _saving(scene, cache, folder, path, Step(frame, done, len(frames)))
+                        finished.append(path)
         finally:
-            if frames is not None:
-                scene.frame_set(before[0], subframe=subframe)
-                scene.camera = before[1]
-            if frames and is_video and finished:
-                with changed(scene, frame_start=frames[0], frame_end=frames[-1]):
-                    path = Path(scene.render.frame_path())
+            scene.frame_set(current, subframe=subframe)
+            scene.camera = camera
+            if is_video and finished:
+                path = destination.video(frames)
                 video.encode(scene, finished, frames[0], path)
+                destination.saved.append(path)
 
 
-def run(scene: bpy.types.Scene, frames: Sequence[int] | None) -> None:
+def run(scene: bpy.types.Scene, frames: Sequence[int] | None, destination: Destination | None = None) -> None:
     """Returns when all is done."""
-    with closing(steps(scene, frames)) as job:
+    with closing(steps(scene, frames, destination)) as job:
         for _ in job:
             if bpy.ops.render.render(scene=scene.name) != {"FINISHED"}:
                 raise ShotError("Blender's own render was cancelled")

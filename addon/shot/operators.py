@@ -10,6 +10,7 @@ from bpy.props import BoolProperty
 from ..formats import SplatFileError
 from ..viewport.regions import largest_viewport
 from . import guard, job, output
+from .destination import Destination
 from .splat_layer import ShotError
 
 # Blender's own operators and `save_render` raise RuntimeError.
@@ -39,10 +40,13 @@ class RenderSplats(bpy.types.Operator):
 
     animation: BoolProperty(name="Animation", description="Render the frame range", options={"SKIP_SAVE"})
     playblast: BoolProperty(
-        name="Playblast", description="Quickly, with the viewport's Solid look", options={"SKIP_SAVE"}
+        name="Playblast",
+        description="Quickly, with the viewport's Solid look, into a folder named playblast",
+        options={"SKIP_SAVE"},
     )
 
     def _begin(self, context: bpy.types.Context, stack: ExitStack) -> Sequence[int] | None:
+        self._destination = Destination(context.scene, self.playblast)
         if self.playblast:
             area = largest_viewport(context)
             stack.enter_context(job.viewport_look(context.scene, area.spaces.active.shading if area else None))
@@ -55,12 +59,14 @@ class RenderSplats(bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         try:
             with ExitStack() as stack:
-                job.run(context.scene, self._begin(context, stack))
+                frames = self._begin(context, stack)
+                job.run(context.scene, frames, self._destination)
         except REFUSALS as error:
             return self._refuse(error)
         if context.window and not bpy.app.background:
             bpy.ops.render.view_show("INVOKE_DEFAULT")
             _show_result(context)
+        self.report({"INFO"}, self._destination.summary())
         return {"FINISHED"}
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
@@ -77,7 +83,7 @@ class RenderSplats(bpy.types.Operator):
         bpy.app.handlers.render_cancel.append(note_cancel)
         self._stack.callback(bpy.app.handlers.render_cancel.remove, note_cancel)
         frames = self._begin(context, self._stack)
-        self._steps = self._stack.enter_context(closing(job.steps(context.scene, frames)))
+        self._steps = self._stack.enter_context(closing(job.steps(context.scene, frames, self._destination)))
         # Before the first render, which makes its own window the current one.
         manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -105,9 +111,9 @@ class RenderSplats(bpy.types.Operator):
             return self._refuse(error)
         _show_result(context)
         if self._cancels:
-            self.report({"WARNING"}, "Render stopped. The finished frames are saved.")
+            self.report({"WARNING"}, f"Render stopped. {self._destination.summary()}")
             return {"CANCELLED"}
-        self.report({"INFO"}, f"Rendered to {self._scene.render.filepath}")
+        self.report({"INFO"}, self._destination.summary())
         return {"FINISHED"}
 
 

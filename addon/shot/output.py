@@ -28,6 +28,12 @@ def still_path(scene: bpy.types.Scene) -> Path:
     return plain.with_name(plain.name.removesuffix(ending) + ending)
 
 
+def files_of(scene: bpy.types.Scene, path: Path) -> list[Path]:
+    """All that saving one frame writes: a plain EXR has the splats' colour and depth beside it."""
+    folders = ("splats", "splats_depth") if scene.render.image_settings.file_format == "OPEN_EXR" else ()
+    return [path, *(path.parent / folder / path.name for folder in folders)]
+
+
 def _fill(image: bpy.types.Image, picture: np.ndarray) -> None:
     image.pixels.foreach_set(np.ascontiguousarray(picture[::-1], np.float32).ravel())
 
@@ -62,11 +68,12 @@ def _save_linear(merged: Merged, path: Path, settings: bpy.types.Scene) -> None:
         return
     _save(merged.picture, path, settings, is_display=False)
     if image.file_format == "OPEN_EXR":
+        _, colour_path, depth_path = files_of(settings, path)
         image.color_mode = "RGBA"
-        _save(merged.splats, path.parent / "splats" / path.name, settings, is_display=False)
+        _save(merged.splats, colour_path, settings, is_display=False)
         set_format(settings, "OPEN_EXR", color_mode="BW", color_depth="32", exr_codec="ZIP")
         depth = np.dstack([*[merged.splat_depth] * 3, np.ones_like(merged.splat_depth)])
-        _save(depth, path.parent / "splats_depth" / path.name, settings, is_display=True)
+        _save(depth, depth_path, settings, is_display=True)
 
 
 def save(scene: bpy.types.Scene, merged: Merged, path: Path) -> None:

@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import bpy
+import numpy as np
 
+from . import output
+from .frames import Merged
 from .overrides import scratch
 from .splat_layer import ShotError, output_size
 
 
-def check(scene: bpy.types.Scene) -> None:
-    """Before any frame is rendered; Blender would refuse only after the last."""
+def check(scene: bpy.types.Scene, folder: Path) -> None:
+    """Encodes one blank frame in `folder`, since only FFmpeg knows which settings go together."""
     width, height = output_size(scene)
     render = scene.render
     if (
@@ -20,6 +23,22 @@ def check(scene: bpy.types.Scene) -> None:
         and (width | height) & 1
     ):
         raise ShotError(f"{render.ffmpeg.codec} needs an even width and height, and the picture is {width}x{height}")
+    if render.image_settings.file_format == "FFMPEG" and render.ffmpeg.codec == "NONE":
+        raise ShotError("the output has no video codec")
+    blank, trial = folder / "blank.png", folder / "trial" / Path(render.frame_path()).name
+    output.save(scene, Merged(np.zeros((height, width, 4), np.float32)), blank)
+    try:
+        _encode(scene, [blank], scene.frame_start, trial)
+        if not any(file.stat().st_size for file in trial.parent.glob("*")):
+            raise RuntimeError("nothing was written")
+    except RuntimeError as error:
+        settings = f"{render.ffmpeg.codec} at {width}x{height} in {render.ffmpeg.format}"
+        sound = f" with {render.ffmpeg.audio_codec} sound" if render.ffmpeg.audio_codec != "NONE" else ""
+        raise ShotError(f"Blender cannot encode {settings}{sound} ({_cause(error)})") from error
+
+
+def _cause(error: RuntimeError) -> str:
+    return "; ".join(line.removeprefix("Error: ").rstrip(".") for line in str(error).strip().splitlines())
 
 
 def encode(scene: bpy.types.Scene, frames: Sequence[Path], first: int, path: Path) -> None:
@@ -30,7 +49,7 @@ def encode(scene: bpy.types.Scene, frames: Sequence[Path], first: int, path: Pat
         folder.mkdir(parents=True, exist_ok=True)
         for frame in frames:
             shutil.move(frame, folder / frame.name)
-        raise ShotError(f"the video cannot be written, so its frames are in {folder} ({str(error).strip()})") from error
+        raise ShotError(f"the video cannot be written, so its frames are in {folder} ({_cause(error)})") from error
 
 
 def _encode(scene: bpy.types.Scene, frames: Sequence[Path], first: int, path: Path) -> None:
@@ -50,7 +69,7 @@ def _encode(scene: bpy.types.Scene, frames: Sequence[Path], first: int, path: Pa
         render.resolution_x, render.resolution_y = probe.size
         bpy.data.images.remove(probe)
         render.resolution_percentage, render.dither_intensity = 100, 0
-        render.use_border = render.use_stamp = render.use_compositing = render.use_file_extension = False
+        render.use_border = render.use_stamp = render.use_compositing = False
         render.use_sequencer, render.filepath = True, str(path)
         copy.frame_start, copy.frame_end, copy.frame_step = first, first + len(frames) - 1, 1
         # The frames are display values already.

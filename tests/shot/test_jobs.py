@@ -8,7 +8,7 @@ import pytest
 
 from support import reference, shots
 from support.blender import Matrix, api, bpy, gpu_bytes, module
-from support.shots import SPLATS, assert_splats_match, expected, load
+from support.shots import SPLATS, as_video, assert_splats_match, expected, load
 
 pytestmark = pytest.mark.back_end
 
@@ -40,13 +40,6 @@ def test_each_frame_has_its_camera_and_placement(tmp_path):
     for frame in (1, 3, 5):
         assert_splats_match(load(tmp_path / f"shot{frame:04}.png"), expected_at(obj, frame))
     assert bpy.data.images["Splat Render"].size[:] == shots.SIZE
-
-
-def as_video(scene):
-    if hasattr(scene.render.image_settings, "media_type"):
-        scene.render.image_settings.media_type = "VIDEO"
-    scene.render.image_settings.file_format = "FFMPEG"
-    scene.render.ffmpeg.format, scene.render.ffmpeg.codec = "QUICKTIME", "PNG"
 
 
 def video_frames(path, folder):
@@ -171,9 +164,10 @@ def test_an_odd_size_for_h264_is_refused_before_rendering(tmp_path):
 def test_frames_are_kept_when_the_video_cannot_be_written(tmp_path):
     animate(tmp_path)
     as_video(bpy.context.scene)
-    (tmp_path / "shot0001-0005.mov").mkdir()
-    with pytest.raises(RuntimeError, match="its frames are in"):
-        bpy.ops.render.splats(animation=True)
+    with pytest.raises(module("shot.splat_layer").ShotError, match="its frames are in"):
+        for _ in module("shot.job").steps(bpy.context.scene, [1, 3, 5]):
+            (tmp_path / "shot0001-0005.mov").mkdir(exist_ok=True)  # after the output was checked
+            bpy.ops.render.render()
     assert len(names(tmp_path / "shot0001-0005_frames", "*.png")) == 3
 
 

@@ -226,7 +226,7 @@ def test_a_playblast_has_the_viewports_look_whatever_the_engine(tmp_path):
     shots.add_wall(y=-3)
     shading = next(area for area in bpy.context.screen.areas if area.type == "VIEW_3D").spaces.active.shading
     shading.light, shading.color_type, shading.single_color = "FLAT", "SINGLE", (1, 0, 0)
-    picture = rendered(tmp_path, playblast=True)
+    picture = rendered(tmp_path, "playblast/shot.png", playblast=True)
     np.testing.assert_allclose(picture[60, 120, :3], (1, 0, 0), atol=0.02)
     assert_splats_match(picture, expected(depth=wall_depth(1)), OFF_THE_EDGE)
     assert (bpy.context.scene.render.engine, bpy.context.scene.view_settings.view_transform) == ("CYCLES", "AgX")

@@ -36,6 +36,13 @@ def set_up(folder, engine="BLENDER_WORKBENCH", splats=SPLATS):
     return add_splats(splats)
 
 
+def as_video(scene):
+    if hasattr(scene.render.image_settings, "media_type"):
+        scene.render.image_settings.media_type = "VIDEO"
+    scene.render.image_settings.file_format = "FFMPEG"
+    scene.render.ffmpeg.format, scene.render.ffmpeg.codec = "QUICKTIME", "PNG"
+
+
 def paint(obj, colour):
     """So that it has that colour in every engine."""
     material = bpy.data.materials.new("Paint")
