@@ -89,3 +89,21 @@ def room(steps=40):
     low, x, y, z = np.array([-3.0, -3, 0]), *np.diag([6.0, 6, 3])
     walls = [(low + shift * c, a, b) for a, b, c in ((x, y, z), (y, z, x), (z, x, y)) for shift in (0, 1)]
     return Splats.joined([sheet(*wall, steps, seed) for seed, wall in enumerate(walls)])
+
+
+def sky(count, distance, size, opacity=0.9):
+    """Round splats all around the origin. `size` is an angle."""
+    splats = random_splats(count, 0, seed=7)
+    splats.position *= distance / np.linalg.norm(splats.position, axis=1, keepdims=True)
+    splats.scale[:], splats.opacity[:] = size * distance, opacity
+    return splats
+
+
+def specks(positions, size=0.002):
+    splats = random_splats(len(positions), 0)
+    splats.position[:], splats.scale[:], splats.opacity[:] = positions, size, 0.95
+    return splats
+
+
+def floor(half=3, height=0, steps=60):
+    return sheet(np.array([-half, -half, height]), np.array([2 * half, 0, 0]), np.array([0, 2 * half, 0]), steps)

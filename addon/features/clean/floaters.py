@@ -8,9 +8,11 @@ import numpy as np
 from ...core import parallel
 from ...core.splats import Splats, blocks
 from ...core.transforms import bulk_box
+from .backdrop import is_background, is_haze
 
 LEAST_REACH = 0.001
 
+_MOST_HAZE_OPACITY = 0.0201  # just above the default limit, since whoever raises that wants the haze gone
 _SIDE = 1 << 20  # cells along each axis, so that a cell's three numbers fit one key
 _STRIDES = np.array([_SIDE**2, _SIDE, 1])
 _AROUND = np.array(list(product((-1, 0, 1), repeat=3))) @ _STRIDES
@@ -25,6 +27,7 @@ class Limits:
     largest_size: float | None = 0.25  # of the largest standard deviation
     least_neighbours: int | None = 4
     reach: float = 0.02  # the side of a cell; neighbours are in the 27 cells around a splat
+    keep_background: bool = True  # spares what fails a criterion, but is part of a sky or a haze
 
 
 def _cells(splats: Splats, sizes: np.ndarray, box: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
@@ -91,4 +94,9 @@ def kept(splats: Splats, limits: Limits) -> np.ndarray:
     if limits.least_neighbours:
         keys, halvings = _cells(splats, sizes, box, max(limits.reach, LEAST_REACH))
         keep[keep] = ~_isolated(keys[keep], halvings[keep], limits.least_neighbours)
+    if limits.keep_background:
+        keep |= is_background(splats, ~keep, box)
+        if limits.least_opacity is not None and limits.least_opacity <= _MOST_HAZE_OPACITY:
+            faint = ~keep & (splats.opacity < np.float32(limits.least_opacity))
+            keep[faint] = is_haze(splats[faint], box)
     return keep

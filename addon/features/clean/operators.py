@@ -11,7 +11,7 @@ from .floaters import LEAST_REACH, Limits
 class OBJECT_OT_splats_clean(CaptureOperator):
     bl_idname = "object.splats_clean"
     bl_label = "Clean"
-    bl_description = "Delete faint, oversized and isolated splats"
+    bl_description = "Delete faint, oversized and isolated splats, and keep the sky and the background"
 
     use_opacity: BoolProperty(name="Faint", description="Delete faint splats", default=True)
     least_opacity: FloatProperty(
@@ -49,6 +49,11 @@ class OBJECT_OT_splats_clean(CaptureOperator):
         soft_max=10,
         subtype="PERCENTAGE",
     )
+    keep_background: BoolProperty(
+        name="Keep Background",
+        description="Spare the splats that together make a sky, a far background or a haze",
+        default=Limits.keep_background,
+    )
 
     def draw(self, context: bpy.types.Context) -> None:
         self.layout.use_property_split = True
@@ -62,6 +67,7 @@ class OBJECT_OT_splats_clean(CaptureOperator):
             column.active = getattr(self, switch)
             for value in values:
                 column.prop(self, value)
+        self.layout.prop(self, "keep_background")
 
     def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str:
         limits = Limits(
@@ -69,6 +75,7 @@ class OBJECT_OT_splats_clean(CaptureOperator):
             self.largest_size / 100 if self.use_size else None,
             self.least_neighbours if self.use_isolation else None,
             self.reach / 100,
+            self.keep_background,
         )
         count = len(obj.data.vertices)
         return f"Deleted {cleaning.clean(obj, limits):,} of {count:,} splats."

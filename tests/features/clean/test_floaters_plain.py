@@ -7,15 +7,9 @@ from hypothesis import strategies as st
 
 from addon.core.splats import Splats
 from addon.features.clean.floaters import Limits, kept
-from support.scenes import random_splats, room, sheet
+from support.scenes import room, sheet, sky, specks
 
 ROOM = room()
-
-
-def specks(positions):
-    splats = random_splats(len(positions), 0, size=0.002)
-    splats.position[:] = positions
-    return splats
 
 
 @given(st.integers(-6, 6), st.integers(0, 1000))
@@ -49,3 +43,25 @@ def test_splats_that_are_nowhere_are_isolated():
 @pytest.mark.parametrize("count", [0, 1])
 def test_a_capture_without_a_size_is_kept(count):
     assert list(kept(ROOM[:count], Limits())) == [True] * count
+
+
+@given(st.floats(30, 3000), st.sampled_from([(300, 0.15, 0.9), (60, 0.02, 0.9), (800, 0.2, 0.015)]), st.integers(0, 99))
+def test_a_far_background_stays_and_the_floaters_before_it_go(distance, kind, seed):
+    count, size, opacity = kind
+    background = sky(count, distance, size, opacity)
+    floaters = specks(np.random.default_rng(seed).uniform((4, -6, -3), (8, 6, 6), (20, 3)), 0.02)
+    splats = Splats.joined([ROOM, background, floaters])
+    assert np.array_equal(kept(splats, Limits()), np.arange(len(splats)) < len(ROOM) + count)
+
+
+def test_a_sky_goes_if_asked():
+    splats = Splats.joined([ROOM, sky(300, 100, 0.15)])
+    assert kept(splats, Limits(keep_background=False)).sum() == len(ROOM)
+
+
+def test_a_haze_goes_only_when_the_limit_is_raised():
+    haze = specks(np.random.default_rng(0).uniform((-1, -1, 1), (1, 1, 2), (500, 3)), 0.3)
+    haze.opacity[:] = 0.015
+    splats = Splats.joined([ROOM, haze])
+    assert kept(splats, Limits()).all()
+    assert kept(splats, Limits(least_opacity=0.03)).sum() == len(ROOM)
