@@ -9,7 +9,7 @@ from bpy.props import FloatProperty, FloatVectorProperty, StringProperty
 from ...scene import picking
 from ..common.capture_operator import active_capture, attempt
 from ..common.click_tool import ClickTool
-from . import levelling
+from . import levelling, view_following
 
 
 class _ClickedCapture:
@@ -104,22 +104,19 @@ class Measure(_ClickedCapture, ClickTool):
             self.report({"WARNING"}, f"'{self._typed}' is not a length, such as 2.5 or 80cm.")
             return None
         self.start, self.end, self.target = *(hit.location for hit in self.clicked), self.clicked[0].owner.name
-        owner, view = self.clicked[0].owner, context.area.spaces.active.region_3d
-        before, result = owner.matrix_world.inverted_safe(), self.execute(context)
-        if "FINISHED" in result:  # the capture stays where it is on the screen
-            view.view_location = owner.matrix_world @ before @ view.view_location
-            view.view_distance *= self._scaling()[1]
-        return result
+        return self.execute(context)
 
-    def _scaling(self) -> tuple[np.ndarray, float]:
-        """The pivot is the ground beneath the points, so that a levelled floor stays at Z = 0."""
-        start, end = np.array(self.start), np.array(self.end)
-        return (start + end) / 2 * (1, 1, 0), self.length / float(np.linalg.norm(end - start))
+    def _scale(self, context: bpy.types.Context, obj: bpy.types.Object) -> str | None:
+        factor = self.length / float(np.linalg.norm(np.subtract(self.end, self.start)))
+        before, pivot = view_following.pose_of(obj), levelling.footing(context, obj)
+        remark = levelling.scale_about(obj, pivot, factor)
+        view_following.follow(context, obj, before, pivot, factor)
+        return remark
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         if not (obj := _target(self, context)) or not self.length or self.start[:] == self.end[:]:
             return {"CANCELLED"}
-        return attempt(self, obj, lambda: levelling.scale_about(obj, *self._scaling()))
+        return attempt(self, obj, lambda: self._scale(context, obj))
 
 
 def _metres(units: bpy.types.UnitSettings) -> float:

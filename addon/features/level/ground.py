@@ -72,6 +72,24 @@ def _stands_out(heights: np.ndarray) -> bool:
     return bool(within > 2.5 * max(just_below, just_above) and within > min(below, above) / 3)
 
 
+def _breadth(along: np.ndarray) -> float:
+    """Of (n, 2) shuffled points. It is taken patch by patch, so that the rim of a pot is as narrow as a line."""
+    along = along[:_VOTERS]
+    count = max(len(along) // 6, _PATCH)
+    farness = np.linalg.norm(along - along[:_PATCH, None], axis=2)
+    patches = along[np.argpartition(farness, count, axis=1)[:, :count]]
+    patches -= patches.mean(axis=1, keepdims=True)
+    across = np.einsum("pni,pi->pn", patches, np.linalg.svd(patches, full_matrices=False)[2][:, 1])
+    return float(np.median(np.subtract(*np.quantile(across, [0.85, 0.15], axis=1))))
+
+
+def _is_perched(plane: Plane, axes: np.ndarray, sides: np.ndarray, cloud: np.ndarray) -> bool:
+    """Whether the capture goes on far beneath it and far above it, as a potted plant does from its soil."""
+    heights, far = plane.heights(cloud), sides.max() / 2
+    is_in_line = (np.abs((cloud - plane.point) @ axes) < sides).all(axis=1)
+    return bool(min(np.mean(is_in_line & (heights < -far)), np.mean(is_in_line & (heights > far))) > _LEAST_SHARE)
+
+
 def _surfaces(points: np.ndarray, tolerance: float) -> Iterator[_Surface]:
     """The planes of a shuffled cloud, about in the order of their support."""
     random = np.random.default_rng(0)
@@ -91,9 +109,10 @@ def _surfaces(points: np.ndarray, tolerance: float) -> Iterator[_Surface]:
         # In the whole cloud, since taking slabs out leaves slabs behind.
         if support >= least and _stands_out(plane.heights(cloud) / tolerance):
             offsets = points[np.abs(heights) < tolerance] - plane.point
-            along = offsets @ np.linalg.svd(offsets, full_matrices=False)[2][:2].T
+            axes = np.linalg.svd(offsets, full_matrices=False)[2][:2].T
+            along = offsets @ axes
             sides = np.subtract(*np.quantile(along, [0.85, 0.15], axis=0))
-            if sides.min() > 5 * tolerance:  # not a line
+            if _breadth(along) > 4 * tolerance and not _is_perched(plane, axes, sides, cloud):
                 yield _Surface(plane, int(support), float(sides.prod()))
         points = points[np.abs(heights) > 2 * tolerance]
 

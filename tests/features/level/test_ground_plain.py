@@ -61,7 +61,16 @@ def test_a_faint_layer_below_the_floor_is_ignored():
     assert find_ground(points, np.repeat([0.9, 0.005], 3000)).point[2] == pytest.approx(0, abs=1e-6)
 
 
+def tube(count, radius, low, high):
+    angles, _, heights = slab(count, (0, 0, low), (2 * np.pi, 0, high)).T
+    return np.column_stack([radius * np.cos(angles), radius * np.sin(angles), heights])
+
+
+POT = [tube(1500, 0.5, 0, 1), tube(800, 0.5, 0, 0.01)]
+SOIL, LEAVES = slab(3000, (-0.4, -0.4, 0.95), (0.4, 0.4, 0.96)), slab(4000, (-0.7, -0.7, 1.2), (0.7, 0.7, 3))
 NO_GROUND = {
+    "the rim of a pot": np.vstack([*POT, LEAVES]),
+    "the soil in a pot": np.vstack([*POT, SOIL, LEAVES]),
     "nothing": np.empty((0, 3)),
     "one place": np.ones((500, 3)),
     "not numbers": np.full((500, 3), np.nan),

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from addon.core.splats import Splats
-from addon.core.transforms import moved
-from support.blender import Matrix, add_splats, api, bpy, import_file, module
+from addon.core.transforms import bulk_box, moved
+from support.blender import Matrix, add_splats, api, bpy, import_file, module, select
 from support.data import shared
 from support.scenes import random_splats, room, sheet
 
@@ -99,3 +99,59 @@ def test_the_ground_of_a_real_capture_is_set_flat(name):
         assert np.degrees(np.hypot(*slope)) < 1
         assert abs(np.median(z)) < 0.01
         assert np.sign(positions(obj)[~on_ground, 2].mean()) == np.sign(tilt[2][2])
+
+
+@pytest.mark.parametrize("tilt", [Matrix(), TILT])
+def test_a_real_plant_without_ground_is_left_alone(tilt):
+    obj = import_file(shared("captures/plant.ply"))
+    obj.matrix_world = tilt @ Matrix(world(obj))
+    before = world(obj)
+    with pytest.raises(RuntimeError, match="left as it is"):
+        bpy.ops.object.splats_level()
+    np.testing.assert_array_equal(world(obj), before)
+
+
+@pytest.mark.parametrize("name", ["kitchen.spz", "academic_tarot_cards.splat"])
+def test_a_real_floor_is_found_from_a_tilt(name):
+    obj = import_file(shared(f"captures/{name}"))
+    level = Matrix(world(obj))
+    obj.matrix_world = TILT @ level
+    bpy.ops.object.splats_level()
+    assert (world(obj) @ np.linalg.inv(level))[2, 2] > np.cos(np.radians(1))
+
+
+def measure(factor):
+    bpy.ops.object.splats_measure("EXEC_DEFAULT", True, start=(9, 9, 9), end=(9, 9, 10), length=factor)
+
+
+@pytest.mark.parametrize("height", [0, 5, -3])
+@pytest.mark.parametrize("holder", [None, "parent", "COPY_LOCATION"])
+def test_scaling_keeps_the_floor_and_the_middle(height, holder):
+    splats = room()
+    splats.position += (40, -70, 20)
+    obj = add_splats(splats)
+    if holder == "parent":
+        add_parent(obj, (2, 2, 2))
+        bpy.context.view_layer.update()
+    obj.matrix_world = Matrix.Translation((-38, 71, height - 20))
+    if holder == "COPY_LOCATION":
+        bpy.ops.object.empty_add(location=obj.location)
+        obj.constraints.new(holder).target = bpy.context.object
+        select(obj)
+    before, foot = positions(obj), np.array([2, 1, height])
+    measure(3)
+    np.testing.assert_allclose(positions(obj), foot + 3 * (before - foot), atol=0.01)
+
+
+@pytest.mark.parametrize("name", ["kitchen.spz", "plant.ply"])
+def test_a_real_capture_is_scaled_where_it_stands(name):
+    obj = import_file(shared(f"captures/{name}"))
+    obj.location = 10, 20, 5
+
+    def foot():
+        low, high = bulk_box(positions(obj))
+        return (*(low + high)[:2] / 2, low[2])
+
+    before = foot()
+    measure(2)
+    np.testing.assert_allclose(foot(), before, atol=0.03)
