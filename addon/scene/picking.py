@@ -57,6 +57,15 @@ def _crossing(t: np.ndarray, deviation: np.ndarray, alpha: np.ndarray, opacity: 
     return far, rows[log_density.argmax()]
 
 
+def _indexed(
+    context: bpy.types.Context, viewport: bpy.types.SpaceView3D | None, ignored: Collection[bpy.types.Object]
+) -> list[tuple[RayIndex, Placement]]:
+    snapshot = snapshot_of(context)
+    shown = [one for one in snapshot.shown_in(viewport) if one.owner not in ignored]
+    indexes, _ = session().ray_indexes.of(snapshot, shown)
+    return [(index, one) for index, placements in indexes.items() for one in placements]
+
+
 def cast(
     context: bpy.types.Context,
     ray: Ray,
@@ -69,13 +78,9 @@ def cast(
 
     Unless it `fades`, a capture that its Opacity makes see-through keeps its surface while it shows at all.
     """
-    snapshot = snapshot_of(context)
-    indexes, _ = session().ray_indexes.of(
-        snapshot, [one for one in snapshot.shown_in(viewport) if one.owner not in ignored]
-    )
     found = []
     sources: list[tuple[bpy.types.Object, RayIndex, np.ndarray]] = []
-    for index, placement in ((index, one) for index, placements in indexes.items() for one in placements):
+    for index, placement in _indexed(context, viewport, ignored):
         for copy in _copies_near(ray, index, placement):
             to_object = np.linalg.inv(placement.matrices[copy])
             t, deviation, alpha = index.hits(ray.through(to_object), placement.appearance(copy))
@@ -92,6 +97,28 @@ def cast(
     location = ray.origin + distance * ray.direction
     normal = index.normal_near(moved(location, to_object)) @ to_object[:3, :3]
     return Hit(owner, location, normal / np.copysign(np.linalg.norm(normal), -normal @ ray.direction))
+
+
+def hits_on_lines(
+    context: bpy.types.Context,
+    origins: np.ndarray,
+    direction: np.ndarray,
+    length: float,
+    viewport: bpy.types.SpaceView3D | None = None,
+    ignored: Collection[bpy.types.Object] = (),
+) -> list[np.ndarray]:
+    """The line, t, deviation and alpha of each splat on each of some parallel lines, up to `length` either way."""
+    middle = origins.mean(axis=0)
+    width = float(np.linalg.norm(origins - middle, axis=1).max())
+    found = [[np.empty(0, int), *np.empty((3, 0))]]
+    for index, placement in _indexed(context, viewport, ignored):
+        halves = (_copies_near(Ray(middle, sign * direction, width), index, placement) for sign in (1, -1))
+        for copy in np.union1d(*halves):
+            to_object = np.linalg.inv(placement.matrices[copy])
+            lines = moved(origins, to_object), to_object[:3, :3] @ direction
+            *place, alpha = index.hits_on_lines(*lines, length, placement.appearance(copy))
+            found.append([*place, np.minimum(alpha / placement.look.appearance.opacity, _MOST_ALPHA)])
+    return [np.concatenate(values) for values in zip(*found, strict=True)]
 
 
 def ray_at(region: bpy.types.Region, pixel: tuple[float, float], blur: float) -> Ray:

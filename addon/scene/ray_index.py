@@ -81,22 +81,35 @@ class RayIndex:
         size = appearance.size
         rows = self._chunks[ray.meets(self._centres, self._spreads + _REACH * size * self._largest)].reshape(-1, 11)
         x, y, z = np.abs(rows[:, _SCALE]).T
-        rows = rows[ray.meets(rows[:, _POSITION], _REACH * size * np.maximum(np.maximum(x, y), z))].astype(np.float64)
-        centres, scales = rows[:, _POSITION], size * np.abs(rows[:, _SCALE])
-        thinnest = 1e-4 * scales.max(axis=1, keepdims=True) + 1e-20
-        blur = ray.blur_at(centres)
-        scales = np.maximum(np.hypot(scales, blur[:, None]), thinnest)
-        to_unit_sphere = to_matrices(rows[:, _ROTATION]) / scales[:, None, :]
-        origins = np.einsum("ni,nij->nj", ray.origin - centres, to_unit_sphere)
-        directions = ray.direction @ to_unit_sphere
-        variance = 1 / np.sum(directions**2, axis=1)
-        t = -np.sum(origins * directions, axis=1) * variance
-        # The blur widens a splat only across the ray.
-        deviation = np.sqrt(np.maximum(variance - blur**2 / (ray.direction @ ray.direction), 1e-12 * variance))
-        falloff = np.exp(-0.5 * np.sum((origins + t[:, None] * directions) ** 2, axis=1))
-        alpha = appearance.opacity * rows[:, _OPACITY] * falloff
-        met = (t > 0) & (alpha >= _MIN_ALPHA) & appearance.kept(centres)
+        rows = rows[ray.meets(rows[:, _POSITION], _REACH * size * np.maximum(np.maximum(x, y), z))]
+        t, deviation, alpha = _along(ray, ray.origin, rows, appearance)
+        met = (t > 0) & (alpha >= _MIN_ALPHA)
         return t[met], deviation[met], alpha[met]
+
+    def hits_on_lines(
+        self, origins: np.ndarray, direction: np.ndarray, length: float, appearance: Appearance
+    ) -> list[np.ndarray]:
+        """As `hits`, for parallel lines from t = -length to length. First in the list is each hit's line."""
+        across = np.linalg.svd(direction[None])[2][1:].T
+        middle, reach = origins.mean(axis=0), _REACH * appearance.size
+        spots, centres = (origins - middle) @ across, (self._centres - middle) @ across
+        radii = self._spreads + reach * self._largest
+        margins = radii + np.linalg.norm(origins - middle, axis=1).max()
+        speed = np.linalg.norm(direction)
+        is_along = np.abs((self._centres - middle) @ direction / speed) <= length * speed + margins
+        near = np.flatnonzero(is_along & (np.linalg.norm(centres, axis=1) <= margins))
+        is_met = ((centres[near, None] - spots) ** 2).sum(axis=2) <= radii[near, None] ** 2
+        rows, is_met = self._chunks[near[is_met.any(axis=1)]], is_met[is_met.any(axis=1)]
+        x, y = np.tensordot(across.T, rows[..., _POSITION] - middle, (1, 2)).astype(np.float32)
+        a, b, c = np.abs(rows[..., _SCALE]).transpose(2, 0, 1)
+        limits = (reach * np.maximum(np.maximum(a, b), c)) ** 2
+        chunk, line = np.nonzero(is_met)
+        spot_x, spot_y = spots[line].T.astype(np.float32)[..., None]
+        pair, row = np.nonzero((x[chunk] - spot_x) ** 2 + (y[chunk] - spot_y) ** 2 <= limits[chunk])
+        line = line[pair]
+        t, deviation, alpha = _along(Ray(middle, direction), origins[line], rows[chunk[pair], row], appearance)
+        met = (np.abs(t) <= length) & (alpha >= _MIN_ALPHA)
+        return [values[met] for values in (line, t, deviation, alpha)]
 
     def normal_near(self, point: np.ndarray) -> np.ndarray:
         """The direction in which the nearest splats, taken as one Gaussian, are thinnest. It has no sign."""
@@ -108,6 +121,25 @@ class RayIndex:
         axes = to_matrices(rows[:, _ROTATION]) * rows[:, None, _SCALE]
         spreads = axes @ axes.transpose(0, 2, 1) + offsets[:, :, None] * offsets[:, None, :]
         return np.linalg.eigh(np.average(spreads, axis=0, weights=rows[:, _OPACITY]))[1][:, 0]
+
+
+def _along(ray: Ray, starts: np.ndarray, rows: np.ndarray, appearance: Appearance) -> tuple[np.ndarray, ...]:
+    """Each row's t, deviation and alpha on the ray, moved to start at `starts`: one point, or one for each row."""
+    rows = rows.astype(np.float64)
+    centres, scales = rows[:, _POSITION], appearance.size * np.abs(rows[:, _SCALE])
+    thinnest = 1e-4 * scales.max(axis=1, keepdims=True) + 1e-20
+    blur = ray.blur_at(centres)
+    scales = np.maximum(np.hypot(scales, blur[:, None]), thinnest)
+    to_unit_sphere = to_matrices(rows[:, _ROTATION]) / scales[:, None, :]
+    origins = np.einsum("ni,nij->nj", starts - centres, to_unit_sphere)
+    directions = ray.direction @ to_unit_sphere
+    variance = 1 / np.sum(directions**2, axis=1)
+    t = -np.sum(origins * directions, axis=1) * variance
+    # The blur widens a splat only across the ray.
+    deviation = np.sqrt(np.maximum(variance - blur**2 / (ray.direction @ ray.direction), 1e-12 * variance))
+    falloff = np.exp(-0.5 * np.sum((origins + t[:, None] * directions) ** 2, axis=1))
+    alpha = appearance.opacity * rows[:, _OPACITY] * falloff
+    return t, deviation, alpha * appearance.kept(centres)
 
 
 def _smallest(values: np.ndarray, count: int) -> np.ndarray:

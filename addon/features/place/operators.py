@@ -10,6 +10,7 @@ from ...scene import picking
 from ..common.capture_operator import attempt
 from ..common.click_tool import ClickTool
 from . import placing
+from .load import Load
 
 
 def _align_property() -> BoolProperty:
@@ -84,7 +85,7 @@ class PlaceObjects(_Aligning):
     poll = classmethod(_has_selection)
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        self._load = placing.Load(context, context.selected_editable_objects)
+        self._load = Load(context, context.selected_editable_objects)
         return super().invoke(context, event)
 
     def hint(self, _context: bpy.types.Context) -> str:
@@ -92,7 +93,7 @@ class PlaceObjects(_Aligning):
 
     def hover(self, hit: picking.Hit) -> None:
         with suppress(SplatDataError):  # the click says so
-            self._load.stand_on(hit.location, hit.normal if self.align else None)
+            placing.stand_at(bpy.context, self._load, hit.location, hit.normal if self.align else None)
 
     def ignored(self) -> set[bpy.types.Object]:
         return self._load.members
@@ -101,11 +102,8 @@ class PlaceObjects(_Aligning):
         self._load.put_back()
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        load = placing.Load(context, context.selected_editable_objects)
-        result = attempt(self, None, lambda: load.stand_on(self.location, self.normal if self.align else None))
-        if "CANCELLED" in result:
-            load.put_back()
-        return result
+        objects, normal = context.selected_editable_objects, self.normal if self.align else None
+        return attempt(self, None, lambda: placing.place(context, objects, self.location, normal))
 
 
 class DropObjects(bpy.types.Operator):

@@ -1,94 +1,118 @@
 """Stands objects on the splat surface."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector
 
-from ...core.transforms import box_corners, bulk_box, moved
-from ...data import datablock
-from ...data.objects import move, world_matrix
+from ...core.transforms import upright
+from ...data.datablock import SplatDataError
 from ...scene import picking
-from ...scene.ray_index import Ray
-from ...scene.snapshot import snapshot_of
+from .columns import Columns
+from .footprint import Footprint
+from .ground import MIDDLE, Ground, find_ground
+from .load import Load, roots
 
 Point = Sequence[float] | np.ndarray
 
-_SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "VOLUME"}
 _UP = Vector((0, 0, 1))
+_HELD = "a constraint holds it in place"
 
 
 def _frame_at(location: Point, normal: Point | None) -> Matrix:
     return Matrix.LocRotScale(location, None if normal is None else _UP.rotation_difference(normal), None)
 
 
-def roots(objects: Sequence[bpy.types.Object]) -> list[bpy.types.Object]:
-    """Those that no other of them carries along."""
-    carried = {child for obj in objects for child in obj.children_recursive}
-    return [obj for obj in objects if obj not in carried]
+def _ground_at(
+    context: bpy.types.Context, load: Load, footprint: Footprint, frame: np.ndarray, reach: float
+) -> Ground | None:
+    """In the space of the 4x4 `frame`, within `reach` above and below it."""
+    viewport = context.space_data if isinstance(context.space_data, bpy.types.SpaceView3D) else None
+    origins = frame[:3, 3] + footprint.spots @ frame[:3, :2].T
+    hits = picking.hits_on_lines(context, origins, frame[:3, 2], reach, viewport, load.members)
+    return find_ground(footprint.spots, Columns(len(origins), *hits))
 
 
-def _extreme_points(context: bpy.types.Context, obj: bpy.types.Object) -> np.ndarray:
-    """In the object's own space. The corners of a turned object's box would hold it off the ground."""
-    if datablock.is_splat_object(obj) and len(splats := snapshot_of(context).splats_of(obj, most_bands=0)):
-        return box_corners(bulk_box(splats.position))
-    if obj.type == "MESH" and len(
-        positions := datablock.positions_of(obj.evaluated_get(context.evaluated_depsgraph_get()).data)
-    ):
-        return positions
-    return np.array(obj.bound_box)
+def _tilted(frame: np.ndarray, ground: Ground) -> np.ndarray:
+    """The frame at the same place whose Z is the ground's normal."""
+    tilted = frame.copy()
+    tilted[:3, :3] = upright(frame[:3, :3] @ (*-ground.slope, 1)).T
+    return tilted
 
 
-class Load:
-    """Objects that move as one, by the middle of their underside."""
+def _stand(load: Load, align: bool, frame: np.ndarray, ground: Ground | None) -> np.ndarray:
+    """On the ground, or with none, at the frame's origin. Returns what constraints held back, by axis."""
+    footprint, turn = load.straightened if align else load.as_it_is
+    to_frame = np.eye(4)
+    to_frame[:3, :3], to_frame[:3, 3] = turn, -footprint.foot
+    to_frame[2, 3] += footprint.rest_height(ground) if ground else 0
+    return load.move(frame @ to_frame)
 
-    def __init__(self, context: bpy.types.Context, objects: Sequence[bpy.types.Object]) -> None:
-        self._start = {obj: (obj.matrix_world.copy(), obj.matrix_basis.copy()) for obj in roots(objects)}
-        self.members = {member for obj in objects for member in (obj, *obj.children_recursive)}
-        points = [
-            moved(_extreme_points(context, obj), np.array(obj.matrix_world))
-            for obj in self.members
-            if obj.type in _SOLID_TYPES and obj.visible_get()
-        ]
-        for instance in context.evaluated_depsgraph_get().object_instances:
-            if (
-                instance.is_instance
-                and instance.parent.original in self.members
-                and instance.object.type in _SOLID_TYPES
-            ):
-                points.append(moved(np.array(instance.object.bound_box), np.array(instance.matrix_world)))
-        everything = np.concatenate(points or [np.array([obj.matrix_world.translation for obj in objects])])
-        low, high = everything.min(axis=0), everything.max(axis=0)
-        self.foot, self.height = Vector((*(low + high)[:2] / 2, low[2])), float(high[2] - low[2])
 
-    def stand_on(self, location: Point, normal: Point | None) -> None:
-        """With a normal, up turns to it. Raises SplatDataError if a constraint holds one of them."""
-        motion = _frame_at(location, normal) @ Matrix.Translation(-self.foot)
-        for obj, (world, _) in self._start.items():
-            if obj.constraints:
-                move(obj, np.array(motion @ world) @ np.linalg.pinv(world_matrix(obj)))
-            else:  # far quicker, since it needs no update
-                obj.matrix_world = motion @ world
+def stand_at(context: bpy.types.Context, load: Load, location: Point, normal: Point | None) -> np.ndarray:
+    """Over a point, on the whole footprint. With a normal, up turns to the surface. Returns as `_stand` does."""
+    footprint, _ = load.as_it_is if normal is None else load.straightened
+    frame = np.array(_frame_at(location, normal), float)
 
-    def put_back(self) -> None:
-        for obj, (_, basis) in self._start.items():
-            obj.matrix_basis = basis
+    def ground_here() -> Ground | None:
+        """Not the floor far beneath a point on a wall, a ledge or in the air."""
+        ground = _ground_at(context, load, footprint, frame, float(np.ptp(footprint.spots)))
+        return ground if ground and abs(ground.heights[MIDDLE]) < 2 * ground.skin else None
+
+    ground = ground_here()
+    if ground and normal is not None:  # the normal at one point knows nothing of the rest
+        frame = _tilted(frame, ground)
+        ground = ground_here()
+    return _stand(load, normal is not None, frame, ground)
+
+
+def place(
+    context: bpy.types.Context, objects: Sequence[bpy.types.Object], location: Point, normal: Point | None
+) -> None:
+    """Raises SplatDataError, with nothing changed, if constraints hold them altogether."""
+    load, before = Load(context, objects), [np.array(obj.matrix_world) for obj in objects]
+    try:
+        shortfall = stand_at(context, load, location, normal)
+        if shortfall.any() and np.allclose(before, [obj.matrix_world for obj in objects], atol=1e-5):
+            raise SplatDataError(_HELD)
+    except SplatDataError:
+        load.put_back()
+        raise
+    if shortfall[:2].any() and not shortfall[2]:  # the ground may be at another height where they were held
+        drop(context, objects, align=False)
+
+
+def _drop(context: bpy.types.Context, obj: bpy.types.Object, align: bool) -> None:
+    load = Load(context, [obj])
+    footprint, _ = load.as_it_is
+    frame = np.array(_frame_at(footprint.foot + np.array([0, 0, footprint.height / 2]), None), float)
+    ground = _ground_at(context, load, footprint, frame, np.inf)
+    if ground is None:
+        raise SplatDataError("there are no splats below or above it")
+    if align:
+        frame[2, 3] += ground.heights[MIDDLE]
+        frame = _tilted(frame, ground)
+        # The second search starts over the highest bump.
+        frame[:3, 3] += frame[:3, 2] * np.max(ground.heights - ground.heights[MIDDLE] - footprint.spots @ ground.slope)
+        ground = _ground_at(context, load, load.straightened[0], frame, np.inf)
+    shortfall = _stand(load, align, frame, ground)
+    if shortfall[2]:
+        load.put_back()
+        raise SplatDataError(_HELD)
+    if align and shortfall.any():  # it has turned, but is held beside the place that was measured
+        with suppress(SplatDataError):
+            _drop(context, obj, align=False)
 
 
 def drop(context: bpy.types.Context, objects: Sequence[bpy.types.Object], align: bool) -> list[str]:
-    """Stands each object on the surface below it or, if it has sunk, above it. Returns a sentence for each left."""
-    missed, viewport = [], context.space_data if isinstance(context.space_data, bpy.types.SpaceView3D) else None
+    """Rests each object on the surface below it or, if it has sunk, above it. Returns a sentence for each left."""
+    missed = []
     for obj in roots(objects):
-        load = Load(context, [obj])
-        middle = np.array(load.foot + _UP * load.height / 2)
-        rays = (Ray(middle, sign * np.array(_UP)) for sign in (-1, 1))
-        hit = next(filter(None, (picking.cast(context, ray, 0.5, viewport, load.members) for ray in rays)), None)
         try:
-            if hit is None:
-                raise datablock.SplatDataError("there are no splats below or above it")
-            load.stand_on(hit.location, hit.normal * np.copysign(1, hit.normal[2]) if align else None)
-        except datablock.SplatDataError as error:
+            _drop(context, obj, align)
+        except SplatDataError as error:
             missed.append(f"Cannot drop {obj.name}: {error}.")
     return missed
 

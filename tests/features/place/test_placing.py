@@ -85,7 +85,8 @@ def test_dropping_stands_each_object_on_the_ground(height, align):
     select(*cubes)
     bpy.ops.object.splats_drop(align=align)
     for x, cube in zip((-1, 1), cubes, strict=True):
-        np.testing.assert_allclose(cube.matrix_world @ Vector((0, 0, -0.25)), (x, 0, x / 4), atol=0.01)
+        touching = x if align else x + 0.25  # an upright cube stands on its uphill edge
+        np.testing.assert_allclose(cube.matrix_world @ Vector((0, 0, -0.25)), (x, 0, touching / 4), atol=0.01)
         up = Vector((-1, 0, 4)).normalized() if align else (0, 0, 1)
         np.testing.assert_allclose(cube.matrix_world.col[2][:3], up, atol=0.01)
 
@@ -110,7 +111,7 @@ def test_lights_and_hidden_children_do_not_hold_a_prop_up():
     bpy.context.object.hide_set(True)
     select(prop)
     bpy.ops.object.splats_drop()
-    assert prop.location.z == pytest.approx(0.2, abs=0.01)
+    assert prop.location.z == pytest.approx(0.25, abs=0.01)
 
 
 @pytest.mark.parametrize("normal", [(0, 0, 0), (0, 1, 1)])
@@ -120,7 +121,7 @@ def test_levelling_by_points_refuses_in_a_sentence(normal):
         bpy.ops.object.splats_level_points(normal=normal)
 
 
-@pytest.mark.parametrize(("opacity", "height"), [(0.05, 0.2), (0.002, 3)])
+@pytest.mark.parametrize(("opacity", "height"), [(0.05, 0.25), (0.002, 3)])
 def test_a_see_through_floor_still_holds_a_prop_but_not_an_invisible_one(opacity, height):
     slope().splat_layout.opacity = opacity
     bpy.ops.mesh.primitive_cube_add(size=0.4, location=(0, 0, 3))
@@ -141,7 +142,7 @@ def test_dropping_allows_for_a_constraint_or_says_that_it_holds():
     target.location.z = 3
     select(*props.values())
     bpy.ops.object.splats_drop()
-    assert [prop.matrix_world.translation.z for prop in props.values()] == pytest.approx([0.2, 3], abs=0.01)
+    assert [prop.matrix_world.translation.z for prop in props.values()] == pytest.approx([0.25, 3], abs=0.01)
     assert props["COPY_LOCATION"].location.z == 1
 
 
