@@ -5,7 +5,11 @@ import numpy as np
 
 from ...data import datablock
 from ...scene.snapshot import snapshot_of
+from ..clean import floaters
 from .skin import DEFAULT_RESOLUTION, Surface, surface_of
+
+_UNSEEN = "Unseen Surface"
+_STRAYS = floaters.Limits(least_opacity=None, largest_size=None, keep_background=False)
 
 
 def is_surface(obj: bpy.types.Object) -> bool:
@@ -16,6 +20,29 @@ def find(capture: bpy.types.Object) -> bpy.types.Object | None:
     return next((child for child in capture.children if is_surface(child) and child.users_collection), None)
 
 
+def _instancing_nothing() -> bpy.types.NodeTree:
+    """Nodes that pass their geometry on, with one empty instance."""
+    if known := bpy.data.node_groups.get((_UNSEEN, None)):
+        return known
+    tree = bpy.data.node_groups.new(_UNSEEN, "GeometryNodeTree")
+    for side in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    join, instance = "GeometryNodeJoinGeometry", "GeometryNodeGeometryToInstance"
+    nothing, instanced, given, joined, result = map(
+        tree.nodes.new, (join, instance, "NodeGroupInput", join, "NodeGroupOutput")
+    )
+    for source, target in ((nothing, instanced), (instanced, joined), (given, joined), (joined, result)):
+        tree.links.new(source.outputs[0], target.inputs[0])
+    return tree
+
+
+def _make_instancer(obj: bpy.types.Object) -> None:
+    """Snapping skips hidden objects, Bounds and the faces of Wire, but not an instancer that is not shown."""
+    obj.instance_type = "NONE"  # older files instance on the faces, which copies every child to each of them
+    if _UNSEEN not in obj.modifiers:
+        obj.modifiers.new(_UNSEEN, "NODES").node_group = _instancing_nothing()
+
+
 def _add(capture: bpy.types.Object, scene: bpy.types.Scene) -> bpy.types.Object:
     name = f"{capture.name} Surface"
     obj = bpy.data.objects.new(name, bpy.data.meshes.new(name))
@@ -23,8 +50,6 @@ def _add(capture: bpy.types.Object, scene: bpy.types.Scene) -> bpy.types.Object:
     # The scan has its light baked in, and a room's shell must not keep out the lamps and the world.
     obj.visible_shadow = obj.visible_diffuse = obj.visible_glossy = False
     obj.visible_transmission = obj.visible_volume_scatter = False
-    # Snapping skips hidden objects, Bounds and the faces of Wire, but not an instancer that is not shown.
-    obj.instance_type = "FACES"
     obj.show_instancer_for_render = False  # it would hide the splats in F12; our own render switches it on
     for collection in {scene.collection if each.library else each for each in capture.users_collection}:
         collection.objects.link(obj)
@@ -52,13 +77,16 @@ def build(
         raise datablock.SplatDataError("its surface mesh is linked from another file")
     if obj and obj.data.is_editmode:
         raise datablock.SplatDataError("its surface mesh is in Edit Mode")
-    surface = surface_of(snapshot_of(context).splats_of(capture, most_bands=0), resolution)
+    splats = snapshot_of(context).splats_of(capture, most_bands=0)
+    keep = floaters.kept(splats, _STRAYS)
+    surface = surface_of(splats[keep] if keep.any() else splats, resolution)
     if surface is None:
         raise datablock.SplatDataError("its splats are too faint or too sparse to make a surface")
     obj = obj or _add(capture, context.scene)
     if obj.data.users > 1:  # a duplicate of the capture has crops of its own
         obj.data = obj.data.copy()
     _write(obj.data, surface)
+    _make_instancer(obj)
     # The geometry is in the capture's space, wherever Apply Transform or the user has left the child.
     obj.matrix_parent_inverse.identity()
     obj.matrix_basis.identity()

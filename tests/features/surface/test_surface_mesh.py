@@ -2,9 +2,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from addon.core.splats import Splats
 from support.blender import add_splats, bpy, import_file, module
 from support.data import shared
-from support.scenes import room, sheet
+from support.scenes import random_splats, room, sheet
 
 
 def build(**options):
@@ -90,3 +91,20 @@ def test_a_real_capture_lies_on_its_mesh(name):
     solid = splats.position[splats.opacity > 0.5][::10]
     distances = [np.linalg.norm(point - surface.closest_point_on_mesh(point)[1]) for point in solid]
     assert np.percentile(distances, 95) < 2 * cell and np.median(distances) < 0.5 * cell
+
+
+def test_an_opaque_floater_is_not_meshed():
+    floater = random_splats(1, 0)
+    floater.position[:], floater.scale[:], floater.opacity[:] = (0, 0, 1.5), 0.1, 0.99
+    add_splats(Splats.joined([room(), floater]))
+    build(resolution=128)
+    assert cast((0, 0, 2.5), (0, 0, -1))[0][2] == pytest.approx(0, abs=0.02)
+
+
+def test_a_child_of_the_unseen_mesh_shows_once():
+    add_splats(room())
+    surface = build(resolution=16)
+    bpy.ops.mesh.primitive_cube_add()
+    bpy.context.object.parent = surface
+    shown = [each.object.name for each in bpy.context.evaluated_depsgraph_get().object_instances if each.show_self]
+    assert sorted(shown) == ["Cube", "Splats"]
