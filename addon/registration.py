@@ -12,14 +12,15 @@ from .data import properties
 from .data.extension import EXTENSION, SESSION, session
 from .session import Session
 
-# Each may have CLASSES, MENUS, COMMANDS and `add_keys`. The sidebar's panels come in this order.
+# Each may have CLASSES, MENUS, COMMANDS, HANDLERS, `add_keys` and `start`. The panels come in this order.
 _MODULES = """
     features.files.import_operator features.files.export_operator features.files.panel
-    features.level.operators features.level.click_tools features.level.panel
+    features.level.operators features.level.click_tools features.level.view_following features.level.panel
     features.crop.operators features.clean.operators features.crop.panel
     features.place.operators features.surface.operators features.place.panel
     features.cameras.operators features.cameras.panel features.colour.panel
     features.select.operators features.native.operators features.gpu_check.operators
+    features.frame.operators features.frame.keys features.frame.menus
     shot.guard shot.operators shot.command shot.panel
     ui.object_menu ui.data_panel ui.preferences
 """
@@ -35,6 +36,11 @@ def _add(module: ModuleType) -> None:
         on_close(getattr(bpy.types, menu).remove, draw)
     for name, main in getattr(module, "COMMANDS", {}).items():
         on_close(bpy.utils.unregister_cli_command, bpy.utils.register_cli_command(name, main))
+    for event, handler in getattr(module, "HANDLERS", {}).items():
+        getattr(bpy.app.handlers, event).append(handler)
+        on_close(getattr(bpy.app.handlers, event).remove, handler)
+    if hasattr(module, "start"):
+        module.start(session().on_close)
     if hasattr(module, "add_keys") and (config := bpy.context.window_manager.keyconfigs.addon):
         for keymap, item in module.add_keys(config):
             on_close(keymap.keymap_items.remove, item)

@@ -55,10 +55,10 @@ def test_an_object_follows_the_mouse_and_escape_or_undo_puts_it_back(window, slo
     for ending in ("Escape", "click"):
         window.run(start, "object.splats_place")
         window.move(window.pixel(on_slope(-1, 1)))
-        np.testing.assert_allclose(window.run(matrix, "Cube")[:3, 3], on_slope(-1, 1, above=0.2), atol=0.05)
+        np.testing.assert_allclose(window.run(matrix, "Cube")[:3, 3], on_slope(-1, 1, above=0.25), atol=0.05)
         if ending == "click":
             window.click(window.pixel(on_slope(1, 1)))
-            np.testing.assert_allclose(window.run(matrix, "Cube")[:3, 3], on_slope(1, 1, above=0.2), atol=0.05)
+            np.testing.assert_allclose(window.run(matrix, "Cube")[:3, 3], on_slope(1, 1, above=0.25), atol=0.05)
         window.key("ctrl+z" if ending == "click" else ending)
         np.testing.assert_allclose(window.run(matrix, "Cube")[:3, 3], (0, 0, 9))
         assert not window.run(lambda: len(bpy.context.window.modal_operators))
@@ -84,3 +84,19 @@ def test_measuring_changes_nothing_unless_a_length_is_confirmed(window, slope, t
     window.type("7" if typed is None else typed + "\n")
     window.key("Escape")
     assert window.run(matrix, "Slope")[0, 0] == pytest.approx(factor, rel=0.02)
+
+
+def test_the_capture_stays_put_on_the_screen_when_scaled_undone_and_redone(window, slope):
+    def corner():
+        return window.pixel((window.run(matrix, "Slope") @ (*on_slope(1.5, 1.5), 1))[:3])
+
+    before = corner()
+    window.run(start, "object.splats_measure")
+    for y in (-1, 1):
+        window.click(window.pixel(on_slope(0, y)))
+    for key, factor in (("Return", 40), ("ctrl+z", 1), ("ctrl+shift+z", 40)):
+        if key == "Return":
+            window.type("80")
+        window.key(key)
+        assert window.run(matrix, "Slope")[0, 0] == pytest.approx(factor, rel=0.02)
+        np.testing.assert_allclose(corner(), before, atol=1)

@@ -1,0 +1,1 @@
+"""Framing the body of a capture, where Blender would frame its farthest strays."""
