@@ -33,8 +33,8 @@ class ExtraColumns:
     def copy(self, rows: slice, values: np.ndarray) -> None:
         for name, column in self._columns.items():
             if name in NORMAL:
-                if not values[name].any():  # as in nearly every file, whose columns then never take up memory
-                    continue
+                if not np.count_nonzero(values[name]):
+                    continue  # as in nearly every file, whose columns then never take up memory
                 self._has_normals = True
             column[rows] = values[name]
 
