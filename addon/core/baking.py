@@ -2,24 +2,53 @@
 
 import numpy as np
 
-from . import quaternions, sh
+from . import ellipsoids, parallel, sh
 from .splats import Splats, blocks
-from .transforms import inverse_directions, is_identity, is_similarity, moved
+from .transforms import inverse_directions, is_identity, moved
+
+_FEW_MAPS = 64
 
 
 def reshape(splats: Splats, linear: np.ndarray) -> None:
     """In place: takes each ellipsoid through a 3x3 map, about its own centre."""
-    if is_similarity(linear):
-        # An ellipsoid is its own mirror image through its centre, so a mirror is a turn as well.
-        factor = np.cbrt(np.linalg.det(linear))
-        turn = quaternions.from_matrices(linear[None] / factor)[0]
-        splats.rotation[:] = splats.rotation @ quaternions.left_product(turn).T
-        splats.scale *= abs(factor)
-        return
-    for rows in blocks(len(splats)):
-        axes = quaternions.to_matrices(splats.rotation[rows].astype(np.float64)) * splats.scale[rows, None, :]
-        turns, splats.scale[rows], _ = np.linalg.svd(linear @ np.nan_to_num(axes, posinf=0, neginf=0))
-        splats.rotation[rows] = quaternions.from_matrices(turns * np.linalg.det(turns)[:, None, None])
+
+    def reshape_rows(rows: slice) -> None:
+        rotation, scale = ellipsoids.mapped(splats.rotation[None, rows], splats.scale[None, rows], linear[None])
+        splats.rotation[rows], splats.scale[rows] = rotation[0], scale[0]
+
+    parallel.each(reshape_rows, list(blocks(len(splats))))
+
+
+def _put(table: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
+    """Whole rows at once, which is several times faster than indexing."""
+    row = np.dtype((np.void, table.itemsize * table.shape[1]))
+    table.view(row)[:, 0][rows] = np.ascontiguousarray(values, table.dtype).view(row)[..., 0]
+
+
+def reshape_windows(
+    splats: Splats, rows: np.ndarray, maps: np.ndarray, choices: np.ndarray, stretch: np.ndarray
+) -> None:
+    """In place, shapes and colours: each window of (n, width) `rows` by the one of the `maps` that it chooses.
+
+    No row is in two windows. `stretch` is a map that directions go through before the SH see them.
+    """
+    sights, coefficients = stretch @ inverse_directions(stretch @ maps), splats.sh.transpose(1, 0, 2)
+    shared = sh.resampling(sights, splats.degree) if len(maps) <= _FEW_MAPS else None
+
+    def reshape_some(some: slice) -> None:
+        own, (used, places) = rows[some], np.unique(choices[some], return_inverse=True)
+        shapes = splats.rotation, splats.scale
+        rotation, scale = (each.take(own, axis=0) for each in shapes)
+        for table, values in zip(shapes, ellipsoids.mapped(rotation, scale, maps[choices[some]]), strict=True):
+            _put(table, own, values)
+        if splats.degree:
+            matrices = sh.resampling(sights[used], splats.degree, quick=True) if shared is None else shared[used]
+            before = np.stack([each.take(own, axis=0).reshape(len(own), -1) for each in coefficients], axis=1)
+            after = matrices.astype(np.float32)[places] @ before
+            for table, values in zip(coefficients, after.transpose(1, 0, 2), strict=True):
+                _put(table, own, values.reshape(*own.shape, 3))
+
+    parallel.each(reshape_some, list(blocks(len(rows), -(-16384 // rows.shape[1]))))
 
 
 def resample_colours(splats: Splats, sight: np.ndarray) -> None:

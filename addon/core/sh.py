@@ -33,7 +33,7 @@ def basis(directions: np.ndarray, degree: int) -> np.ndarray:
     return values
 
 
-def _sphere_quadrature(rings: int = 24) -> tuple[np.ndarray, np.ndarray]:
+def _sphere_quadrature(rings: int) -> tuple[np.ndarray, np.ndarray]:
     """Directions and weights that integrate products of harmonics exactly."""
     heights, weights = np.polynomial.legendre.leggauss(rings)
     z, angle = (grid.ravel() for grid in np.meshgrid(heights, np.arange(2 * rings) * pi / rings))
@@ -43,15 +43,17 @@ def _sphere_quadrature(rings: int = 24) -> tuple[np.ndarray, np.ndarray]:
     ) * pi / rings
 
 
-_DIRECTIONS, _WEIGHTS = _sphere_quadrature()
+_FINE, _QUICK = _sphere_quadrature(24), _sphere_quadrature(5)
 
 
-def resampling(sight: np.ndarray, degree: int) -> np.ndarray:
-    """The matrix that takes the coefficients of f(d) to those of f(sight @ d, normalised).
+def resampling(sight: np.ndarray, degree: int, quick: bool = False) -> np.ndarray:
+    """For each 3x3 `sight`, the matrix that takes the coefficients of f(d) to those of f(sight @ d, normalised).
 
     Exact for rotations, mirrors and uniform scales. A stretch needs bands beyond `degree`, so there it
-    gives the nearest fit.
+    gives the nearest fit, or if `quick` one close to it.
     """
-    seen = _DIRECTIONS @ sight.T
-    seen /= np.maximum(np.linalg.norm(seen, axis=1, keepdims=True), 1e-300)
-    return basis(_DIRECTIONS, degree).T * _WEIGHTS @ basis(seen, degree)
+    directions, weights = _QUICK if quick else _FINE
+    seen = directions @ np.swapaxes(sight, -1, -2)
+    seen /= np.maximum(np.linalg.norm(seen, axis=-1, keepdims=True), 1e-300)
+    values = basis(seen.reshape(-1, 3), degree).reshape(*seen.shape[:-1], -1)
+    return basis(directions, degree).T * weights @ values
