@@ -8,7 +8,7 @@ from mathutils import Vector
 from numpy.typing import ArrayLike
 
 from .core.splats import Splats
-from .data import datablock
+from .data import datablock, extras
 from .data.extension import session
 from .features.crop import cropping
 from .render.detail import FULL, MOVING
@@ -41,8 +41,10 @@ def splats(obj: bpy.types.Object) -> Splats:
     _check_is_splats(obj)
     if obj.data.is_editmode:
         obj.update_from_editmode()
-    session().applied_transforms.follow(obj.data)
-    return datablock.read_plain(obj)
+    bpy.context.view_layer.update()  # which bakes in a Join or an applied transform
+    found = datablock.read_plain(obj)
+    found.extras = extras.read(obj)
+    return found
 
 
 def render(

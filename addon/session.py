@@ -8,6 +8,7 @@ from bpy.app.handlers import persistent
 
 from .data import vertex_dots
 from .data.applied_transforms import AppliedTransforms
+from .data.crop_links import CropLinks
 from .data.inventory import Changes, Inventory
 from .data.late_edits import LateEdits
 from .features.native.f12 import RenderModifiers
@@ -35,6 +36,7 @@ class Session:
         self.drawing = Drawing()
         self.viewports = Viewports(self.drawing)
         self.applied_transforms = AppliedTransforms(self.inventory)
+        self._crop_links = CropLinks(self.inventory)
         self.f12 = RenderModifiers(self.inventory)
         self.gpu_report: list[str] = []
         self.on_escape: Callable[[], None] | None = None  # while a render with splats runs
@@ -96,9 +98,12 @@ class Session:
             self.viewports.note_scene_change()
         if changes.is_structural:
             self._free_deleted()
-        self.applied_transforms.follow_changes(changes)
+        has_merged = self.applied_transforms.follow_changes(changes, depsgraph)
         vertex_dots.follow_changes(changes, depsgraph, self.inventory)
         self.f12.follow_changes(changes, depsgraph)
+        if has_merged | self._crop_links.follow_changes(changes):
+            self.forget_objects()  # Blender reports nothing that a handler does
+            self.f12.follow_all()
 
     @persistent
     def _before_undo(self, *_: object) -> None:
@@ -120,6 +125,7 @@ class Session:
     @persistent
     def _before_load(self, *_: object) -> None:
         self._before_undo()
+        self.applied_transforms.clear()
         self.ray_indexes.clear()
         self.drawing.uploads.clear()
         self.drawing.budget.forget_refusals()
@@ -128,6 +134,7 @@ class Session:
     @persistent
     def _after_load(self, *_: object) -> None:
         self.applied_transforms.follow_all()
+        self._crop_links.follow_all()
         self._search_again()
 
     def _release(self) -> None:

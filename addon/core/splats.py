@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 MAX_DEGREE = 4
+ANTIALIASED = "antialiased"  # an extra column, where only some splats were trained with antialiasing
 
 
 def blocks(count: int, size: int = 16384) -> Iterator[slice]:
@@ -83,7 +84,7 @@ class Splats:
             self.position[rows], self.scale[rows], self.rotation[rows], self.opacity[rows], self.sh[rows], extras
         )
 
-    def __setitem__(self, rows: slice, other: "Splats") -> None:
+    def __setitem__(self, rows: slice | np.ndarray, other: "Splats") -> None:
         """What `other` lacks becomes zero. An extra column that is new or too narrow here is made anew to hold it."""
         extras = {}
         for name, row_type in _row_types([self, other]).items():

@@ -17,13 +17,19 @@ def keyed_curves(block: bpy.types.ID) -> list[bpy.types.FCurve]:
     return list(bag.fcurves) if bag else []
 
 
+def _all_curves(action: Any) -> list[bpy.types.FCurve]:
+    if not hasattr(action, "layers"):  # before Blender 4.4
+        return list(action.fcurves)
+    bags = [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
+    return [curve for bag in bags for curve in bag.fcurves]
+
+
 def animated_paths(obj: bpy.types.Object) -> set[str]:
-    """By keyframes, NLA strips or drivers. From Blender 4.4 on."""
+    """By keyframes, NLA strips or drivers."""
     if not (data := obj.animation_data):
         return set()
     actions = [data.action, *(strip.action for track in data.nla_tracks for strip in track.strips)]
-    strips: list[Any] = [strip for action in actions if action for layer in action.layers for strip in layer.strips]
-    keyed = [curve for strip in strips for bag in strip.channelbags for curve in bag.fcurves]
+    keyed = [curve for action in actions if action for curve in _all_curves(action)]
     return {curve.data_path for curve in (*data.drivers, *keyed)}
 
 

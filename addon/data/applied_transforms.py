@@ -1,95 +1,50 @@
-"""Makes rotation, scale and SH follow when Blender moves only the positions of a splat data block.
+"""Follows what moves only the positions of a splat data block: Apply Transform, Set Origin, Join and any edit."""
 
-Apply Transform, Set Origin and Join all do that. The anchors are saved with the data, so this also
-works after a redo, and for a file that was changed without the extension.
-"""
-
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 
 import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ..core.baking import resample_colours, reshape
-from ..core.splats import Splats
-from ..core.transforms import inverse_directions, is_identity, turn_and_stretch
-from . import datablock
-from .anchors import anchor_points
+from . import crops, datablock, extras, joins, lenders, migrations, properties
 from .inventory import Changes, Inventory
-
-# By the object's session_uid: its mesh's session_uid and its matrix, at the last update.
-LastSeen = Mapping[int, tuple[int, np.ndarray]]
-
-
-def _is_followed(mesh: bpy.types.Mesh) -> bool:
-    return not mesh.is_editmode and datablock.holds_splats(mesh) and datablock.is_sound(mesh)
-
-
-def _guesses(users: Sequence[bpy.types.Object], earlier: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """The maps that would keep splats in place that had one of the `earlier` matrices."""
-    return [np.array(obj.matrix_world.inverted_safe(), float) @ matrix for obj in users[:1] for matrix in earlier]
-
-
-def _have_same_shapes(first: Splats, second: Splats) -> bool:
-    pairs = (first.scale, second.scale), (first.rotation, second.rotation)
-    return all(np.array_equal(*pair, equal_nan=True) for pair in pairs)
-
-
-def _joined_parts(
-    mesh: bpy.types.Mesh, users: Sequence[bpy.types.Object], last_seen: LastSeen
-) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
-    """The rows, map and stretch of each part. Join appends whole meshes, and leaves them in the file."""
-    sources = [other for other in bpy.data.meshes if _is_followed(other) and other.splat_layout.anchor_count]
-    joined, start = datablock.read(mesh, most_bands=0), mesh.splat_layout.anchor_count
-    while start < len(joined):
-        for source in sources:
-            anchors = datablock.anchors_of(source)
-            part = joined[start : start + anchors.count]
-            # Its positions alone would also fit a copy of it that has had a transform applied.
-            if len(part) == anchors.count and _have_same_shapes(
-                part, datablock.read(source, most_bands=0)[: len(part)]
-            ):
-                earlier = [matrix for uid, matrix in last_seen.values() if uid == source.session_uid]
-                if (matrix := anchors.map_to(part.position, _guesses(users, earlier))) is not None:
-                    yield slice(start, start + len(part)), matrix, datablock.stretch_of(source)
-                    start += len(part)
-                    break
-        else:  # rows of an ordinary mesh have no opacity; any others were added by an edit
-            opacity = joined.opacity[start:]
-            if opacity[0] or not opacity.any():
-                return
-            start += int(np.flatnonzero(opacity)[0])
-
-
-def _bake_parts(mesh: bpy.types.Mesh, parts: Sequence[tuple[slice, np.ndarray, np.ndarray]]) -> None:
-    splats, own_stretch = datablock.read(mesh), datablock.stretch_of(mesh)
-    for rows, matrix, stretch in parts:
-        reshape(splats[rows], matrix[:3, :3])
-        resample_colours(splats[rows], stretch @ inverse_directions(own_stretch @ matrix[:3, :3]))
-    datablock.write(mesh, splats)
-
-
-def _bake_whole(mesh: bpy.types.Mesh, linear: np.ndarray) -> None:
-    splats = datablock.read(mesh)
-    reshape(splats, linear)
-    # SH can be turned exactly but not stretched, so the stretch is kept for drawing.
-    turn, stretch = turn_and_stretch(datablock.stretch_of(mesh) @ inverse_directions(linear))
-    resample_colours(splats, turn)
-    mesh.splat_layout.stretch = stretch.ravel()
-    datablock.write(mesh, splats)
+from .joins import Seen
+from .settling import can_settle, settle
 
 
 class AppliedTransforms:
-    """Remembers where captures and crops were at the last update, to tell what has been applied since."""
+    """Remembers how captures and crops were at the last update, to tell what has been applied since."""
 
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
-        self.forget()
+        self.clear()
+
+    def clear(self) -> None:
+        self._seen: dict[int, Seen] = {}
+        self._borrowed: dict[int, set[int]] = {}  # by each object, the captures that its nodes could reach
+        self._ever_seen: dict[int, Seen] = {}  # also before an undo, and those that have gone
+        self._before_joins: dict[tuple[int, int], Seen | None] = {}  # by the object, and its count after the Join
+        self._crop_places: dict[int, tuple[Matrix, Matrix, float]] = {}
 
     def forget(self) -> None:
-        """After an undo, a changed matrix says nothing about the positions."""
-        self._last_seen: dict[int, tuple[int, np.ndarray]] = {}
-        self._crop_places: dict[int, tuple[Matrix, Matrix, float]] = {}
+        """After an undo, a changed matrix says nothing about the positions.
+
+        Blender records a Join before any handler runs, so an undo can return to one that must be merged again.
+        """
+        self._seen, self._crop_places = {}, {}
+
+    def _bake_borrowed(self, changes: Changes, depsgraph: bpy.types.Depsgraph) -> None:
+        """A mesh that changes just as its nodes stop reaching a capture has had them applied."""
+        inventory, before = self._inventory, self._borrowed
+        reached = {uid: inventory.lenders_of(obj) for uid, obj in inventory.carriers.items() if obj.modifiers}
+        self._borrowed = {uid: {obj.session_uid for obj in each} for uid, each in reached.items() if each}
+        for uid in before.keys() & inventory.captures.keys():
+            mesh = inventory.captures[uid].data
+            lost = (before[uid] - self._borrowed.get(uid, set())) & inventory.captures.keys()
+            if lost and mesh.session_uid in changes.reshaped and can_settle(mesh):
+                found = [lenders.Lender.of(inventory.captures[one], inventory, depsgraph, False) for one in lost]
+                lenders.bake(mesh, found)
 
     def _carry_crops_over(self, parents: Sequence[bpy.types.Object], applied: np.ndarray) -> None:
         """Blender rebuilds each child's transform from its world matrix. That loses a shear, is out of date
@@ -99,45 +54,74 @@ class AppliedTransforms:
                 inverse, crop.matrix_basis, crop.empty_display_size = place
                 crop.matrix_parent_inverse = Matrix(applied) @ inverse
 
-    def _follow_whole(self, mesh: bpy.types.Mesh, positions: np.ndarray, users: Sequence[bpy.types.Object]) -> None:
-        anchors = datablock.anchors_of(mesh)
-        earlier = [self._last_seen[obj.session_uid][1] for obj in users[:1] if obj.session_uid in self._last_seen]
-        applied = [guess for guess in _guesses(users, earlier) if not np.allclose(guess, np.eye(4), atol=2e-6)]
-        matrix = anchors.map_to(positions, [*applied, np.eye(4)])
-        if matrix is None:
-            return
-        if (anchor_points(positions) != anchors.points).any():
-            mesh.splat_layout.applied = (matrix @ datablock.applied_matrix(mesh)).ravel()
-        if any(matrix is guess for guess in applied):
+    def _merge_join(self, obj: bpy.types.Object) -> set[int]:
+        """Returns the crops to discard."""
+        key = obj.session_uid, len(obj.data.vertices)
+        own = self._seen.get(obj.session_uid) or self._before_joins.get(key)
+        is_other_undo = not own and obj.session_uid in self._ever_seen and key not in self._before_joins
+        gone = (seen for uid, seen in self._ever_seen.items() if uid not in self._inventory.captures)
+        if is_other_undo or not can_settle(obj.data) or not (parts := joins.parts_of(obj, own, gone)):
+            return set()
+        self._before_joins[key] = own
+        return joins.merge(obj, parts, own)
+
+    def _follow(self, users: Sequence[bpy.types.Object]) -> set[int]:
+        """Of one mesh. The first is the likeliest to have changed with it."""
+        first, spent = users[0], self._merge_join(users[0])
+        guesses = []
+        if seen := self._seen.get(first.session_uid):
+            guess = np.array(first.matrix_world.inverted_safe(), float) @ seen.matrix
+            guesses = [] if np.allclose(guess, np.eye(4), atol=2e-6) else [guess]
+        if (matrix := settle(first.data, guesses)) is not None and any(matrix is guess for guess in guesses):
             self._carry_crops_over(users, matrix)
-        if not is_identity(matrix[:3, :3]):
-            _bake_whole(mesh, matrix[:3, :3])
+        return spent
 
-    def follow(self, mesh: bpy.types.Mesh, users: Sequence[bpy.types.Object] = ()) -> None:
-        """`users` are objects with this mesh whose matrix may have changed along with it."""
-        if not _is_followed(mesh):
-            return
-        if not datablock.is_marked(mesh):  # Join or a modifier has brought splats into an ordinary mesh
-            mesh.splat_layout.version = datablock.FORMAT_VERSION
-        positions, count = datablock.positions_of(mesh), mesh.splat_layout.anchor_count
-        if 0 < count == len(positions):
-            self._follow_whole(mesh, positions, users)
-        elif count < len(positions) and (parts := list(_joined_parts(mesh, users, self._last_seen))):
-            _bake_parts(mesh, parts)
-        datablock.set_anchors(mesh, positions)
-
-    def follow_changes(self, changes: Changes) -> None:
-        captures = self._inventory.captures
-        due = captures.keys() if changes.is_structural else changes.touched & captures.keys()
-        objects = [captures[uid] for uid in sorted(due, key=lambda uid: uid not in changes.touched)]
-        for mesh in {obj.data for obj in objects if obj.data.session_uid in changes.reshaped}:
-            self.follow(mesh, [obj for obj in objects if obj.data == mesh])
-        for obj in objects:
-            self._last_seen[obj.session_uid] = obj.data.session_uid, np.array(obj.matrix_world, float)
-        for crop in (crop for uid in due | changes.recropped for crop in self._inventory.crops.get(uid, [])):
+    def _remember(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> None:
+        own, mesh = self._inventory.crops.get(obj.session_uid, []), obj.data
+        self._ever_seen.pop(obj.session_uid, None)  # so that the latest comes last
+        self._seen[obj.session_uid] = self._ever_seen[obj.session_uid] = Seen(
+            len(mesh.vertices),
+            np.array(obj.matrix_world, float),
+            datablock.facts_of(mesh),
+            extras.properties_of(mesh),
+            properties.appearance_of(obj, crops=crops.rows_of(own, depsgraph)),
+            [crop.session_uid for crop in own],
+        )
+        for crop in own:
             place = crop.matrix_parent_inverse.copy(), crop.matrix_basis.copy(), crop.empty_display_size
             self._crop_places[crop.session_uid] = place
 
+    def _migrate_linked(self) -> None:
+        if any(obj.data.library for obj in self._inventory.current().captures.values()):
+            for obj in self._inventory.deformable():
+                migrations.migrate_linked(obj.data)
+
+    def follow_changes(self, changes: Changes, depsgraph: bpy.types.Depsgraph) -> bool:
+        """True if it has changed which objects there are."""
+        captures, users, spent = self._inventory.captures, defaultdict(list), set()
+        if changes.is_structural:
+            self._bake_borrowed(changes, depsgraph)
+        due = (changes.touched | changes.recropped) & captures.keys()
+        due |= captures.keys() - self._seen.keys() if changes.is_structural else set()
+        if changes.reshaped:
+            due |= {uid for uid, obj in captures.items() if obj.data.session_uid in changes.touched}
+        active = getattr(depsgraph.view_layer.objects.active, "session_uid", None)
+        for uid in sorted(due, key=lambda uid: (uid not in changes.moved, uid != active)):
+            users[captures[uid].data].append(captures[uid])
+        for mesh, objects in users.items():
+            if mesh.splat_layout.is_new:
+                mesh.splat_layout.is_new = False
+            elif mesh.session_uid in changes.reshaped or mesh.splat_layout.version < datablock.FORMAT_VERSION:
+                spent |= self._follow(objects)
+        if changes.reshaped:
+            self._migrate_linked()
+        for uid in due:
+            self._remember(captures[uid], depsgraph)
+        joins.discard(spent)
+        return bool(spent)
+
     def follow_all(self) -> None:
         for mesh in bpy.data.meshes:
-            self.follow(mesh)
+            settle(mesh)
+        self._inventory.forget()
+        self._migrate_linked()

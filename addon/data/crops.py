@@ -17,6 +17,25 @@ def is_crop(obj: bpy.types.Object) -> bool:
     return is_marked and obj.parent is not None and obj.users > 0
 
 
+def listed(capture: bpy.types.Object) -> list[bpy.types.Object]:
+    """The crops that it refers to. Those of a fresh duplicate or an override are another object's children."""
+    return (
+        [link.crop for link in capture.splat_layout.crops if link.crop]
+        if capture.is_property_set("splat_layout")
+        else []
+    )
+
+
+def discard(crop: bpy.types.Object) -> None:
+    """Without freeing it, which is not safe in a handler. Its children stay where they are."""
+    for child in crop.children:
+        place, child.parent = child.matrix_world.copy(), None
+        child.matrix_world = place
+    crop.parent = None
+    for collection in crop.users_collection:
+        collection.objects.unlink(crop)
+
+
 def is_animated(crop: bpy.types.Object) -> bool:
     """By keyframes, drivers or constraints."""
     return bool(crop.animation_data or crop.constraints)

@@ -1,7 +1,8 @@
 """The splat data block: a mesh of loose vertices with point attributes. See docs/data-block.md."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
+from functools import partial
 from itertools import compress
 from math import isqrt
 from typing import NamedTuple, TypeGuard
@@ -11,17 +12,18 @@ import bpy
 import numpy as np
 
 from ..core.baking import resample_colours
+from ..core.motion.rest import Rest, follow, is_at
 from ..core.quaternions import normalise
-from ..core.splats import MAX_DEGREE, Splats
-from . import survey
-from .anchors import Anchors, anchor_points
+from ..core.splats import ANTIALIASED, MAX_DEGREE, Splats
+from . import attributes, survey
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 DC = "radiance:dc"
 
-_FIELDS = {"FLOAT_VECTOR": "vector", "QUATERNION": "value", "FLOAT": "value"}
+_REST = {".splat_rest": "FLOAT_VECTOR", ".splat_number": "INT", ".splat_check": "INT"}  # the dot hides them
 _TYPE_NAMES = {"FLOAT_VECTOR": "Vector", "QUATERNION": "Quaternion", "FLOAT": "Float"}
 _SH_NAMES = [DC, *(f"radiance:sh_{index}" for index in range((MAX_DEGREE + 1) ** 2 - 1))]
+_Column = Callable[[str, np.ndarray | None], np.ndarray]  # reads an attribute, into the array if it gets one
 
 
 class SplatDataError(ValueError):
@@ -72,7 +74,8 @@ def columns(splats: Splats) -> Iterator[tuple[str, str, np.ndarray]]:
 
 
 def stored_bytes(count: int, degree: int) -> int:
-    return count * sum(values.nbytes for _, _, values in columns(Splats.zeros(1, degree)))
+    splat = Splats.zeros(1, degree)
+    return count * sum(values.nbytes for values in (*splat.arrays.values(), *Rest.of(splat)))
 
 
 def check(mesh: bpy.types.Mesh) -> None:
@@ -100,19 +103,50 @@ def check_editable(obj: bpy.types.Object) -> None:
     check(obj.data)
 
 
-def _read(mesh: bpy.types.Mesh, most_bands: int, lend: Callable[[], AbstractContextManager]) -> Splats:
+def _read_stored(mesh: bpy.types.Mesh, most_bands: int, column: _Column) -> Splats:
     splats = Splats.empty(len(mesh.vertices), min(degree_of(mesh), most_bands))
     if len(splats):
         check(mesh)
-        for name, kind, values in columns(splats):
-            with lend() as lent:
-                lent.attributes[name].data.foreach_get(_FIELDS[kind], values.reshape(-1))
+        for name, _, values in columns(splats):
+            column(name, values)
+        if any(attributes.has(mesh, ANTIALIASED, kind) for kind in ("BOOLEAN", "INT", "FLOAT")):
+            splats.extras[ANTIALIASED] = column(ANTIALIASED, None) != 0
     return splats
 
 
+def _has_rest(mesh: bpy.types.Mesh) -> bool:
+    return bool(mesh.vertices) and all(attributes.has(mesh, *each) for each in _REST.items())
+
+
+def _read(mesh: bpy.types.Mesh, most_bands: int, column: _Column, stretch: np.ndarray) -> Splats:
+    splats = _read_stored(mesh, most_bands, column)
+    first, *others = _REST
+    if _has_rest(mesh) and not is_at(positions := column(first, None), splats.position):
+        follow(splats, Rest(positions, *(column(name, None) for name in others)), stretch)
+    return splats
+
+
+def read_stored(mesh: bpy.types.Mesh, most_bands: int = MAX_DEGREE) -> Splats:
+    """The attributes as they are, whether or not the shapes have followed their points."""
+    return _read_stored(mesh, most_bands, partial(attributes.read, mesh))
+
+
 def read(mesh: bpy.types.Mesh, most_bands: int = MAX_DEGREE) -> Splats:
-    """The attributes as they are stored."""
-    return _read(mesh, most_bands, lambda: nullcontext(mesh))
+    return _read(mesh, most_bands, partial(attributes.read, mesh), stretch_of(mesh))
+
+
+def rest_of(mesh: bpy.types.Mesh) -> Rest | None:
+    return Rest(*(attributes.read(mesh, name) for name in _REST)) if _has_rest(mesh) else None
+
+
+def write_rest(mesh: bpy.types.Mesh, rest: Rest) -> None:
+    for (name, kind), values in zip(_REST.items(), rest, strict=True):
+        attributes.write(mesh, name, kind, values)
+
+
+def remove_rest(data: bpy.types.Mesh | bpy.types.PointCloud) -> None:
+    for name in _REST.keys() & set(data.attributes.keys()):
+        data.attributes.remove(data.attributes[name])
 
 
 @contextmanager
@@ -124,12 +158,17 @@ def temporary_mesh(obj: bpy.types.Object) -> Iterator[bpy.types.Mesh]:
 
 
 def read_object(obj: bpy.types.Object, most_bands: int = MAX_DEGREE) -> Splats:
+    def column(name: str, into: np.ndarray | None) -> np.ndarray:
+        # An original, its evaluated copy and the undo steps share their arrays until Python looks at one.
+        # Looking at each through a mesh of its own keeps them shared, which halves the memory.
+        with temporary_mesh(obj) as lent:
+            return attributes.read(lent, name, into)
+
+    stretch = stretch_of(obj.data if is_marked(obj.data) or not is_splat_object(obj.original) else obj.original.data)
     if obj.data.is_editmode:  # where the attributes are empty until converted
         with temporary_mesh(obj) as mesh:
-            return read(mesh, most_bands)
-    # An original, its evaluated copy and the undo steps share their arrays until Python looks at one.
-    # Looking at each through a mesh of its own keeps them shared, which halves the memory.
-    return _read(obj.data, most_bands, lambda: temporary_mesh(obj))
+            return _read(mesh, most_bands, partial(attributes.read, mesh), stretch)
+    return _read(obj.data, most_bands, column, stretch)
 
 
 def read_plain(obj: bpy.types.Object) -> Splats:
@@ -149,50 +188,37 @@ def applied_matrix(mesh: bpy.types.Mesh) -> np.ndarray:
 
 
 def positions_of(mesh: bpy.types.Mesh) -> np.ndarray:
-    positions = np.empty((len(mesh.vertices), 3), np.float32)
-    if len(positions):
-        mesh.attributes["position"].data.foreach_get("vector", positions.reshape(-1))
-    return positions
-
-
-def anchors_of(mesh: bpy.types.Mesh) -> Anchors:
-    return Anchors(mesh.splat_layout.anchor_count, np.array(mesh.splat_layout.anchors, np.float32))
-
-
-def set_anchors(mesh: bpy.types.Mesh, positions: np.ndarray) -> None:
-    mesh.splat_layout.anchor_count = len(positions)
-    if len(positions):
-        mesh.splat_layout.anchors = anchor_points(positions).tolist()
+    return attributes.read(mesh, "position") if mesh.vertices else np.empty((0, 3), np.float32)
 
 
 def keep_rows(mesh: bpy.types.Mesh, keep: np.ndarray) -> None:
-    """Deletes the other splats for good."""
-    ours = {name for name, _, _ in columns(Splats.empty(0, MAX_DEGREE))}
-    has_more = any(attribute.name not in ours and not attribute.is_internal for attribute in mesh.attributes)
-    if not (has_more or mesh.shape_keys or mesh.edges or any(obj.vertex_groups for obj in _users_of(mesh))):
-        write(mesh, read(mesh)[keep])
-        return
-    editable = bmesh.new()  # far slower, but it keeps everything that the user added
-    editable.from_mesh(mesh)
-    for vertex in list(compress(editable.verts, ~keep)):
-        editable.verts.remove(vertex)
-    editable.to_mesh(mesh)
-    editable.free()
-    set_anchors(mesh, positions_of(mesh))
+    """Deletes the other splats for good, and keeps all else that the user has added."""
+    kinds = {each.name: each.data_type for each in mesh.attributes if each.domain == "POINT"}
+    has_groups = any(obj.vertex_groups for obj in bpy.data.objects if obj.data == mesh)
+    if mesh.shape_keys or mesh.edges or has_groups or not attributes.KINDS.keys() >= set(kinds.values()):
+        editable = bmesh.new()  # far slower
+        editable.from_mesh(mesh)
+        for vertex in list(compress(editable.verts, ~keep)):
+            editable.verts.remove(vertex)
+        editable.to_mesh(mesh)
+        editable.free()
+    else:
+        kept = {name: attributes.read(mesh, name).compress(keep, axis=0) for name in kinds}
+        mesh.clear_geometry()
+        mesh.vertices.add(int(np.count_nonzero(keep)))
+        for name, kind in kinds.items():
+            attributes.write(mesh, name, kind, kept.pop(name))
+    if _has_rest(mesh):
+        attributes.write(mesh, ".splat_number", "INT", np.arange(1, len(mesh.vertices) + 1))
     mesh.update()
-
-
-def _users_of(mesh: bpy.types.Mesh) -> list[bpy.types.Object]:
-    return [obj for obj in bpy.data.objects if obj.data == mesh]
 
 
 def write(mesh: bpy.types.Mesh, splats: Splats) -> None:
     if len(mesh.vertices) != len(splats):
         mesh.clear_geometry()
         mesh.vertices.add(len(splats))
-    for name, kind, values in columns(splats):
-        attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
-        attribute.data.foreach_set(_FIELDS[kind], np.ascontiguousarray(values, np.float32).reshape(-1))
-    set_anchors(mesh, splats.position)
+    for column in columns(splats):
+        attributes.write(mesh, *column)
+    write_rest(mesh, Rest.of(splats))
     mesh.splat_layout.version = FORMAT_VERSION
     mesh.update()

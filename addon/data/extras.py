@@ -1,8 +1,8 @@
 """What a capture carries besides its splats: extra columns as point attributes, and its file's comments."""
 
 import json
-from collections import ChainMap, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
 from typing import Any
@@ -11,11 +11,10 @@ import bpy
 import numpy as np
 
 from ..core.splats import MAX_DEGREE, Splats
-from . import datablock
+from . import attributes, datablock
 
 COMMENTS = "comments"
 _SOURCES = "extra_columns"  # JSON: for each attribute, the name and type of the column that it came from
-KEYS = COMMENTS, _SOURCES
 
 _RENAMED = "ply:"  # before a name that is taken
 _EXACT = ".exact:"  # before the hidden twin that holds, as float64, what 32 bits cannot
@@ -26,22 +25,6 @@ _BLENDERS = frozenset(
     {"id", "material_index", "sharp_face", "sharp_edge", "uv_seam", "custom_normal", "rest_position", "velocity"}
     | {"crease_vert", "crease_edge", "bevel_weight_vert", "bevel_weight_edge", "freestyle_edge", "freestyle_face"}
 )
-# For each type of attribute that holds numbers: its field, and the type and count of its values.
-_LAYOUTS = {
-    "BOOLEAN": ("value", "?", 1),
-    "INT8": ("value", "i1", 1),
-    "INT": ("value", "i4", 1),
-    "FLOAT": ("value", "f4", 1),
-    "INT16_2D": ("value", "i2", 2),
-    "INT32_2D": ("value", "i4", 2),
-    "FLOAT2": ("vector", "f4", 2),
-    "FLOAT_VECTOR": ("vector", "f4", 3),
-    "FLOAT4": ("vector", "f4", 4),
-    "QUATERNION": ("value", "f4", 4),
-    "FLOAT_COLOR": ("color", "f4", 4),
-    "BYTE_COLOR": ("color", "f4", 4),
-    "FLOAT4X4": ("value", "f4", 16),
-}
 
 
 def comments_of(mesh: bpy.types.Mesh) -> list[str]:
@@ -57,19 +40,27 @@ def set_comments(mesh: bpy.types.Mesh, comments: Sequence[str]) -> None:
         mesh.pop(COMMENTS, None)
 
 
-def originals_of(maker: bpy.types.Object) -> list[bpy.types.Mesh]:
-    """The captures' meshes that an object's geometry may come from: its own, then those that its nodes can reach."""
-    reached: list[bpy.types.ID] = [maker]
-    if any(modifier.type == "NODES" and modifier.show_viewport for modifier in maker.modifiers):
-        kinds: Any = {"OBJECT", "COLLECTION", "NODETREE"}
-        uses = defaultdict(list)
-        for used, users in bpy.data.user_map(key_types=kinds, value_types=kinds).items():
-            for user in users:
-                uses[user].append(used)
-        for user in reached:  # which grows meanwhile
-            reached += uses.pop(user, [])
-    objects = (block for block in dict.fromkeys(reached) if isinstance(block, bpy.types.Object))
-    return [obj.data for obj in objects if datablock.is_splat_object(obj)]
+def inherit(mesh: bpy.types.Mesh, others: Iterable[Mapping[str, Any]]) -> None:
+    """Takes on the comments and column types of meshes that were joined into it, as `properties_of` gave them."""
+    everyone = [properties_of(mesh), *others]
+    set_comments(mesh, distinct(each.get(COMMENTS, []) for each in everyone))
+    if sources := dict(ChainMap(*map(_sources_of, everyone))):
+        _set_sources(mesh, sources)
+
+
+def properties_of(mesh: bpy.types.Mesh) -> dict[str, Any]:
+    """Those of its custom properties that this module keeps."""
+    found = {COMMENTS: comments_of(mesh), _SOURCES: mesh.get(_SOURCES)}
+    return {key: value for key, value in found.items() if value and isinstance(value, list | str)}
+
+
+def distinct(texts: Iterable[list[str]]) -> list[str]:
+    """The lines of each text that no earlier one has. A text may repeat its own."""
+    lines: list[str] = []
+    for text in texts:
+        earlier = set(lines)
+        lines += [line for line in text if line not in earlier]
+    return lines
 
 
 def write(mesh: bpy.types.Mesh, columns: Mapping[str, np.ndarray]) -> dict[str, str]:
@@ -78,16 +69,16 @@ def write(mesh: bpy.types.Mesh, columns: Mapping[str, np.ndarray]) -> dict[str, 
     for name, column in columns.items():
         stored = next(free for free in _names_for(name) if free not in mesh.attributes)
         kind = {"b": "BOOLEAN", "f": "FLOAT"}.get(column.dtype.kind, "INT")
-        shown = _shortened(column, np.dtype(_LAYOUTS[kind][1]))
-        mesh.attributes.new(stored, kind, "POINT").data.foreach_set("value", shown)
+        shown = _shortened(column, np.dtype(attributes.KINDS[kind][1]))
+        attributes.write(mesh, stored, kind, shown)
         if not np.array_equal(shown, column, equal_nan=True):
             bits = column.astype("<f8").view("<i4")
-            mesh.attributes.new(_EXACT + stored, "INT32_2D", "POINT").data.foreach_set("value", bits)
+            attributes.write(mesh, _EXACT + stored, "INT32_2D", bits)
         sources[stored] = name, column.dtype
         if stored != name:
             renamed[name] = stored
     if columns:
-        mesh[_SOURCES] = json.dumps({stored: (name, kind.name) for stored, (name, kind) in sources.items()})
+        _set_sources(mesh, sources)
         mesh.update()
     return renamed
 
@@ -104,11 +95,11 @@ def read(obj: bpy.types.Object, originals: Sequence[bpy.types.Mesh] = ()) -> dic
         # In the file's order, since Blender 4 sorts attributes by type.
         for stored in [known for known in sources if known in present] + sorted(present - sources.keys()):
             name, kind = sources.get(stored, (stored.removeprefix(_RENAMED), None))
-            values = _values(mesh.attributes[stored])
-            if values.shape[1] > 1:
+            values = attributes.read(mesh, stored)
+            if values.ndim > 1:
                 parts = {f"{name}_{index}": part for index, part in enumerate(values.T)}
             else:
-                parts = {name: _fitted(_restored(values[:, 0], mesh.attributes.get(_EXACT + stored)), kind)}
+                parts = {name: _fitted(_restored(values, mesh, _EXACT + stored), kind)}
             for name, part in parts.items():
                 while name in columns:
                     name += "_"
@@ -117,11 +108,15 @@ def read(obj: bpy.types.Object, originals: Sequence[bpy.types.Mesh] = ()) -> dic
 
 
 def _is_extra(attribute: bpy.types.Attribute) -> bool:
-    is_column = attribute.domain == "POINT" and attribute.data_type in _LAYOUTS
+    is_column = attribute.domain == "POINT" and attribute.data_type in attributes.KINDS
     return is_column and attribute.name not in _OURS and not attribute.name.startswith(".")
 
 
-def _sources_of(mesh: bpy.types.Mesh) -> dict[str, tuple[str, np.dtype]]:
+def _set_sources(mesh: bpy.types.Mesh, sources: Mapping[str, tuple[str, np.dtype]]) -> None:
+    mesh[_SOURCES] = json.dumps({stored: (name, kind.name) for stored, (name, kind) in sources.items()})
+
+
+def _sources_of(mesh: bpy.types.Mesh | Mapping[str, Any]) -> dict[str, tuple[str, np.dtype]]:
     with suppress(ValueError, TypeError, AttributeError):  # a custom property is open to any edit
         stored = json.loads(mesh.get(_SOURCES, "{}"))
         return {attribute: (str(name), np.dtype(kind)) for attribute, (name, kind) in stored.items()}
@@ -136,24 +131,17 @@ def _names_for(name: str) -> Iterator[str]:
     yield from (f"{wanted[: _LONGEST - 5].decode(errors='ignore')}.{number:03}" for number in count(1))
 
 
-def _values(attribute: bpy.types.Attribute) -> np.ndarray:
-    field, kind, width = _LAYOUTS[attribute.data_type]
-    values = np.empty((len(attribute.data), width), kind)
-    attribute.data.foreach_get(field, values.reshape(-1))
-    return values
-
-
 def _shortened(column: np.ndarray, kind: np.dtype) -> np.ndarray:
     """Floats are rounded, and unsigned integers wrap around."""
     with np.errstate(all="ignore"):
         return np.ascontiguousarray(column.astype(np.int64) if kind.kind == "i" else column, kind)
 
 
-def _restored(shown: np.ndarray, twin: bpy.types.Attribute | None) -> np.ndarray:
+def _restored(shown: np.ndarray, mesh: bpy.types.Mesh, twin: str) -> np.ndarray:
     """The twin counts only for the rows that nobody has changed since."""
-    if twin is None or (twin.data_type, twin.domain) != ("INT32_2D", "POINT"):
+    if not attributes.has(mesh, twin, "INT32_2D"):
         return shown
-    exact = _values(twin).view("<f8")[:, 0]
+    exact = attributes.read(mesh, twin).view("<f8")[:, 0]
     whole = np.where(_shortened(exact, shown.dtype) == shown, exact, shown)
     return whole if shown.dtype.kind == "f" else whole.astype(np.int64)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import bpy
 
 from . import datablock
-from .crops import is_animated, is_crop, state_of
+from .crops import is_animated, is_crop, listed, state_of
 
 _PASSES_ON = {"OBJECT", "COLLECTION", "NODETREE", "PARTICLE"}
 _INSTANCING_MODIFIERS = ("NODES", "PARTICLE_SYSTEM")
@@ -69,6 +69,7 @@ class Inventory:
         self._is_stale = True
         self._meshes: set[int] = set()
         self._takers: dict[bpy.types.ID, set[bpy.types.ID]] = {}
+        self._lenders: dict[bpy.types.ID, list[bpy.types.Object]] | None = None
         self._scenes: dict[int, bool] = {}
         self.captures: dict[int, bpy.types.Object] = {}
         self.carriers: dict[int, bpy.types.Object] = {}  # the captures, and what may instance or copy one
@@ -84,6 +85,9 @@ class Inventory:
                     self.captures[obj.session_uid] = obj
                 elif not data and is_crop(obj):
                     self.crops.setdefault(obj.parent.session_uid, []).append(obj)
+            for uid, obj in self.captures.items():
+                if borrowed := [crop for crop in listed(obj) if is_crop(crop) and crop.parent != obj]:
+                    self.crops.setdefault(uid, []).extend(borrowed)
             self._takers = _takers(self.captures.values())
             self.carriers = {obj.session_uid: obj for obj in self._takers if isinstance(obj, bpy.types.Object)}
             self.animated = {uid for uid, obj in self.carriers.items() if obj.animation_data}
@@ -93,6 +97,28 @@ class Inventory:
         if scene.session_uid not in self.current()._scenes:
             self._scenes[scene.session_uid] = any(obj.session_uid in self.captures for obj in scene.objects)
         return self._scenes[scene.session_uid]
+
+    def lenders_of(self, obj: bpy.types.Object) -> list[bpy.types.Object]:
+        """The other captures whose geometry its nodes can reach."""
+        if not any(modifier.type == "NODES" and modifier.show_viewport for modifier in obj.modifiers):
+            return []
+        if self._lenders is None:
+            self._lenders = defaultdict(list)
+            for capture in self.captures.values():
+                reached: set[bpy.types.ID] = {capture}
+                fresh = self._takers[capture]
+                while fresh := fresh - reached:
+                    reached |= fresh
+                    fresh = set().union(*(self._takers[taker] for taker in fresh))
+                for taker in reached - {capture}:
+                    self._lenders[taker].append(capture)
+        return self._lenders.get(obj, [])
+
+    def deformable(self) -> list[bpy.types.Object]:
+        """The captures whose points a modifier or a shape key can move, be it another object's."""
+        modified = [obj for obj in self.carriers.values() if any(each.show_viewport for each in obj.modifiers)]
+        found = {*modified, *(lender for obj in modified for lender in self.lenders_of(obj))}
+        return [obj for obj in self.captures.values() if obj in found or obj.data.shape_keys]
 
     def revision(self, session_uid: int) -> object:
         """Of a mesh's or an object's geometry. It is equal to no other, in this inventory or another."""

@@ -3,11 +3,20 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+)
 
 from ..core.appearance import SETTINGS, Appearance
-from .anchors import ANCHOR_COUNT
 from .extension import session
+
+_OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
 
 
 def _show_change(settings: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
@@ -29,7 +38,7 @@ def _property(default: object, panel: str, choices: dict[str, str] | None = None
         options["items"] = [(name, name.title(), description) for name, description in choices.items()]
     kinds = {str: EnumProperty, bool: BoolProperty, int: IntProperty, float: FloatProperty, tuple: FloatVectorProperty}
     declare: Any = kinds[type(default)]
-    return declare(default=default, update=_show_change, **options)
+    return declare(default=default, update=_show_change, override=_OVERRIDABLE, **options)
 
 
 def appearance_of(obj: bpy.types.Object, **crops: Any) -> Appearance:
@@ -50,6 +59,7 @@ class SplatData(bpy.types.PropertyGroup):
         name="Antialiased",
         description="Trained with antialiasing (Mip-Splatting), which fades splats smaller than a pixel",
         options=set(),
+        override=_OVERRIDABLE,
         update=_show_change,
     )
     ply_up: FloatVectorProperty(
@@ -57,12 +67,7 @@ class SplatData(bpy.types.PropertyGroup):
         default=(0, -1, 0),
         options={"HIDDEN"},
     )
-    anchor_count: IntProperty(description="How many splats there were when the anchors were taken", options={"HIDDEN"})
-    anchors: FloatVectorProperty(
-        description="Earlier positions, from which an applied transform is recovered",
-        size=(ANCHOR_COUNT + 1, 3),
-        options={"HIDDEN"},
-    )
+    is_new: BoolProperty(description="Just imported, so the next update need not look at it", options={"HIDDEN"})
     applied: FloatVectorProperty(
         description="All the transforms applied since the import, as one matrix",
         size=16,
@@ -77,6 +82,12 @@ class SplatData(bpy.types.PropertyGroup):
     )
 
 
+class CropLink(bpy.types.PropertyGroup):
+    """Blender copies, links and appends an object with what it refers to, but without its children."""
+
+    crop: PointerProperty(type=bpy.types.Object, override=_OVERRIDABLE)
+
+
 class SplatDisplay(bpy.types.PropertyGroup):
     """On the object: changing a property of a mesh makes Blender treat all its geometry as new."""
 
@@ -88,8 +99,10 @@ class SplatDisplay(bpy.types.PropertyGroup):
             ("INSIDE", "Inside", "The splats whose centres are inside it"),
             ("OUTSIDE", "Outside", "The splats whose centres are outside it"),
         ],
+        override=_OVERRIDABLE,
         update=_show_new_crop,
     )
+    crops: CollectionProperty(type=CropLink, options={"HIDDEN"}, override=_OVERRIDABLE)
     is_surface: BoolProperty(description="A mesh that stands for its parent's splats", options={"HIDDEN"})
     shown_as_bounds: BoolProperty(description="The extension has set Display As to Bounds", options={"HIDDEN"})
 
@@ -99,13 +112,15 @@ SplatDisplay.__annotations__ |= {name: _property(**options) for name, options in
 
 def register() -> None:
     bpy.utils.register_class(SplatData)
+    bpy.utils.register_class(CropLink)
     bpy.utils.register_class(SplatDisplay)
-    bpy.types.Mesh.splat_layout = PointerProperty(type=SplatData)
-    bpy.types.Object.splat_layout = PointerProperty(type=SplatDisplay)
+    bpy.types.Mesh.splat_layout = PointerProperty(type=SplatData, override=_OVERRIDABLE)
+    bpy.types.Object.splat_layout = PointerProperty(type=SplatDisplay, override=_OVERRIDABLE)
 
 
 def unregister() -> None:
     del bpy.types.Object.splat_layout
     del bpy.types.Mesh.splat_layout
     bpy.utils.unregister_class(SplatDisplay)
+    bpy.utils.unregister_class(CropLink)
     bpy.utils.unregister_class(SplatData)

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from ..core.capture import Capture
+from ..core.splats import ANTIALIASED
 from .common import permissions
-from .common.columns import ANTIALIASED_COLUMN, listed
+from .common.columns import listed
 from .common.commented import comments_of
 from .common.errors import SplatFileError, plain_errors
 from .common.progress import Progress, no_progress
@@ -31,7 +32,7 @@ def _held_by(writer: Writer, capture: Capture) -> tuple[Capture, list[str]]:
     if writer.holds_columns:
         return capture, notes
     columns, count = dict(capture.splats.extras), len(capture.splats)
-    marked = int(np.count_nonzero(columns.pop(ANTIALIASED_COLUMN, 0)))
+    marked = int(np.count_nonzero(columns.pop(ANTIALIASED, 0)))
     if 0 < marked < count and not capture.antialiased:
         notes.append(f"only some of the splats are antialiased, and {writer.name} has one flag: use PLY")
     if columns:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 import bpy
+import numpy as np
 
 from ..core import parallel
 from ..core.splats import Splats
@@ -22,8 +23,12 @@ Holder = tuple[int, int]  # a depsgraph's address, and an object's session_uid
 
 
 def _fingerprint(splats: Splats) -> bytes:
-    arrays = [values for _, _, values in datablock.columns(splats)]
-    return b"".join(parallel.each(lambda values: hashlib.sha1(values, usedforsecurity=False).digest(), arrays))
+    arrays = [values for _, _, values in datablock.columns(splats)] + list(splats.extras.values())
+    return b"".join(
+        parallel.each(
+            lambda values: hashlib.sha1(np.ascontiguousarray(values).data, usedforsecurity=False).digest(), arrays
+        )
+    )
 
 
 class GeometryCache(Generic[T]):
@@ -50,7 +55,8 @@ class GeometryCache(Generic[T]):
         found, problems, address = defaultdict(list), {}, snapshot.depsgraph.as_pointer()
         for each, source in snapshot.sources(each for each in placements if each.key not in known):
             before = self._held.get((address, each.owner.session_uid), {}).values()
-            known[each.key] = self._value_of(source, next((one for one in before if not isinstance(one, str)), None))
+            earlier = next((one for one in before if not isinstance(one, str)), None)
+            known[each.key] = self._value_of(snapshot, source, each.maker, earlier)
         seen: dict[Holder, dict[GeometryKey, T | str]] = defaultdict(dict)
         for each in placements:
             seen[address, each.owner.session_uid][each.key] = value = known[each.key]
@@ -64,9 +70,11 @@ class GeometryCache(Generic[T]):
         self._held |= seen
         return found, problems
 
-    def _value_of(self, source: bpy.types.Object, earlier: T | None) -> T | str:
+    def _value_of(
+        self, snapshot: Snapshot, source: bpy.types.Object, maker: bpy.types.Object, earlier: T | None
+    ) -> T | str:
         try:
-            splats = datablock.read_object(source, self._most_bands)
+            splats = snapshot.restyled(datablock.read_object(source, self._most_bands), source, maker)
         except datablock.SplatDataError as error:
             return str(error)
         if not len(splats):

@@ -12,6 +12,7 @@ from ..core.appearance import CROP, Appearance
 from ..core.splats import MAX_DEGREE, Splats
 from ..data import crops, datablock, properties
 from ..data.inventory import Inventory, makes_instances
+from ..data.lenders import Lender, restyled
 from .placement import GeometryKey, Look, Placement
 
 
@@ -24,9 +25,25 @@ class Reader:
 
     def splats_of(self, obj: bpy.types.Object, most_bands: int = MAX_DEGREE) -> Splats:
         """In object space, after modifiers and crops."""
-        splats = datablock.read_object(self._evaluated(obj), most_bands)
+        splats = self.restyled(datablock.read_object(self._evaluated(obj), most_bands), self._evaluated(obj), obj)
         keep = self.appearance_of(obj).kept(splats.position)
         return splats if keep.all() else splats[keep]
+
+    def restyled(self, splats: Splats, source: bpy.types.Object, maker: bpy.types.Object) -> Splats:
+        """Those that the maker's nodes took from other captures get the look that they have there."""
+        return restyled(splats, source, maker, self._lenders(maker))
+
+    def _is_antialiased(self, maker: bpy.types.Object) -> bool:
+        """All that its geometry can come from."""
+        captures = filter(datablock.is_splat_object, [maker, *self.inventory.lenders_of(maker)])
+        return all(capture.data.splat_layout.antialiased for capture in captures)
+
+    def _lenders(self, maker: bpy.types.Object) -> list[Lender]:
+        """Only those whose look differs from the geometry's own."""
+        others = self.inventory.lenders_of(maker)
+        is_covered = bool(others) and self._is_antialiased(maker)
+        found = (Lender.of(obj, self.inventory, self.depsgraph, is_covered) for obj in others)
+        return [one for one in found if not one.is_plain]
 
     def sources(self, placements: Iterable[Placement]) -> Iterator[tuple[Placement, bpy.types.Object]]:
         """For each geometry among them, an object to read it from, which is valid until the next."""
@@ -47,7 +64,8 @@ class Reader:
         """Not by the mesh's address, which Blender may change without a report."""
         is_own = instance is None or instance.object.data == maker.data
         place = () if instance is None or is_own else (instance.parent.original.session_uid, *instance.persistent_id)
-        return GeometryKey.of(maker, (self.depsgraph.as_pointer(), *place), self.inventory, self.depsgraph.mode)
+        part = self.depsgraph.as_pointer(), *place, *(one.signature for one in self._lenders(maker.original))
+        return GeometryKey.of(maker, part, self.inventory, self.depsgraph.mode)
 
     def _look(self, owner: bpy.types.Object, maker: bpy.types.Object, is_instance: bool) -> Look:
         appearance, outer = self.appearance_of(maker), np.zeros(0, CROP)
@@ -66,6 +84,8 @@ class Reader:
         # Nodes such as Delete Geometry make a new mesh, without the capture's properties.
         is_stripped = not datablock.is_marked(obj.data) and datablock.is_splat_object(maker.original)
         facts = datablock.facts_of(maker.original.data if is_stripped else obj.data)
+        if self.inventory.lenders_of(maker.original) and not datablock.is_splat_object(maker.original):
+            facts = facts._replace(antialiased=self._is_antialiased(maker.original))
         owner, matrices = (parent or maker).original, np.array([obj.matrix_world], float)
         to_owner = np.array(parent.matrix_world.inverted_safe(), float) if parent else None
         look = self._look(owner, maker.original, parent is not None)

@@ -47,6 +47,14 @@ class Snapshot(Reader):
     def _catch_up(self, changes: Changes) -> None:
         carriers, animated = self.inventory.carriers, self.inventory.animated
         touched, due = changes.touched & carriers.keys(), (changes.touched | changes.recropped) & carriers.keys()
+        # A crop is no input to the nodes that take its capture's geometry, so Blender does not report their object.
+        recropped = [carriers[uid] for uid in changes.recropped & carriers.keys()]
+        borrowers = (
+            {uid for uid, obj in carriers.items() if any(map(recropped.__contains__, self.inventory.lenders_of(obj)))}
+            if recropped
+            else set()
+        )
+        touched, due = touched | borrowers, due | borrowers
         asked = set(carriers) if changes.has_scene else touched | animated
         toggled = self._hidden_among(asked) ^ (self._hidden & asked)
         self._hidden ^= toggled
@@ -74,9 +82,17 @@ class Snapshot(Reader):
         return [
             each
             for each in self.placements
-            if (is_render or each.owner.visible_get(view_layer=layer, viewport=viewport))
+            if (is_render or each.owner.visible_get(view_layer=layer, viewport=viewport) or self._is_in_set(each.owner))
             and (is_solid or (each.look.is_seen_by_camera and not each.owner.indirect_only_get(view_layer=layer)))
         ]
+
+    def _is_in_set(self, obj: bpy.types.Object) -> bool:
+        """Whether a background scene shows it."""
+        scene = self.depsgraph.scene.original
+        while scene := scene.background_set:
+            if obj.visible_get(view_layer=next((each for each in scene.view_layers if each.use), scene.view_layers[0])):
+                return True
+        return False
 
     def _hidden_among(self, uids: Iterable[int]) -> set[int]:
         """Blender does not list these, and hiding them, by hand or by keyframes, changes no structure."""

@@ -68,7 +68,7 @@ Footprint project(uint copy, uint row)
   each.determinant *= own * own;
   /* In a shrunk picture it covers as much as in the whole one, spread over at least a pixel. */
   float dilation = DILATION / (shrink * shrink), dilated_determinant = widened(each, vec2(dilation)).determinant;
-  each = widened(each, vec2(copy_antialiased(copy) != 0.0 ? 0.0 : dilation));
+  each = widened(each, vec2(copy_antialiased(copy) != 0.0 || splat.is_antialiased ? 0.0 : dilation));
   shown = widened(shown, vec2(DILATION));
   float opacity = splat.opacity * copy_opacity(copy);
   shown.opacity = opacity * sqrt(each.determinant / shown.determinant);

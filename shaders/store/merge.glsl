@@ -98,7 +98,7 @@ uvec4 packed_sh(vec4 coefficients[8])
 /* The splats of a window whose bits are set become this row. Returns its squared error. */
 float merge(Window window, uint members, uint target)
 {
-  float mass = 0.0, opacity = 0.0, own = 0.0, colour_squares = 0.0, spread = 0.0;
+  float mass = 0.0, opacity = 0.0, own = 0.0, colour_squares = 0.0, spread = 0.0, vote = 0.0;
   vec3 mean = vec3(0.0), colour = vec3(0.0), variances = vec3(0.0), covariances = vec3(0.0), pivot = vec3(0.0);
   vec4 sh[8];
   for (int word = 0; word < 8; word++) {
@@ -112,6 +112,7 @@ float merge(Window window, uint members, uint target)
     vec3 p = splat.position - pivot;
     mat3 a = splat.axes;
     mass += weight;
+    vote += splat.is_antialiased ? weight : -weight;
     opacity += density_of(splat);
     own += density_of(splat) * splat.own * variance_of(splat);
     mean += weight * p;
@@ -145,7 +146,7 @@ float merge(Window window, uint members, uint target)
   vec3 octaves = log2(scale * window.spacing) / LOG_SCALE_LIMIT;
   uvec4 shape = uvec4(pack_half(colour.g), pack_half(colour.b), top_half(octaves.x) >> 16u, top_half(octaves.y) >> 16u);
   shape |= uvec4(top_half(r.x), top_half(r.y), top_half(r.z), top_half(octaves.z));
-  float red_and_opacity = words_to_floats(uvec4(pack_half(colour.r) | (top << 16u))).x;
+  float red_and_opacity = words_to_floats(uvec4(pack_half(colour.r) | ((vote > 0.0 ? 0u - top : top) << 16u))).x;
   imageStore(new_places, cell(target), vec4(window.origin + (pivot + mean) * window.spacing, red_and_opacity));
   imageStore(new_shapes, cell(target), words_to_floats(shape));
   if (degree > 0) {

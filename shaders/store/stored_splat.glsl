@@ -6,6 +6,7 @@ struct Stored {
   mat3 axes;     /* from its unit sphere to object space */
   float opacity; /* of a merged splat, the sum of the optical depths of all that it stands for */
   float own;     /* the share of its variance that those have each, and that is not their spread */
+  bool is_antialiased; /* whatever its capture's flag says */
 };
 
 /* A merged splat's opacity has these steps in an octave, from the lowest up, above 6 bits for `own`. */
@@ -35,12 +36,13 @@ Stored stored_splat(uint row)
 {
   vec4 place = texelFetch(places, cell(row), 0);
   uvec4 shape = floats_to_words(texelFetch(shapes, cell(row), 0));
-  uint red_and_opacity = floats_to_words(place).w, top = red_and_opacity >> 16u;
+  uint red_and_opacity = floats_to_words(place).w, top = uint(abs(int(red_and_opacity) >> 16));
   vec4 tops = vec4(ivec4(shape) >> 16) / TOP_STEPS;
   vec3 scale = exp2(LOG_SCALE_LIMIT * vec3(vec2(ivec2(shape.zw << 16u) >> 16) / TOP_STEPS, tops.w));
 
   Stored splat;
   splat.position = place.xyz;
+  splat.is_antialiased = int(red_and_opacity) < 0;
   splat.colour = vec3(unpack_half(red_and_opacity), unpack_half(shape.x), unpack_half(shape.y));
   if (stands_for > 1.0) {
     float own_root = float((top & 63u) + 1u) / 64.0;

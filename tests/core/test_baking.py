@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from addon.core import quaternions, sh
 from addon.core.baking import bake
-from addon.core.transforms import moved, turn_and_stretch
-from addon.data.anchors import Anchors, anchor_points
+from addon.core.transforms import turn_and_stretch
 from support.reference import covariances
 from support.scenes import random_splats
 
@@ -66,34 +65,10 @@ def test_turn_and_stretch_multiply_back(seed):
     np.testing.assert_allclose(turn @ stretch * np.linalg.norm(linear, 2), linear, atol=1e-9)
 
 
-@given(seeds, st.integers(20, 500), st.booleans())
-def test_anchors_recover_any_affine_map(seed, count, with_strays):
-    points, matrix = random_splats(count, 0, seed).position, affine(seed)
-    points[:: count // 2] *= 1000 if with_strays else 1
-    found = Anchors(count, anchor_points(points)).map_to(moved(points, matrix).astype(np.float32), [])
-    np.testing.assert_allclose(found, matrix, atol=1e-4 * np.abs(matrix).max())
-
-
-@given(seeds)
-def test_anchors_recover_the_turn_of_a_flat_cloud(seed):
-    points, matrix = random_splats(100, 0, seed).position * np.float32([1, 1, 0]), affine(seed, stretch=0)
-    matrix[:3, :3] *= np.sign(np.linalg.det(matrix))
-    found = Anchors(100, anchor_points(points)).map_to(moved(points, matrix).astype(np.float32), [])
-    np.testing.assert_allclose(found, matrix, atol=1e-4 * np.abs(matrix).max())
-
-
-@given(seeds, st.integers(2, 300), st.floats(0, 0.9))
-def test_moving_some_points_is_never_taken_for_a_turn(seed, count, share):
-    points = random_splats(count, 0, seed).position
-    anchors = Anchors(count, anchor_points(points))
-    some = np.random.default_rng(seed).permutation(count)[: max(int(share * count), 1)]
-    points[some] = moved(points[some], affine(seed))
-    assert anchors.map_to(points, [np.eye(4)]) is None
-
-
-def test_moving_only_the_anchors_is_not_taken_for_a_turn():
-    points = random_splats(1000, 0).position
-    anchors = Anchors(1000, anchor_points(points))
-    rows = np.isin(points[:, 0], anchors.points[:, 0])
-    points[rows] = moved(points[rows], affine(1))
-    assert anchors.map_to(points, []) is None
+@given(seeds, st.sampled_from([(1, 1, 0), (0, 1, 0), (0, 0, 0), (1, 1e-6, 1e6)]), st.booleans())
+def test_flat_splats_and_flat_maps_bake_too(seed, sizes, of_the_map):
+    splats, matrix = random_splats(20, 0, seed), affine(seed)
+    (matrix[:3, :3] if of_the_map else splats.scale)[:] *= sizes
+    expected = matrix[:3, :3] @ covariances(splats) @ matrix[:3, :3].T
+    bake(splats, matrix)
+    np.testing.assert_allclose(covariances(splats), expected, atol=1e-5 * expected.max() + 1e-30)

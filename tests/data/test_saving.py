@@ -19,9 +19,11 @@ from support.blender import (
     bpy,
     gpu_bytes,
     import_file,
+    module,
     problems,
 )
 from support.data import shared
+from support.nodes import transform_geometry
 from support.scenes import UPRIGHT, random_splats, write_ply
 
 SPLATS = random_splats(300)
@@ -40,7 +42,7 @@ def saved(tmp_path):
 def test_the_blend_holds_everything(saved):
     bpy.ops.wm.open_mainfile(filepath=saved)
     assert_shows((SPLATS, UPRIGHT, True))
-    assert bpy.data.meshes["Ball"].splat_layout.version == 1
+    assert bpy.data.meshes["Ball"].splat_layout.version == 2
 
 
 @pytest.mark.parametrize("link", [True, False])
@@ -70,6 +72,39 @@ def test_a_released_file_keeps_its_picture(saver, link):
     assert_same_picture(api.render(camera["view"], camera["projection"], camera["size"]), expected)
 
 
+@pytest.mark.parametrize("link", [False, True])
+@pytest.mark.parametrize("saver", ["4.5", "5.3"])
+def test_a_released_capture_is_migrated_and_its_shapes_follow(saver, link):
+    if saver == "5.3" and bpy.app.version < (4, 5):
+        pytest.skip("this Blender reads no file of Blender 5")
+    with bpy.data.libraries.load(str(shared(f"released/format-1-blender-{saver}.blend")), link=link) as (
+        source,
+        target,
+    ):
+        target.meshes = source.meshes
+    mesh = next(mesh for mesh in target.meshes if "radiance:dc" in mesh.attributes)
+    bpy.context.scene.collection.objects.link(obj := bpy.data.objects.new("Capture", mesh))
+    obj.matrix_world = turn = Matrix.Rotation(1, 4, "Y")
+    expected = api.render(*CAMERA)
+    assert expected.any() and (link or "anchors" not in mesh.splat_layout)
+    obj.matrix_world = Matrix()
+    transform_geometry(obj, turn)
+    assert_same_picture(api.render(*CAMERA), expected)
+    assert mesh.splat_layout.version == 2
+
+
+def test_a_version_1_capture_whose_transform_was_applied_without_the_extension(tmp_path):
+    mesh, turn = add_splats(SPLATS).data, Matrix.Rotation(1, 4, "Y")
+    module("data.datablock").remove_rest(mesh)
+    anchors = [*SPLATS.position[np.linspace(0, len(SPLATS) - 1, 31).astype(int)], SPLATS.position.mean(axis=0)]
+    mesh.splat_layout["anchors"], mesh.splat_layout["anchor_count"] = np.ravel(anchors).tolist(), len(SPLATS)
+    mesh.splat_layout["version"] = 1
+    mesh.transform(turn)
+    bpy.data.libraries.write(str(tmp_path / "old.blend"), {bpy.context.scene})
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "old.blend"))
+    assert_shows((SPLATS, turn))
+
+
 def test_saving_without_the_extension_loses_nothing(saved):
     bpy.ops.preferences.addon_disable(module=PACKAGE)
     try:
@@ -83,12 +118,11 @@ def test_saving_without_the_extension_loses_nothing(saved):
 
 def test_a_data_block_from_a_newer_version_is_left_alone():
     obj = add_splats(SPLATS, Matrix.Rotation(1, 4, "X"))
-    obj.data.splat_layout.version = 2
-    anchors = np.array(obj.data.splat_layout.anchors)
+    obj.data.splat_layout.version = 3
     bpy.ops.object.transform_apply()
     assert_shows()
     assert "newer" in problems()[obj.name]
-    assert obj.data.splat_layout.version == 2 and (anchors == obj.data.splat_layout.anchors).all()
+    assert obj.data.splat_layout.version == 3
     assert obj.data.attributes["rotation"].data[0].value[:] == tuple(SPLATS.rotation[0])
 
 

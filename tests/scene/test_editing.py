@@ -50,11 +50,10 @@ def test_deleting_every_vertex():
     assert not problems()
 
 
-def test_moving_some_vertices_moves_only_their_centres():
+def test_mirroring_some_vertices_mirrors_their_splats():
     edit_some()
-    bpy.ops.transform.resize(value=(1.5, -1, 1), center_override=(0, 0, 0))
-    position = np.where(SOME[:, None], SPLATS.position * (1.5, -1, 1), SPLATS.position)
-    assert_shows_in_both_modes((replace(SPLATS, position=position), HERE))
+    bpy.ops.transform.resize(value=(1.5, -1.5, 1.5), center_override=(0, 0, 0))
+    assert_shows_in_both_modes((SPLATS[~SOME], HERE), (SPLATS[SOME], np.diag([1.5, -1.5, 1.5, 1])))
 
 
 def test_separating_and_then_applying_a_transform_to_the_part():
@@ -93,7 +92,7 @@ def test_shape_keys():
     key = obj.shape_key_add()
     key.data.foreach_set("co", (SPLATS.position * 1.5).ravel())
     for key.value in (0, 0.5):
-        assert_shows((replace(SPLATS, position=SPLATS.position * (1 + key.value / 2)), HERE))
+        assert_shows((SPLATS, Matrix.Scale(1 + key.value / 2, 4)))
 
 
 @pytest.mark.parametrize("name", ["scale", "rotation", "opacity", "radiance:dc", "radiance:sh_4"])

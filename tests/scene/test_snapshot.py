@@ -10,6 +10,11 @@ from support.nodes import instance_on
 from support.scenes import random_splats
 
 
+def is_capture(obj):
+    """Or else its nodes take the splats from one, whose crops decide how many."""
+    return "radiance:dc" in obj.data.attributes
+
+
 def walked():
     """Straight from Blender: each visible copy's owner, matrix, count, opacity and number of crops."""
     for one in bpy.context.evaluated_depsgraph_get().object_instances:
@@ -19,16 +24,24 @@ def walked():
             on = sum(crop.splat_layout.crop != "OFF" for crop in crops if crop.users)
             if owner.visible_get() and owner.visible_camera and maker.visible_camera:
                 matrix = np.round(np.array(one.matrix_world, float), 4).tolist()
-                yield owner.name, matrix, len(one.object.data.vertices), maker.splat_layout.opacity, on
+                count = len(one.object.data.vertices) if is_capture(maker.original) else 0
+                yield owner.name, matrix, count, maker.splat_layout.opacity, on
+
+
+def uploads_in(taken, cache):
+    return {each: upload for upload, some in cache.of(taken, taken.shown_in(None))[0].items() for each in some}
 
 
 def kept(taken):
-    placements = taken.shown_in(None)
-    for upload, some in session().drawing.uploads.of(taken, placements)[0].items():
-        for each in some:
-            for matrix in each.matrices:
-                facts = upload.count, each.look.appearance.opacity, each.crops.shape[1]
-                yield each.owner.name, np.round(matrix, 4).tolist(), *facts
+    uploads = uploads_in(taken, session().drawing.uploads)
+    for each in taken.shown_in(None):
+        for matrix in each.matrices:
+            facts = (
+                uploads[each].count if is_capture(each.maker) else 0,
+                each.look.appearance.opacity,
+                each.crops.shape[1],
+            )
+            yield each.owner.name, np.round(matrix, 4).tolist(), *facts
 
 
 def crops_in(taken):
@@ -130,6 +143,8 @@ def test_random_edits(seed):
             inventory = module("data.inventory").Inventory().current()
             fresh = module("scene.snapshot").Snapshot(inventory, bpy.context.evaluated_depsgraph_get())
             assert crops_in(snapshot()) == crops_in(fresh), done[-5:]
+            cache = session().drawing.uploads
+            assert {*uploads_in(snapshot(), cache).values()} == {*uploads_in(fresh, cache.fork()).values()}, done[-5:]
 
 
 @pytest.fixture

@@ -27,8 +27,15 @@ class Nodes:
         self.add("NodeGroupOutput", {0: socket})
 
 
-def instance_on(points, source, as_instance=True):
-    """A new object that puts a copy of `source` on each point."""
+def transform_geometry(obj, matrix):
+    nodes, (place, turn, scale) = Nodes(obj), matrix.decompose()
+    inputs = {"Geometry": nodes.geometry, "Translation": place, "Rotation": turn.to_euler(), "Scale": scale}
+    nodes.output(nodes.add("GeometryNodeTransform", inputs).outputs[0])
+    return nodes
+
+
+def instance_on(points, source, as_instance=True, realize=False, turn=False):
+    """A new object that puts a copy of `source` on each point, and with `turn` by its place as Euler angles."""
     mesh = bpy.data.meshes.new("Points")
     mesh.from_pydata(points, [], [])
     obj = bpy.data.objects.new("Instancer", mesh)
@@ -36,5 +43,7 @@ def instance_on(points, source, as_instance=True):
     nodes = Nodes(obj)
     info = nodes.add("GeometryNodeObjectInfo", {"Object": source, "As Instance": as_instance})
     inputs = {"Points": nodes.geometry, "Instance": info.outputs["Geometry"]}
-    nodes.output(nodes.add("GeometryNodeInstanceOnPoints", inputs).outputs[0])
+    inputs |= {"Rotation": nodes.add("GeometryNodeInputPosition", {}).outputs[0]} if turn else {}
+    result = nodes.add("GeometryNodeInstanceOnPoints", inputs).outputs[0]
+    nodes.output(nodes.add("GeometryNodeRealizeInstances", {0: result}).outputs[0] if realize else result)
     return obj

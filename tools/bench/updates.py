@@ -1,9 +1,11 @@
 """Times Blender's update after an edit in a big scene, with the extension off and on."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import bpy
 
@@ -83,6 +85,20 @@ def _duplicates(folder: Path) -> str:
     return f"{row}\n| They add to the file | | {(saved_size() - before) / 1e6:.2f} MB |"
 
 
+def _deformations(folder: Path) -> list[str]:
+    formats.write(folder / "million.ply", Capture(random_splats(1_000_000, degree=2), up=(0, 0, 1)))
+    bpy.ops.import_scene.splats(filepath=str(folder / "million.ply"))  # type: ignore[attr-defined]
+    capture, rows = bpy.data.objects["million"], []
+    for name, kind, setting in (("Displacing", "DISPLACE", "strength"), ("Twisting", "SIMPLE_DEFORM", "angle")):
+        modifier: Any = capture.modifiers.new(name, kind)
+        if kind == "DISPLACE":
+            modifier.direction = "X"
+        edit = partial(lambda one, key: setattr(one, key, getattr(one, key) + 0.05), modifier, setting)
+        rows.append(_row(f"{name} a million splats of degree 2", edit, 1, 5))
+        capture.modifiers.remove(modifier)
+    return rows
+
+
 def measure(folder: Path) -> list[str]:
     bpy.ops.wm.read_homefile(use_empty=True)
     cube = _cubes(20_000)
@@ -101,4 +117,6 @@ def measure(folder: Path) -> list[str]:
     rows.append(_row("Moving those instances", _moving(instancer), 1, 5))
 
     bpy.ops.wm.read_homefile(use_empty=True)
-    return [*rows, _duplicates(folder)]
+    rows.append(_duplicates(folder))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    return rows + _deformations(folder)

@@ -1,17 +1,16 @@
 """Merges objects and their instances into one capture, as they are shown."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import bpy
 import numpy as np
 
-from ... import formats
 from ...core.appearance import Appearance
 from ...core.baking import bake
 from ...core.capture import Capture, Vector
 from ...core.quaternions import normalise
-from ...core.splats import Splats, blocks
+from ...core.splats import ANTIALIASED, Splats, blocks
 from ...core.transforms import is_identity, upright
 from ...data import datablock, extras
 from ...data.datablock import SplatDataError
@@ -46,11 +45,13 @@ def _drawable(splats: Splats) -> Splats:
     return splats if finite.all() else splats[finite]
 
 
-def _source(obj: bpy.types.Object, maker: bpy.types.Object) -> _Source:
-    splats, originals = datablock.read_object(obj), extras.originals_of(maker)
+def _source(snapshot: Snapshot, obj: bpy.types.Object, maker: bpy.types.Object) -> _Source:
+    captures = filter(datablock.is_splat_object, [maker, *snapshot.inventory.lenders_of(maker)])
+    splats, originals = datablock.read_object(obj), [capture.data for capture in captures]
     splats.extras = extras.read(obj, originals)
+    splats = snapshot.restyled(splats, obj, maker)
     drawable = _drawable(splats)
-    comments = _distinct(map(extras.comments_of, originals or [obj.data]))
+    comments = extras.distinct(map(extras.comments_of, originals or [obj.data]))
     return _Source(drawable, comments, len(splats) - len(drawable))
 
 
@@ -58,19 +59,10 @@ def _sources(snapshot: Snapshot, placements: Sequence[Placement]) -> dict[Geomet
     read = {}
     for each, obj in snapshot.sources(placements):
         try:
-            read[each.key] = _source(obj, each.maker)
+            read[each.key] = _source(snapshot, obj, each.maker)
         except SplatDataError as error:
             raise SplatDataError(f"{each.maker.name} cannot be read, because {error}") from None
     return read
-
-
-def _distinct(texts: Iterable[list[str]]) -> list[str]:
-    """The lines of each text that no earlier one has. A text may repeat its own."""
-    lines: list[str] = []
-    for text in texts:
-        earlier = set(lines)
-        lines += [line for line in text if line not in earlier]
-    return lines
 
 
 def _turn_normals(splats: Splats, linear: np.ndarray) -> None:
@@ -132,6 +124,6 @@ def merged(snapshot: Snapshot, objects: Collection[bpy.types.Object], up: Vector
         bake(whole[rows], to_file @ copy.matrix, copy.facts.stretch)
         _turn_normals(whole[rows], (to_file @ copy.matrix)[:3, :3])
         if copy.facts.antialiased and not antialiased:
-            whole.extras.setdefault(formats.ANTIALIASED_COLUMN, np.zeros(total, bool))[rows] = True
-    comments = _distinct(source.comments for source in sources.values())
-    return formats.CommentedCapture(whole, up, antialiased, (offset[0], offset[1], offset[2]), notes, comments)
+            whole.extras.setdefault(ANTIALIASED, np.zeros(total, bool))[rows] = True
+    comments = extras.distinct(source.comments for source in sources.values())
+    return Capture(whole, up, antialiased, (offset[0], offset[1], offset[2]), notes, comments)

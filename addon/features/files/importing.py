@@ -4,7 +4,6 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ... import formats
 from ...core.capture import Capture
 from ...core.transforms import upright
 from ...data import datablock, extras, survey, vertex_dots
@@ -14,9 +13,10 @@ def add_capture(context: bpy.types.Context, name: str, capture: Capture) -> bpy.
     """Adds to the capture's notes where an extra column cannot keep its name."""
     obj = bpy.data.objects.new(name, bpy.data.meshes.new(name))
     datablock.write(obj.data, capture.splats)
+    obj.data.splat_layout.is_new = True
     renamed = extras.write(obj.data, capture.splats.extras)
     capture.notes += [f"the column {column!r} is the attribute {stored!r}" for column, stored in renamed.items()]
-    extras.set_comments(obj.data, formats.comments_of(capture))
+    extras.set_comments(obj.data, capture.comments)
     vertex_dots.hide(obj)
     obj.data.splat_layout.antialiased = capture.antialiased
     obj.matrix_world = Matrix(upright(capture.up)).to_4x4()

@@ -7,6 +7,7 @@ import numpy as np
 from mathutils import Vector
 
 from ...core.transforms import box_corners, thinned
+from ..surface.surface_mesh import is_surface
 
 _MOST = 2 / 3  # of the splats in view; a floor through a capture's middle covers half
 _SOME = 0.1
@@ -59,6 +60,7 @@ def _drawn_meshes(context: bpy.types.Context, space: bpy.types.SpaceView3D) -> l
         if obj.type == "MESH"
         and obj.display_type in ("SOLID", "TEXTURED")
         and (obj.instance_type == "NONE" or obj.show_instancer_for_viewport)
+        and not is_surface(obj)
         and obj.visible_get(viewport=space)
     )
     return [_Mesh(obj) for obj in solid if obj.data.polygons]

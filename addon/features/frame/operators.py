@@ -15,7 +15,8 @@ def _shown(context: bpy.types.Context) -> list[Placement]:
     is_in_viewport = context.area is not None and context.area.type == "VIEW_3D"
     if context.mode != "OBJECT" or not is_in_viewport or not session().inventory.current().captures:
         return []
-    return snapshot_of(context).shown_in(context.space_data)
+    shown = snapshot_of(context).shown_in(context.space_data)
+    return [each for each in shown if each.owner.visible_get()]  # not those of a background scene
 
 
 def _selected(context: bpy.types.Context) -> list[Placement]:

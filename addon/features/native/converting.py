@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.appearance import SETTINGS
 from ...core.baking import resample_colours
-from ...data import animation, datablock, survey, vertex_dots
+from ...data import animation, attributes, datablock, extras, survey, vertex_dots
 from ...data.objects import select_only
 from ...scene.snapshot import snapshot_of
 from ..crop import cropping
@@ -54,8 +54,7 @@ def from_native(context: bpy.types.Context, obj: bpy.types.Object) -> None:
     _remove(mesh, BASE, datablock.DC, "opacity")
     mesh.attributes.new(datablock.DC, "FLOAT_VECTOR", "POINT").data.foreach_set("vector", base[:, :3].ravel())
     mesh.attributes.new("opacity", "FLOAT", "POINT").data.foreach_set("value", base[:, 3].copy())
-    datablock.set_anchors(mesh, datablock.positions_of(mesh))
-    mesh.splat_layout.version = datablock.FORMAT_VERSION
+    datablock.write(mesh, datablock.read_stored(mesh))
     vertex_dots.hide(obj)
 
 
@@ -70,6 +69,7 @@ def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> str | None:
     if len(appearance.crops) and not appearance.kept(datablock.positions_of(mesh)).any():
         raise datablock.SplatDataError("its crops keep no splats")
     facts, custom = datablock.facts_of(obj.data), {key: list(obj.data[key]) for key in survey.KEYS if key in obj.data}
+    custom |= extras.properties_of(obj.data)
     if len(appearance.crops):
         if obj.data.users > 1:
             obj.data = obj.data.copy()
@@ -83,9 +83,10 @@ def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> str | None:
     _remove(cloud, BASE, datablock.DC, "opacity")
     base = np.column_stack([splats.sh[:, 0], splats.opacity])
     cloud.attributes.new(BASE, "FLOAT4", "POINT").data.foreach_set("vector", base.ravel())
-    for name, _, values in datablock.columns(splats):
-        if name == "scale" or name.startswith("radiance:sh_"):
-            cloud.attributes[name].data.foreach_set("vector", values.ravel())
+    for name, kind, values in datablock.columns(splats):
+        if name in ("scale", "rotation") or name.startswith("radiance:sh_"):
+            cloud.attributes[name].data.foreach_set(attributes.KINDS[kind][0], values.ravel())
+    datablock.remove_rest(cloud)
     cloud.type, obj.display_type = "GAUSSIAN_SPLAT", "TEXTURED"
     cloud[_KEPT] = {"antialiased": facts.antialiased, **custom}
     for name in SETTINGS.keys() - animated:  # or converting back would apply them twice

@@ -99,7 +99,7 @@ class SelectSplats(bpy.types.Operator):
         ray = picking.ray_at(context.region, pixel, _BLUR)
         covering = picking.cast(context, ray, _OPACITY_OVER_MESH, context.space_data)
         hit = covering or picking.cast(context, ray, _OPACITY, context.space_data)
-        if not hit or hit.owner.hide_select:
+        if not hit or hit.owner.hide_select or not hit.owner.visible_get():  # as in a background scene
             return {"PASS_THROUGH"}
         radius = round(_WIRE_RADIUS * context.preferences.system.ui_scale)
         hidden = _hidden_share(context.region, pixel, radius, covering)

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection
 
-ANTIALIASED_COLUMN = "antialiased"  # marks those splats, in a capture where only some are
-
 
 def listed(names: Collection[str], most: int = 5) -> str:
     named = ", ".join(map(repr, list(names)[:most]))

@@ -1,8 +1,7 @@
-"""A capture with its file's comments, such as a credit or a licence."""
+"""Keeps each of a capture's comments on one line."""
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 from ...core.capture import Capture
 
@@ -10,14 +9,9 @@ from ...core.capture import Capture
 _BREAKS = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]+")
 
 
-@dataclass(eq=False)
-class CommentedCapture(Capture):
-    comments: list[str] = field(default_factory=list)
-
-
 def single_lines(texts: Iterable[str]) -> list[str]:
     return [line for text in texts if (line := _BREAKS.sub(" ", text).strip())]
 
 
 def comments_of(capture: Capture) -> list[str]:
-    return single_lines(capture.comments) if isinstance(capture, CommentedCapture) else []
+    return single_lines(capture.comments)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...core.capture import Capture, Vector
 from ...core.splats import Splats, blocks
-from .commented import CommentedCapture, single_lines
+from .commented import single_lines
 from .errors import SplatFileError
 from .limits import allocate
 from .progress import in_parallel
@@ -78,7 +78,7 @@ class Draft:
         }
         self.notes += [note for note, applies in notes.items() if applies]
         distinct, comments = list(dict.fromkeys(self.notes)), single_lines(self.comments)
-        return CommentedCapture(_only(splats, usable), self.up, self.antialiased, (x, y, z), distinct, comments)
+        return Capture(_only(splats, usable), self.up, self.antialiased, (x, y, z), distinct, comments)
 
     def _shift(self, offset: Vector) -> None:
         self.splats.position -= np.array(offset)

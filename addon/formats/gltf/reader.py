@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from ...core.capture import Capture, Vector
+from ...core.splats import ANTIALIASED
 from ...core.transforms import moved, thinned
-from ..common.columns import ANTIALIASED_COLUMN
 from ..common.draft import Draft
 from ..common.progress import Progress, stage
 from ..common.survey import SAMPLE_SIZE, bake_recentred, survey_offset
@@ -58,7 +58,7 @@ def read(path: Path, progress: Progress) -> Capture:
             progress(0.7 + 0.3 * rows.stop / count)
 
     if any(flags) and not all(flags):
-        draft.splats.extras[ANTIALIASED_COLUMN] = np.repeat(flags, np.diff(starts))
+        draft.splats.extras[ANTIALIASED] = np.repeat(flags, np.diff(starts))
     sample = np.concatenate(samples)
     return draft.finish(place, sample, _survey_translation(placed, sample))
 

@@ -1,6 +1,6 @@
-"""Packs splats into 32 to 80 bytes each, as shaders/project/stored_splat.glsl reads them.
+"""Packs splats into 32 to 80 bytes each, as shaders/store/stored_splat.glsl reads them.
 
-place   x, y, z as float32; then a word of red as float16 below the opacity in 15 bits
+place   x, y, z as float32; then a word of red as float16 below the opacity, negative for an antialiased splat
 shape   in the low halves, green and blue as float16, and log2 of two scales;
         in the top halves, the rotation, and log2 of the third scale
 sh 1-3  one for each band: the coefficients as signed bytes, relative to the splat's largest
@@ -12,7 +12,7 @@ import numpy as np
 
 from ...core import parallel, sh
 from ...core.appearance import MAX_DRAWN_DEGREE
-from ...core.splats import Splats, blocks
+from ...core.splats import ANTIALIASED, Splats, blocks
 from ..device import words
 
 LOG_SCALE_LIMIT = 32.0
@@ -46,6 +46,8 @@ def _pack_geometry(splats: Splats, place: np.ndarray, shape: np.ndarray) -> None
     place.view(np.float32)[:, :3] = splats.position
     place.view(np.int16)[:, 6] = colour[:, 0]
     place.view(np.int16)[:, 7] = np.clip(splats.opacity, 0, 1) * words.TOP_HALF_STEPS + 0.5
+    if ANTIALIASED in splats.extras:
+        place.view(np.int16)[splats.extras[ANTIALIASED], 7] *= -1
     halves = shape.view(np.int16)
     for axis, scale_half in enumerate((4, 6, 7)):
         halves[:, 2 * axis + 1] = np.rint(vector[axis] * stereographic)

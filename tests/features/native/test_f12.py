@@ -106,8 +106,8 @@ def test_a_duplicate_has_its_own_crops():
     original = add_splats(SPLATS)
     keep_positive_x(original)
     bpy.ops.object.duplicate(linked=True)
-    original.hide_render = True
-    assert_renders((SPLATS, HERE))
+    original.hide_render, original.children[0].splat_layout.crop = True, "OUTSIDE"
+    assert_renders((SPLATS[X > 0], HERE))
 
 
 def test_duplicates_share_their_nodes_and_differ_in_their_settings():

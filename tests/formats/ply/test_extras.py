@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from plyfile import PlyData
 
 from addon.core.capture import Capture
-from addon.formats import CommentedCapture, SplatFileError, read, write
+from addon.formats import SplatFileError, read, write
 from support.data import shared
 from support.formats import assert_same
 from support.scenes import ply_columns, random_splats, write_ply
@@ -55,7 +55,7 @@ NAMES = TEXTS | st.sampled_from(["x", "extra_x", "f_rest_9", "f_rest_", "packed_
 @given(comments=st.lists(TEXTS, max_size=4), names=st.lists(NAMES, max_size=4, unique=True))
 def test_no_text_can_change_the_header(saved, comments, names):
     path, splats = saved(b""), with_columns(**{name: np.full(3, index) for index, name in enumerate(names)})
-    write(path, CommentedCapture(splats, comments=comments))
+    write(path, Capture(splats, comments=comments))
     found, header = read(path), path.read_bytes().partition(b"end_header")[0]
     assert_same(found.splats, SPLATS, 1e-6)
     assert (found.up, found.antialiased) == (Capture.up, False) and len(found.comments) <= len(comments)
@@ -79,7 +79,7 @@ def test_credits_survive_and_our_own_comments_do_not_go_stale(tmp_path, ply_byte
 @pytest.mark.parametrize("ending", [".compressed.ply", ".spz", ".glb"])
 def test_what_a_format_cannot_hold_is_named(tmp_path, ending):
     splats = with_columns(label=np.arange(3), antialiased=np.array([True, True, False]))
-    notes = "; ".join(write(tmp_path / f"a{ending}", CommentedCapture(splats, comments=CREDIT)))
+    notes = "; ".join(write(tmp_path / f"a{ending}", Capture(splats, comments=CREDIT)))
     assert "columns 'label'," in notes and "only some" in notes and ("comments" in notes) == (ending == ".spz")
     assert read(tmp_path / f"a{ending}").antialiased
 
@@ -91,7 +91,7 @@ def test_other_elements_are_named_as_left_out(saved, ply_bytes):
 
 def test_a_header_that_could_not_be_read_back_is_refused(tmp_path):
     with pytest.raises(SplatFileError, match="1 MiB"):
-        write(tmp_path / "a.ply", CommentedCapture(SPLATS, comments=["a" * 2**20]))
+        write(tmp_path / "a.ply", Capture(SPLATS, comments=["a" * 2**20]))
 
 
 def test_a_map_position_in_comments_is_kept_once(tmp_path):

@@ -1,0 +1,118 @@
+"""Keeps the picture through a Join, which appends whole meshes to one object and deletes the other objects."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ..core.appearance import SETTINGS, Appearance, settings_in
+from ..core.baking import resample_colours, reshape
+from ..core.motion.fitting import Moved
+from ..core.motion.rest import Rest
+from ..core.splats import ANTIALIASED
+from ..core.transforms import inverse_directions
+from . import animation, attributes, crops, datablock, extras
+
+# Those of a group depend on each other, so they are baked together or not at all.
+_SETTING_GROUPS = (["size"], ["opacity"], ["bands"], settings_in("COLOUR"))
+
+
+class Seen(NamedTuple):
+    """A capture as it last was."""
+
+    length: int
+    matrix: np.ndarray
+    facts: datablock.Facts
+    custom: dict  # its mesh's comments and column types
+    appearance: Appearance
+    crops: list[int]  # their session_uids
+
+
+class Part(NamedTuple):
+    rows: slice
+    matrix: np.ndarray  # from its own space to the joined object's
+    seen: Seen
+
+
+def parts_of(obj: bpy.types.Object, own: Seen | None, gone: Iterable[Seen]) -> list[Part]:
+    """The rows that came from `gone` captures, after those of the object's `own`. Empty if nothing was joined."""
+    mesh, start = obj.data, own.length if own else 0
+    if len(mesh.vertices) <= start or not (gone := list(gone)) or not (rest := datablock.rest_of(mesh)):
+        return []
+    # Each capture's rows are numbered from 1, and those of an ordinary mesh with 0.
+    numbers = np.where(rest.number[start:] > 0, rest.number[start:], -1)
+    cuts = np.flatnonzero(np.diff(numbers, prepend=-3, append=-3) != 1) + start
+    runs = np.column_stack([cuts[:-1], cuts[1:]])[(rest.number[cuts[:-1]] > 0) & (np.diff(cuts) < len(rest.number))]
+    points, lengths = Moved.of(rest.position, datablock.positions_of(mesh)), np.array([seen.length for seen in gone])
+    maps = np.array(obj.matrix_world.inverted_safe(), float) @ np.array([seen.matrix for seen in gone])
+    parts = []
+    for low, high in runs[np.isin(np.diff(runs).ravel(), lengths)].tolist():
+        some = np.linspace(low, high - 1, 8).astype(int)[None]
+        gaps = np.abs(maps[:, :3].reshape(-1, 4) @ (*points.before[low], 1) - np.tile(points.after[low], len(gone)))
+        near = np.flatnonzero((lengths == high - low) & ~(gaps[::3] + gaps[1::3] + gaps[2::3] > points.slack[low]))
+        # The latest first: one that was deleted before the Join may have stood in the same place.
+        if (
+            index := next((one for one in near[::-1] if points.fits(some, maps[None, one, :3]).all()), None)
+        ) is not None:
+            parts.append(Part(slice(low, high), maps[index], gone[index]))
+            lengths[index] = 0  # each was joined once
+    return [Part(slice(0, start), np.eye(4), own), *parts] if own and parts else parts
+
+
+def _differing(parts: Sequence[Part], own: Appearance) -> Iterator[str]:
+    for names in _SETTING_GROUPS:
+        if any(getattr(part.seen.appearance, name) != getattr(own, name) for part in parts for name in names):
+            yield from names
+
+
+def _kept(parts: Sequence[Part], rest: Rest, own: Appearance, positions: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The rows that stay, and whether the object's own crops can: only if they hide nothing of the others."""
+    keep, by_own = np.ones(len(positions), bool), own.kept(positions)
+    for rows, _, seen in parts:
+        keep[rows] = seen.appearance.kept(rest.position[rows])
+    if (keep & ~by_own).any():
+        return keep, False
+    for rows, _, seen in parts:
+        keep[rows] |= seen.appearance is own
+    return keep, True
+
+
+def merge(obj: bpy.types.Object, parts: Sequence[Part], own: Seen | None) -> set[int]:
+    """Bakes into each part what the joined object cannot say for it. Returns the crops that have done their work."""
+    mesh, look = obj.data, own.appearance if own else Appearance()
+    splats, rest, stretch = datablock.read_stored(mesh), datablock.rest_of(mesh), datablock.stretch_of(mesh)
+    assert rest
+    baked, flags = set(_differing(parts, look)), splats.extras.get(ANTIALIASED, np.zeros(len(splats), bool))
+    animated = animation.animated_paths(obj)
+    reset = {name for name in baked if f"splat_layout.{name}" not in animated}  # keys go on acting on the whole
+    for rows, matrix, seen in parts:
+        values = {name: getattr(seen.appearance, name) for name in (reset if seen is own else baked)}
+        replace(Appearance(), **values).bake(splats[rows])
+        if seen is not own:
+            reshape(splats[rows], matrix[:3, :3])
+            resample_colours(splats[rows], seen.facts.stretch @ inverse_directions(stretch @ matrix[:3, :3]))
+        flags[rows] |= seen.facts.antialiased
+    for name in reset:
+        setattr(obj.splat_layout, name, SETTINGS[name]["default"])
+    keep, keeps_own = _kept(parts, rest, look, splats.position)
+    if own and mesh.users > 1 and (reset or not keeps_own):  # its linked duplicates have a look of their own
+        shared, obj.data = mesh, mesh.copy()
+        datablock.keep_rows(shared, np.arange(len(splats)) < own.length)
+        mesh = obj.data
+    datablock.write(mesh, splats)
+    extras.inherit(mesh, (part.seen.custom for part in parts))
+    mesh.splat_layout.antialiased = is_uniform = all(flags[part.rows].all() for part in parts)
+    if is_uniform and ANTIALIASED in mesh.attributes:
+        mesh.attributes.remove(mesh.attributes[ANTIALIASED])
+    elif flags.any() and not is_uniform:
+        attributes.write(mesh, ANTIALIASED, "BOOLEAN", flags)
+    if not keep.all():
+        datablock.keep_rows(mesh, keep)
+    return {uid for part in parts if not (keeps_own and part.seen is own) for uid in part.seen.crops}
+
+
+def discard(uids: set[int]) -> None:
+    for crop in [obj for obj in bpy.data.objects if obj.session_uid in uids] if uids else ():
+        crops.discard(crop)

@@ -1,0 +1,88 @@
+"""Gives splats that Geometry Nodes took from another capture the look that they have there.
+
+Nodes pass on only geometry. Each splat's rest position and number tell which capture it came from.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ..core.appearance import Appearance
+from ..core.motion.rest import Rest
+from ..core.splats import ANTIALIASED, Splats
+from . import attributes, crops, datablock, properties
+from .inventory import Inventory
+
+
+class Lender(NamedTuple):
+    obj: bpy.types.Object  # evaluated
+    appearance: Appearance
+    antialiased: bool  # and the borrowed geometry as a whole is not
+
+    @classmethod
+    def of(
+        cls, obj: bpy.types.Object, inventory: Inventory, depsgraph: bpy.types.Depsgraph, is_covered: bool
+    ) -> "Lender":
+        evaluated, own = (
+            obj.evaluated_get(depsgraph),
+            crops.rows_of(inventory.crops.get(obj.session_uid, []), depsgraph),
+        )
+        appearance = properties.appearance_of(evaluated, crops=own)
+        return cls(evaluated, appearance, obj.data.splat_layout.antialiased and not is_covered)
+
+    @property
+    def signature(self) -> tuple:
+        return tuple(self.appearance.numbers().values()), self.appearance.crops.tobytes(), self.antialiased
+
+    @property
+    def is_plain(self) -> bool:
+        return self.signature == Lender(self.obj, Appearance(self.appearance.display), False).signature
+
+
+def _rest_of(obj: bpy.types.Object) -> Rest | None:
+    with datablock.temporary_mesh(obj) as mesh:
+        return datablock.rest_of(mesh)
+
+
+def _rows_from(theirs: Rest, rest: Rest) -> np.ndarray:
+    places = np.zeros(theirs.number.max(initial=0) + 1, np.intp)
+    places[theirs.number.clip(0)] = np.arange(len(theirs.number))
+    rows = places.take(rest.number, mode="clip")
+    is_same = theirs.position.take(rows, axis=0) == rest.position
+    return np.where(is_same[:, 0] & is_same[:, 1] & is_same[:, 2] & (theirs.check[rows] == rest.check), rows, -1)
+
+
+def _restyle(splats: Splats, rest: Rest, own: Rest | None, lenders: Sequence[Lender]) -> np.ndarray:
+    """In place. Returns which rows the crops keep."""
+    keep, is_open = np.ones(len(splats), bool), _rows_from(own, rest) < 0 if own else np.ones(len(splats), bool)
+    for obj, appearance, antialiased in lenders:
+        if theirs := _rest_of(obj):
+            their_rows = _rows_from(theirs, rest)
+            rows = np.flatnonzero(is_open & (their_rows >= 0))
+            is_open[rows], keep[rows] = False, appearance.kept(datablock.positions_of(obj.data))[their_rows[rows]]
+            appearance.bake(some := splats[rows])
+            if antialiased:
+                some.extras[ANTIALIASED] = np.ones(len(rows), bool)
+            splats[rows] = some
+    return keep
+
+
+def restyled(splats: Splats, source: bpy.types.Object, maker: bpy.types.Object, lenders: Sequence[Lender]) -> Splats:
+    """`source` is what they were read from, and `maker` the original object whose modifiers made that."""
+    if not lenders or not (rest := _rest_of(source)):
+        return splats
+    keep = _restyle(splats, rest, _rest_of(maker) if datablock.is_splat_object(maker) else None, lenders)
+    return splats if keep.all() else splats[keep]
+
+
+def bake(mesh: bpy.types.Mesh, lenders: Sequence[Lender]) -> None:
+    """For good, once the nodes have been applied."""
+    if not (lenders := [one for one in lenders if not one.is_plain]) or not (rest := datablock.rest_of(mesh)):
+        return
+    keep = _restyle(splats := datablock.read(mesh), rest, None, lenders)
+    datablock.write(mesh, splats)
+    if ANTIALIASED in splats.extras:
+        attributes.write(mesh, ANTIALIASED, "BOOLEAN", splats.extras[ANTIALIASED])
+    datablock.keep_rows(mesh, keep)
