@@ -12,23 +12,24 @@
 #define THICKNESS 3.2
 #define LARGE_SIGMA 12.0
 
-/* Where a splat ends: at MIN_ALPHA, or at `share` times its peak. */
-float faintest_of(float opacity, float share)
+/* Where a splat ends: at MIN_ALPHA, or at `share` times its peak. The tails of large ones add up to more, so
+ * they keep more. `sigma` is along the longer axis. */
+float faintest_of(float opacity, float share, float sigma)
 {
-  return max(MIN_ALPHA, share * min(opacity, 1.0));
+  return max(MIN_ALPHA, share * clamp(0.5 * LARGE_SIGMA / sigma, 0.5, 1.0) * min(opacity, 1.0));
 }
 
 /* How many standard deviations from its centre that is. */
-float reach_of(float opacity, float share)
+float reach_of(float opacity, float share, float sigma)
 {
-  return sqrt(2.0 * max(log(opacity / faintest_of(opacity, share)), 0.0));
+  return sqrt(2.0 * max(log(opacity / faintest_of(opacity, share, sigma)), 0.0));
 }
 
 /* The slope and offset of a line that limits alpha. A large splat that ends early fades out, or its edge would show. */
-vec2 fade_of(float opacity, float share, vec2 sigma)
+vec2 fade_of(float opacity, float share, float sigma)
 {
-  float faintest = faintest_of(opacity, sigma.x > LARGE_SIGMA ? share : 0.0);
-  return (faintest > MIN_ALPHA ? 2.0 : 1e6) * vec2(1.0, -faintest);
+  float faintest = faintest_of(opacity, sigma > LARGE_SIGMA ? share : 0.0, LARGE_SIGMA);
+  return (faintest > MIN_ALPHA ? 3.0 : 1e6) * vec2(1.0, -faintest);
 }
 
 float alpha_of(float value, vec2 ramp)

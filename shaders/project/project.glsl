@@ -32,7 +32,8 @@ void project_and_store(uint index)
   float opacity = abs(footprint.opacity);
   vec2 spread = sqrt(footprint.covariance.xz);
   /* A little more than the packed record reaches, so that the weight is never too small. */
-  vec4 box = pixels_within(footprint.centre, (reach_of(1.002 * opacity, fringe) * 1.002 + 0.002) * spread, size);
+  float reach = reach_of(1.002 * opacity, fringe, sqrt(major_variance(footprint.covariance))) * 1.002 + 0.002;
+  vec4 box = pixels_within(footprint.centre, reach * spread, size);
   bool is_seen = row < uint(count) && opacity >= MIN_ALPHA && all(lessThanEqual(box.xy, box.zw));
   vec2 bins = is_seen ? floor(box.zw / float(BIN)) - floor(box.xy / float(BIN)) + 1.0 : vec2(1.0);
   WRITE(pairs, vec4(is_seen ? footprint.depth : CULLED, ticket_of(uint(first) + index, bins.x * bins.y), 0.0, 0.0));

@@ -26,7 +26,7 @@ void main()
   vec3 slant = unpack_slant(words.y);
   vec2 along = record.axis, across = vec2(-along.y, along.x);
   vec2 reach = record.opacity < 0.0 ? RING_SIGMAS * record.sigma + 1.0 :
-                                      reach_of(record.opacity, fringe) * record.sigma;
+                                      reach_of(record.opacity, fringe, record.sigma.x) * record.sigma;
   vec4 box = pixels_within(record.centre, vec2(length(along * reach), length(along.yx * reach)), size);
   vec2 depths = depths_of(pair.x, slant), horizon = horizon_of(box);
   bool is_skipped = rank < start || depths.x > horizon.x;
@@ -41,7 +41,7 @@ void main()
   vec2 sigmas = local / record.sigma;
   offset = vec4(sigmas, pair.x + dot(sigmas, slant.xy), depths.y >= horizon.y ? 1.0 / slant.z : 0.0);
   paint = vec4(as_depth != 0 ? vec3(pair.x) : unpack_colour(words.x), record.opacity);
-  fade = fade_of(record.opacity, fringe, record.sigma);
+  fade = fade_of(record.opacity, fringe, record.sigma.x);
 #  if RINGS
   per_pixel = 1.0 / record.sigma;
 #  endif

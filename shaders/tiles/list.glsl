@@ -33,7 +33,7 @@ void main()
     vec2 pair = texelFetch(order, cell(rank), 0).xy;
     uint index = index_on(pair.y);
     Record record = unpack_record(texelFetch(records, cell(index), 0));
-    vec2 spread = spread_of(record), reach = reach_of(record.opacity, fringe) * spread;
+    vec2 spread = spread_of(record), reach = reach_of(record.opacity, fringe, record.sigma.x) * spread;
     vec4 box = pixels_within(record.centre, reach, size), bins = floor(box / float(BIN));
     float wide = max(bins.z - bins.x + 1.0, 1.0), row = floor((float(place) + 0.5) / wide);
     vec2 bin = bins.xy + vec2(float(place) - row * wide, row);

@@ -35,7 +35,7 @@ for (bool has_more = block < end_block; has_more && showing > closed;) {
     uvec2 words = texelFetch(paints, cell(index), 0).xy;
     vec4 paint = vec4(unpack_colour(words.x), -1.0);
 
-    vec2 fade = fade_of(record.opacity, fringe, record.sigma);
+    vec2 fade = fade_of(record.opacity, fringe, record.sigma.x);
     vec2 per_pixel = FALLOFF / record.sigma, offset = vec2(origin) + 0.5 - record.centre;
     vec2 right = vec2(record.axis.x, -record.axis.y) * per_pixel, up = record.axis.yx * per_pixel;
     vec2 local = found != 0u ? offset.x * right + offset.y * up : vec2(FAINTEST);
