@@ -48,6 +48,7 @@ class Session:
         if key not in self._snapshots:
             self.inventory.forget()  # Blender does not report a depsgraph's first evaluation
             self._snapshots[key] = Snapshot(self.inventory.current(), depsgraph)
+            self.applied_transforms.catch_up(depsgraph)
         self.inventory.current()  # a kept snapshot reads it too
         return self._snapshots[key]
 
@@ -136,6 +137,8 @@ class Session:
         self.applied_transforms.follow_all()
         self._crop_links.follow_all()
         self._search_again()
+        if self.inventory.current().captures:  # a script may join them at once
+            self.applied_transforms.catch_up(bpy.context.evaluated_depsgraph_get())
 
     def _release(self) -> None:
         self._before_load()

@@ -1,7 +1,7 @@
 """Follows what moves only the positions of a splat data block: Apply Transform, Set Origin, Join and any edit."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import bpy
 import numpy as np
@@ -54,27 +54,37 @@ class AppliedTransforms:
                 inverse, crop.matrix_basis, crop.empty_display_size = place
                 crop.matrix_parent_inverse = Matrix(applied) @ inverse
 
-    def _merge_join(self, obj: bpy.types.Object) -> set[int]:
-        """Returns the crops to discard."""
+    def _gone_from(self, scene: bpy.types.Scene) -> Iterator[Seen]:
+        present = {obj.session_uid for obj in scene.objects}
+        yield from (seen for uid, seen in self._ever_seen.items() if uid not in present)
+
+    def _merge_join(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bool:
+        """True if it has discarded crops."""
         key = obj.session_uid, len(obj.data.vertices)
         own = self._seen.get(obj.session_uid) or self._before_joins.get(key)
         is_other_undo = not own and obj.session_uid in self._ever_seen and key not in self._before_joins
-        gone = (seen for uid, seen in self._ever_seen.items() if uid not in self._inventory.captures)
+        gone = self._gone_from(depsgraph.scene.original)
         if is_other_undo or not can_settle(obj.data) or not (parts := joins.parts_of(obj, own, gone)):
-            return set()
+            return False
         self._before_joins[key] = own
-        return joins.merge(obj, parts, own)
+        joins.discard(spent := joins.merge(obj, parts, own, depsgraph), obj)
+        return bool(spent)
 
-    def _follow(self, users: Sequence[bpy.types.Object]) -> set[int]:
-        """Of one mesh. The first is the likeliest to have changed with it."""
-        first, spent = users[0], self._merge_join(users[0])
+    def _settle(self, users: Sequence[bpy.types.Object]) -> None:
+        """Their mesh. The first is the likeliest to have changed with it."""
         guesses = []
-        if seen := self._seen.get(first.session_uid):
-            guess = np.array(first.matrix_world.inverted_safe(), float) @ seen.matrix
+        if seen := self._seen.get(users[0].session_uid):
+            guess = np.array(users[0].matrix_world.inverted_safe(), float) @ seen.matrix
             guesses = [] if np.allclose(guess, np.eye(4), atol=2e-6) else [guess]
-        if (matrix := settle(first.data, guesses)) is not None and any(matrix is guess for guess in guesses):
+        if (matrix := settle(users[0].data, guesses)) is not None and any(matrix is guess for guess in guesses):
             self._carry_crops_over(users, matrix)
-        return spent
+
+    def catch_up(self, depsgraph: bpy.types.Depsgraph) -> None:
+        """With the captures that no report has named, as after a load or an undo."""
+        captures = self._inventory.current().captures
+        for uid in captures.keys() - self._seen.keys():
+            if captures[uid].evaluated_get(depsgraph).is_evaluated:
+                self._remember(captures[uid], depsgraph)
 
     def _remember(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> None:
         own, mesh = self._inventory.crops.get(obj.session_uid, []), obj.data
@@ -98,7 +108,7 @@ class AppliedTransforms:
 
     def follow_changes(self, changes: Changes, depsgraph: bpy.types.Depsgraph) -> bool:
         """True if it has changed which objects there are."""
-        captures, users, spent = self._inventory.captures, defaultdict(list), set()
+        captures, users, has_discarded = self._inventory.captures, defaultdict(list), False
         if changes.is_structural:
             self._bake_borrowed(changes, depsgraph)
         due = (changes.touched | changes.recropped) & captures.keys()
@@ -112,13 +122,14 @@ class AppliedTransforms:
             if mesh.splat_layout.is_new:
                 mesh.splat_layout.is_new = False
             elif mesh.session_uid in changes.reshaped or mesh.splat_layout.version < datablock.FORMAT_VERSION:
-                spent |= self._follow(objects)
+                has_discarded |= self._merge_join(objects[0], depsgraph)
+                self._settle(objects)
         if changes.reshaped:
             self._migrate_linked()
         for uid in due:
             self._remember(captures[uid], depsgraph)
-        joins.discard(spent)
-        return bool(spent)
+        self.catch_up(depsgraph)
+        return has_discarded
 
     def follow_all(self) -> None:
         for mesh in bpy.data.meshes:

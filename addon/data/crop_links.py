@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import crops
+from . import crops, datablock
 from .inventory import Changes, Inventory
 
 
@@ -24,6 +24,15 @@ class CropLinks:
         self._inventory = inventory
         # The session_uids of a capture and a crop that has been its child in a collection. They outlast an undo.
         self._known: set[tuple[int, int]] = set()
+
+    def _adopt_strays(self, capture: bpy.types.Object) -> bool:
+        """Make Instances Real copies a capture and its crops, but drops their parenting."""
+        strays = [crop for crop in crops.listed(capture) if (capture.session_uid, crop.session_uid) not in self._known]
+        strays = [crop for crop in strays if not crop.library and not datablock.is_splat_object(crop.parent)]
+        for crop in strays:
+            place = capture.matrix_world.inverted_safe() @ crop.matrix_world @ crop.matrix_basis.inverted_safe()
+            crop.parent, crop.matrix_parent_inverse = capture, place
+        return bool(strays)
 
     def _own_crops(self, capture: bpy.types.Object, placed: set[bpy.types.Object]) -> list[bpy.types.Object]:
         own = []
@@ -52,8 +61,12 @@ class CropLinks:
         due = [obj for uid, obj in self._inventory.captures.items() if uid in found or crops.listed(obj)]
         due = [obj for obj in due if not obj.library and not obj.override_library]
         holders = (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)) if due else ()
-        placed, has_changed = {obj for holder in holders for obj in holder.objects}, False
-        for capture in filter(placed.__contains__, due):
+        placed = {obj for holder in holders for obj in holder.objects}
+        due = [obj for obj in due if obj in placed]
+        if has_changed := sum(map(self._adopt_strays, due)) > 0:
+            self._inventory.forget()
+            found = self._inventory.current().crops
+        for capture in due:
             own = self._own_crops(capture, placed)
             has_changed |= own != found.get(capture.session_uid, [])
             self._known |= {(capture.session_uid, crop.session_uid) for crop in own}

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import compress
 from math import isqrt
 from typing import NamedTuple, TypeGuard
 
-import bmesh
 import bpy
 import numpy as np
 
@@ -189,28 +187,6 @@ def applied_matrix(mesh: bpy.types.Mesh) -> np.ndarray:
 
 def positions_of(mesh: bpy.types.Mesh) -> np.ndarray:
     return attributes.read(mesh, "position") if mesh.vertices else np.empty((0, 3), np.float32)
-
-
-def keep_rows(mesh: bpy.types.Mesh, keep: np.ndarray) -> None:
-    """Deletes the other splats for good, and keeps all else that the user has added."""
-    kinds = {each.name: each.data_type for each in mesh.attributes if each.domain == "POINT"}
-    has_groups = any(obj.vertex_groups for obj in bpy.data.objects if obj.data == mesh)
-    if mesh.shape_keys or mesh.edges or has_groups or not attributes.KINDS.keys() >= set(kinds.values()):
-        editable = bmesh.new()  # far slower
-        editable.from_mesh(mesh)
-        for vertex in list(compress(editable.verts, ~keep)):
-            editable.verts.remove(vertex)
-        editable.to_mesh(mesh)
-        editable.free()
-    else:
-        kept = {name: attributes.read(mesh, name).compress(keep, axis=0) for name in kinds}
-        mesh.clear_geometry()
-        mesh.vertices.add(int(np.count_nonzero(keep)))
-        for name, kind in kinds.items():
-            attributes.write(mesh, name, kind, kept.pop(name))
-    if _has_rest(mesh):
-        attributes.write(mesh, ".splat_number", "INT", np.arange(1, len(mesh.vertices) + 1))
-    mesh.update()
 
 
 def write(mesh: bpy.types.Mesh, splats: Splats) -> None:

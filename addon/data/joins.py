@@ -14,6 +14,7 @@ from ..core.motion.rest import Rest
 from ..core.splats import ANTIALIASED
 from ..core.transforms import inverse_directions
 from . import animation, attributes, crops, datablock, extras
+from .rows import bound_modifier, keep_rows
 
 # Those of a group depend on each other, so they are baked together or not at all.
 _SETTING_GROUPS = (["size"], ["opacity"], ["bands"], settings_in("COLOUR"))
@@ -67,19 +68,26 @@ def _differing(parts: Sequence[Part], own: Appearance) -> Iterator[str]:
             yield from names
 
 
-def _kept(parts: Sequence[Part], rest: Rest, own: Appearance, positions: np.ndarray) -> tuple[np.ndarray, bool]:
-    """The rows that stay, and whether the object's own crops can: only if they hide nothing of the others."""
-    keep, by_own = np.ones(len(positions), bool), own.kept(positions)
-    for rows, _, seen in parts:
-        keep[rows] = seen.appearance.kept(rest.position[rows])
-    if (keep & ~by_own).any():
-        return keep, False
-    for rows, _, seen in parts:
-        keep[rows] |= seen.appearance is own
-    return keep, True
+def _shown_positions(obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> np.ndarray | None:
+    """Where its crops see its rows. None if applying them could lose what they show elsewhere or later."""
+    if bound_modifier(obj.data) or any(crops.is_animated(crop) for crop in crops.listed(obj)):
+        return None
+    with datablock.temporary_mesh(obj.evaluated_get(depsgraph)) as mesh:
+        return datablock.positions_of(mesh) if len(mesh.vertices) == len(obj.data.vertices) else None
 
 
-def merge(obj: bpy.types.Object, parts: Sequence[Part], own: Seen | None) -> set[int]:
+def _kept(parts: Sequence[Part], rest: Rest, own: Appearance, shown: np.ndarray | None) -> tuple[np.ndarray, bool]:
+    """The rows that stay, and whether the object's own crops do. They are applied if they would hide another part."""
+    keep, is_own = np.ones(len(rest.number), bool), np.zeros(len(rest.number), bool)
+    for rows, _, seen in parts:
+        is_own[rows] = seen.appearance is own
+        keep[rows] = is_own[rows] | seen.appearance.kept(rest.position[rows])
+    if shown is None or ((by_own := own.kept(shown)) | is_own | ~keep).all():
+        return keep, True
+    return keep & (by_own | ~is_own), False
+
+
+def merge(obj: bpy.types.Object, parts: Sequence[Part], own: Seen | None, depsgraph: bpy.types.Depsgraph) -> set[int]:
     """Bakes into each part what the joined object cannot say for it. Returns the crops that have done their work."""
     mesh, look = obj.data, own.appearance if own else Appearance()
     splats, rest, stretch = datablock.read_stored(mesh), datablock.rest_of(mesh), datablock.stretch_of(mesh)
@@ -96,10 +104,12 @@ def merge(obj: bpy.types.Object, parts: Sequence[Part], own: Seen | None) -> set
         flags[rows] |= seen.facts.antialiased
     for name in reset:
         setattr(obj.splat_layout, name, SETTINGS[name]["default"])
-    keep, keeps_own = _kept(parts, rest, look, splats.position)
-    if own and mesh.users > 1 and (reset or not keeps_own):  # its linked duplicates have a look of their own
+    keep, keeps_own = _kept(parts, rest, look, _shown_positions(obj, depsgraph))
+    if (
+        own and mesh.users > 1 and (reset or not keeps_own) and not bound_modifier(mesh)
+    ):  # its linked duplicates have a look of their own
         shared, obj.data = mesh, mesh.copy()
-        datablock.keep_rows(shared, np.arange(len(splats)) < own.length)
+        keep_rows(shared, np.arange(len(splats)) < own.length)
         mesh = obj.data
     datablock.write(mesh, splats)
     extras.inherit(mesh, (part.seen.custom for part in parts))
@@ -108,11 +118,13 @@ def merge(obj: bpy.types.Object, parts: Sequence[Part], own: Seen | None) -> set
         mesh.attributes.remove(mesh.attributes[ANTIALIASED])
     elif flags.any() and not is_uniform:
         attributes.write(mesh, ANTIALIASED, "BOOLEAN", flags)
-    if not keep.all():
-        datablock.keep_rows(mesh, keep)
-    return {uid for part in parts if not (keeps_own and part.seen is own) for uid in part.seen.crops}
+    if not keep.all() and not bound_modifier(mesh):
+        keep_rows(mesh, keep)
+    others = {uid for part in parts if part.seen is not own for uid in part.seen.crops}
+    return others | set(own.crops if own and not keeps_own else [])
 
 
-def discard(uids: set[int]) -> None:
+def discard(uids: set[int], joined: bpy.types.Object) -> None:
     for crop in [obj for obj in bpy.data.objects if obj.session_uid in uids] if uids else ():
-        crops.discard(crop)
+        if crop.parent in (None, joined):  # or else its capture lives on in another scene
+            crops.discard(crop)

@@ -14,6 +14,7 @@ from ..core.motion.rest import Rest
 from ..core.splats import ANTIALIASED, Splats
 from . import attributes, crops, datablock, properties
 from .inventory import Inventory
+from .rows import bound_modifier, keep_rows
 
 
 class Lender(NamedTuple):
@@ -85,4 +86,5 @@ def bake(mesh: bpy.types.Mesh, lenders: Sequence[Lender]) -> None:
     datablock.write(mesh, splats)
     if ANTIALIASED in splats.extras:
         attributes.write(mesh, ANTIALIASED, "BOOLEAN", splats.extras[ANTIALIASED])
-    datablock.keep_rows(mesh, keep)
+    if not bound_modifier(mesh):
+        keep_rows(mesh, keep)

@@ -69,6 +69,19 @@ def test_parts_follow_and_the_rest_stays(seed, count, interleaved):
     assert_follows(splats, slice(None), Splats.joined(expected)[np.concatenate(parts).argsort()])
 
 
+def test_hundreds_of_rigid_parts():
+    splats = random_splats(60_000, 0)
+    splats.position[:] = np.random.default_rng(0).uniform(0, 6, (len(splats), 3))
+    cells, rest = np.floor(splats.position) @ (1, 6, 36), copy.deepcopy(Rest.of(splats))
+    expected = copy.deepcopy(splats)
+    for cell in range(216):
+        expected[np.flatnonzero(cells == cell)] = baked(splats[cells == cell], affine(2 * cell, stretch=0))
+    splats.position[:] = expected.position
+    follow(splats, rest, np.eye(3))
+    errors = np.linalg.norm(covariances(splats) - covariances(expected), axis=(1, 2))
+    assert (errors < 0.01 * np.linalg.norm(covariances(expected), axis=(1, 2))).mean() > 0.99
+
+
 @pytest.mark.parametrize("rows", [slice(None), slice(1), slice(2), slice(7)])
 @pytest.mark.parametrize("jitter", [0.002, 0.5])
 def test_jitter_changes_hardly_any_shape(jitter, rows):

@@ -153,3 +153,15 @@ def test_a_background_scene_shows_its_captures(capture):
     first, bpy.context.window.scene = bpy.context.scene, bpy.data.scenes.new("Shot")
     bpy.context.scene.background_set = first
     assert_shows((KEPT, HERE))
+
+
+@pytest.mark.parametrize("options", [{}, {"use_base_parent": True}, {"use_hierarchy": True}], ids=str)
+def test_make_instances_real(capture, options):
+    collection, instancer = bpy.data.collections.new("Prop"), bpy.data.objects.new("Instancer", None)
+    for obj in (capture, *capture.children):
+        collection.objects.link(obj)
+    instancer.instance_type, instancer.instance_collection, instancer.matrix_world = "COLLECTION", collection, ASIDE
+    bpy.context.scene.collection.objects.link(instancer)
+    select(instancer)
+    bpy.ops.object.duplicates_make_real(**options)
+    assert_shows((KEPT, HERE), (KEPT, ASIDE))

@@ -121,3 +121,59 @@ def test_a_deleted_twin_leaves_no_trace():
     bpy.ops.object.duplicate()
     bpy.data.objects.remove(first)
     assert_same_picture(api.render(*CAMERA), before)
+
+
+def test_joining_straight_after_opening_a_file(tmp_path):
+    objects = three_captures()
+    cropped(objects[0]), graded(objects[0])
+    before = api.render(*CAMERA)
+    select(*objects)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    bpy.ops.object.join()
+    assert_same_picture(api.render(*CAMERA), before)
+
+
+def test_a_part_that_lives_on_in_another_scene_keeps_its_crop_in_both():
+    objects = three_captures()
+    cropped(objects[0])
+    bpy.data.scenes.new("Other").collection.objects.link(objects[0])
+    join(*objects)
+    assert objects[0].children[0].users
+
+
+def by_shape_key(obj):
+    obj.shape_key_add()
+    key = obj.shape_key_add()
+    key.data.foreach_set("co", (api.splats(obj).position + 0.3).ravel())
+    key.value = 1
+
+
+def by_hook(obj):
+    hook = obj.modifiers.new("Hook", "HOOK")
+    hook.object = bpy.data.objects.new("Hook", None)
+    hook.vertex_indices_set(list(range(0, 900, 2)))
+    hook.object.location.z = 0.2
+
+
+@pytest.mark.parametrize("deform", [by_shape_key, by_hook])
+def test_the_active_objects_crop_is_applied_as_it_is_seen(deform):
+    objects = three_captures()
+    cropped(objects[2]), deform(objects[2])
+    join(*objects)
+
+
+def test_an_animated_crop_of_the_active_object_deletes_nothing():
+    objects = three_captures()
+    cropped(objects[2])
+    objects[2].children[0].keyframe_insert("location")
+    select(*objects)
+    bpy.ops.object.join()
+    assert len(objects[2].data.vertices) == 2700 and objects[2].children
+
+
+def test_the_vertices_of_a_joined_mesh_are_not_exported(tmp_path):
+    bpy.ops.mesh.primitive_cube_add()
+    join(bpy.context.object, add_splats(random_splats(100)))
+    bpy.ops.export_scene.splats(filepath=str(tmp_path / "a.ply"))
+    assert len(import_file(tmp_path / "a.ply").data.vertices) == 100

@@ -41,9 +41,9 @@ def test_a_join_keeps_the_picture_through_undo_and_redo(window, tmp_path):
     before = set_up(window, tmp_path)
     window.run(select, "a", "b")
     window.push_undo()
-    for key, expected in [("ctrl+j", ["b"]), ("ctrl+z", ["a", "a Crop", "b"]), ("ctrl+shift+z", ["b"])]:
+    for key in ("ctrl+j", "ctrl+z", "ctrl+shift+z", "ctrl+z", "ctrl+j"):
         window.key(key)
-        assert window.run(names) == expected
+        assert window.run(names) == (["a", "a Crop", "b"] if key == "ctrl+z" else ["b"])
         assert reference.psnr(window.screenshot(), before) > 40
 
 

@@ -187,7 +187,7 @@ def test_a_missing_openimageio_is_named_for_a_multilayer_exr(tmp_path, monkeypat
     shots.set_up(tmp_path)
     shots.module("shot.overrides").set_format(bpy.context.scene, "OPEN_EXR_MULTILAYER")
     monkeypatch.setitem(sys.modules, "OpenImageIO", None)
-    with pytest.raises(RuntimeError, match="Cannot render: it needs the Python library OpenImageIO"):
+    with pytest.raises(RuntimeError, match="Cannot render: multilayer EXR needs the Python library OpenImageIO"):
         bpy.ops.render.splats()
 
 

@@ -1,6 +1,6 @@
 """Finds the parts of a cloud that moved together, and the linear map of each.
 
-Copies that one affine map explains come first, then large parts that one explains, and last small groups of neighbours.
+Copies that one affine map explains come first, then parts that one explains, and last small groups of neighbours.
 """
 
 from collections.abc import Iterator
@@ -17,6 +17,8 @@ from .windows import Ranges
 _SAMPLE = 2048  # points among which rigid parts are sought
 _GUESSES, _ROUNDS = 16, 4
 _LEAST_SHARE = 0.03  # of the points still unexplained, for a rigid part
+_STRETCHES = 2000  # of the order, in which smaller ones are sought
+_MOST_TRIES = 8_000_000  # of a map on a point
 _GROUPS = 6000  # of neighbours; more would take too long
 _CANDIDATES, _NEIGHBOURS = 96, 12
 _GAIN = 0.5  # a finer map must leave no more than this share of what a coarser one does
@@ -69,6 +71,32 @@ def _rigid_maps(moved: Moved, pool: np.ndarray) -> Iterator[np.ndarray]:
     while agrees[best := agrees.sum(axis=1).argmax()].sum() >= fewest:
         yield maps[best]
         agrees &= ~agrees[best]
+
+
+def _small_rigid_parts(moved: Moved, pool: np.ndarray) -> tuple[Parts, np.ndarray] | None:
+    """And the rest of the pool. Where one map explains a stretch of the order, the stretches beside it try that too."""
+    stretches, _ = Ranges.whole(pool).split(max(len(pool) // _STRETCHES, 8))
+    seeds = stretches.windows(8)
+    maps = _fitted(moved, *seeds)
+    exact = np.flatnonzero(moved.fits(seeds.rows, maps).all(axis=1) & (stretches.lengths > FEWEST_AFFINE))
+    if len(exact) < 0.1 * len(maps):
+        return None
+    windows, nearest = stretches.windows(), np.searchsorted(exact, np.arange(len(maps)))
+    labels = np.full(windows.rows.shape, -1)
+    for step in sorted(range(-8, 8), key=abs):
+        due = np.flatnonzero((labels < 0).any(axis=1))
+        tried = exact.take(nearest[due] + step, mode="clip")
+        fits = moved.fits(windows.rows[due], maps[tried], leeway=4) & (labels[due] < 0)
+        labels[due] = np.where(fits, tried[:, None], labels[due])
+    labels = labels[windows.is_new]
+    if 0 < len(left := np.flatnonzero(labels < 0)) <= _MOST_TRIES / 100:  # slivers, whose part is far off in the order
+        tried = thinned(exact, _MOST_TRIES // len(left))
+        fits = moved.fits(np.broadcast_to(pool[left], (len(tried), len(left))), maps[tried], leeway=4)
+        labels[left] = np.where(fits.any(axis=0), tried[fits.argmax(axis=0)], -1)
+    order = np.flatnonzero(labels >= 0)
+    order = order[np.argsort(labels[order].astype(np.uint16), kind="stable")]
+    ranges = Ranges.by_label(pool[order], labels[order])
+    return Parts(ranges, maps[labels[order[ranges.starts]]]), pool[labels < 0]
 
 
 def _longest_steps(points: np.ndarray, groups: Ranges) -> np.ndarray:
@@ -136,4 +164,10 @@ def find(before: np.ndarray, after: np.ndarray, numbers: np.ndarray) -> Iterator
                 return
         if len(pool) == count:
             break
+    for _ in range(_ROUNDS):
+        if not (found := _small_rigid_parts(moved, pool)):
+            break
+        yield found[0]
+        if len(pool := found[1]) < 3:
+            return
     yield _groups(moved, Ranges.by_label(pool, copy_numbers[pool]))

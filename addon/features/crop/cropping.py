@@ -6,6 +6,7 @@ from mathutils import Matrix
 
 from ...data import datablock
 from ...data.crops import is_crop
+from ...data.rows import keep_rows
 from ...scene.snapshot import snapshot_of
 
 SHAPES = {"BOX": "CUBE", "SPHERE": "SPHERE"}
@@ -40,7 +41,7 @@ def apply(context: bpy.types.Context, obj: bpy.types.Object) -> int:
         raise datablock.SplatDataError("its crops keep no splats")
     if obj.data.users > 1:  # its linked duplicates have crops of their own
         obj.data = obj.data.copy()
-    datablock.keep_rows(obj.data, keep)
+    keep_rows(obj.data, keep)
     used = [crop for crop in obj.children if is_crop(crop) and crop.splat_layout.crop != "OFF"]
     for crop in used:
         for child in crop.children:  # it stays where it is

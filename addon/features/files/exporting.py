@@ -50,6 +50,8 @@ def _source(snapshot: Snapshot, obj: bpy.types.Object, maker: bpy.types.Object) 
     splats, originals = datablock.read_object(obj), [capture.data for capture in captures]
     splats.extras = extras.read(obj, originals)
     splats = snapshot.restyled(splats, obj, maker)
+    if len(blank := np.flatnonzero(splats.opacity == 0)) and not (is_splat := splats.scale[blank].any(axis=1)).all():
+        splats = splats[np.delete(np.arange(len(splats)), blank[~is_splat])]  # the vertices of an ordinary mesh
     drawable = _drawable(splats)
     comments = extras.distinct(map(extras.comments_of, originals or [obj.data]))
     return _Source(drawable, comments, len(splats) - len(drawable))

@@ -53,7 +53,7 @@ def test_columns_follow_their_rows(tmp_path, change):
         api.add_crop(obj, Matrix.Translation((5, 0, 0)) @ Matrix.Scale(5, 4))
         select(obj)
     elif change == "deleted":
-        module("data.datablock").keep_rows(obj.data, half)
+        module("data.rows").keep_rows(obj.data, half)
     elif change == "edit mode":
         obj.data.vertices.foreach_set("select", ~half)
         bpy.ops.object.mode_set(mode="EDIT")

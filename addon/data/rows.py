@@ -1,0 +1,57 @@
+"""Deletes splats from a data block for good, and keeps all else that the user has added."""
+
+from itertools import compress
+
+import bmesh
+import bpy
+import numpy as np
+
+from . import attributes, datablock
+
+
+def _users_of(mesh: bpy.types.Mesh) -> list[bpy.types.Object]:
+    return [obj for obj in bpy.data.objects if obj.data == mesh]
+
+
+def bound_modifier(mesh: bpy.types.Mesh) -> bpy.types.Modifier | None:
+    """One that needs every row."""
+    for modifier in (each for obj in _users_of(mesh) for each in obj.modifiers):
+        if modifier.type == "MESH_CACHE" or getattr(modifier, "is_bound", False) or getattr(modifier, "is_bind", False):
+            return modifier
+    return None
+
+
+def _keep_by_bmesh(mesh: bpy.types.Mesh, keep: np.ndarray) -> None:
+    editable = bmesh.new()
+    editable.from_mesh(mesh)
+    for vertex in list(compress(editable.verts, ~keep)):
+        editable.verts.remove(vertex)
+    editable.to_mesh(mesh)
+    editable.free()
+
+
+def keep_rows(mesh: bpy.types.Mesh, keep: np.ndarray) -> None:
+    if bound := bound_modifier(mesh):
+        raise datablock.SplatDataError(f"the modifier '{bound.name}' is bound to every splat, so unbind or apply it")
+    users = _users_of(mesh)
+    hooked = {
+        one: list(one.vertex_indices)
+        for obj in users
+        for one in obj.modifiers
+        if isinstance(one, bpy.types.HookModifier)
+    }
+    kinds = {each.name: each.data_type for each in mesh.attributes if each.domain == "POINT"}
+    has_more = mesh.shape_keys or mesh.edges or any(obj.vertex_groups for obj in users)
+    if has_more or not attributes.KINDS.keys() >= set(kinds.values()):
+        _keep_by_bmesh(mesh, keep)  # far slower
+    else:
+        kept = {name: attributes.read(mesh, name).compress(keep, axis=0) for name in kinds}
+        mesh.clear_geometry()
+        mesh.vertices.add(int(np.count_nonzero(keep)))
+        for name, kind in kinds.items():
+            attributes.write(mesh, name, kind, kept.pop(name))
+    if rest := datablock.rest_of(mesh):
+        datablock.write_rest(mesh, rest._replace(number=np.arange(1, len(mesh.vertices) + 1)))
+    for hook, rows in hooked.items():  # a hook holds its splats by their numbers
+        hook.vertex_indices_set(np.flatnonzero(np.isin(np.flatnonzero(keep), rows)).tolist())
+    mesh.update()
