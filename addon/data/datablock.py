@@ -113,7 +113,8 @@ def _read_stored(mesh: bpy.types.Mesh, most_bands: int, column: _Column) -> Spla
 
 
 def _has_rest(mesh: bpy.types.Mesh) -> bool:
-    return bool(mesh.vertices) and all(attributes.has(mesh, *each) for each in _REST.items())
+    # Not its truth, which would have Blender copy the shared positions.
+    return len(mesh.vertices) > 0 and all(attributes.has(mesh, *each) for each in _REST.items())
 
 
 def _read(mesh: bpy.types.Mesh, most_bands: int, column: _Column, stretch: np.ndarray) -> Splats:
@@ -186,7 +187,7 @@ def applied_matrix(mesh: bpy.types.Mesh) -> np.ndarray:
 
 
 def positions_of(mesh: bpy.types.Mesh) -> np.ndarray:
-    return attributes.read(mesh, "position") if mesh.vertices else np.empty((0, 3), np.float32)
+    return attributes.read(mesh, "position") if len(mesh.vertices) else np.empty((0, 3), np.float32)
 
 
 def write(mesh: bpy.types.Mesh, splats: Splats) -> None:
