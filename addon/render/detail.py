@@ -30,7 +30,7 @@ class Detail:
     @property
     def tolerance(self) -> float:
         """A merged chunk stands in for its splats while its error is below this, in drawn pixels."""
-        return 0.45 * min(self.coarseness, _MOST_MERGED) / self.shrink
+        return 0.42 * min(self.coarseness, _MOST_MERGED) / self.shrink
 
     @property
     def ignored_depth_bits(self) -> int:

@@ -39,7 +39,7 @@ def main() -> None:
         import gpu
 
         from . import updates
-        from .measure import measure
+        from .measure import STAGES, measure
         from .viewport import seconds
 
         api = install(build())
@@ -59,6 +59,7 @@ def main() -> None:
         print(f"the first self-check and timing in {1000 * checking:,.0f} ms,")
         print(f"{os.cpu_count()} cores, {'real' if CAPTURE.exists() else 'generated'} splats\n")
         _print_table(rows)
+        print(f"\nThe stages are milliseconds for {' / '.join(STAGES)}.")
         if "updates" in names:
             print()
             print("| Edit | Extension off | On |\n|---|---|---|", *updates.measure(Path(folder)), sep="\n")

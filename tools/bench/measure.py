@@ -21,7 +21,7 @@ from .viewport import Viewport, extension, seconds
 
 _PATCH = 24  # pixels a side
 _MOST_COUNTED = 25_000_000  # splats; more take too much memory at degree 3
-_STAGES = "Blender", "depth", "choose", "project", "sort", "draw", "composite"
+STAGES = "Blender", "depth", "choose", "project", "sort", "draw", "composite"
 
 
 def _patches(count: int, size: tuple[int, int]) -> np.ndarray:
@@ -92,7 +92,6 @@ def measure(make: Callable[[], tuple[Scene, Splats]], folder: Path, frames: int,
     row["Import"] = _ms(_best_import(lambda: bpy.ops.import_scene.splats(filepath=str(path)), repeats))  # type: ignore[attr-defined]
     row["First picture"] = _ms(seconds(lambda: viewport.draw_ours(0)))
     row["Memory"] = f"{_resident() - before:,.0f} MB"
-    row["Stages, in ms"] = " / ".join(_STAGES)
     row["Levels"] = _ms(viewport.stages(lambda: viewport.draw_ours(0, moving=True)).get("merge", 0))
     for raster, moving in product(("AUTO", "OTHER"), (False, True)):
         if raster == "OTHER":
@@ -106,7 +105,7 @@ def measure(make: Callable[[], tuple[Scene, Splats]], folder: Path, frames: int,
         work = viewport.drawing.device.counts - before_work
         picture = extension("api").render(scene.view(0), scene.projection, scene.size, **draw.keywords)
         row[name] = _ms(ours) + (f", {theirs / ours:.1f}x" if theirs else "") + f", {score(picture)}"
-        row[f"{name}: stages"] = " / ".join(f"{1000 * stages.get(stage, 0):.0f}" for stage in _STAGES)
+        row[f"{name}: stages"] = " / ".join(f"{1000 * stages.get(stage, 0):.0f}" for stage in STAGES)
         if raster == "AUTO" and not moving:
             row["Rasteriser"] = "tiles" if work["tiles"] else "quads"
         if raster == "AUTO" and moving:

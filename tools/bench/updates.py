@@ -62,7 +62,7 @@ def _row(name: str, edit: Edit, rounds: int, repeats: int, reset: Edit = tuple) 
             times[is_on].append(seconds(lambda: _update(edit)))
             _update(reset)
     off, on = (1000 * median(each) for each in times.values())
-    return f"| {name} | {off:,.2f} ms | {on:,.2f} ms{f', {on / off:.2f}x' * (off > 1)} |"
+    return f"| {name} | {off:,.2f} ms | {on:,.2f} ms{f', {on / off:.2f}x' * (off > 10)} |"
 
 
 def _duplicates(folder: Path) -> str:
