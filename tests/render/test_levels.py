@@ -53,7 +53,9 @@ def test_a_moving_view_projects_by_the_screen_and_not_by_the_count():
     counts = []
     for steps in (400, 730):
         obj = add_splats(smooth_sheet(steps))
-        counts.append(work_of(*CAMERA, moving=True)["projected splats"])
+        # A sheet changes level all at once, so the views span the distance from one level to the next.
+        views = [look_at(distance * np.array([2.4, -3.1, 1.5])) for distance in np.geomspace(0.4, 1, 8)]
+        counts.append(sum(work_of(view, *CAMERA[1:], moving=True)["projected splats"] for view in views))
         obj.hide_set(True)
     assert counts[1] <= 1.3 * counts[0]
 
