@@ -36,10 +36,10 @@ def _refuse_large_textures(extension, megabytes):
     texture = extension("render.device.textures").Texture
     create = getattr(texture.__init__, "original", texture.__init__)
 
-    def create_if_small(self, device, size, format, values=None):
+    def create_if_small(self, device, size, format, values=None, brief=False):
         if 16 * size[0] * size[1] > megabytes * 10**6:
             size, values = (1, 2**20), None
-        create(self, device, size, format, values)
+        create(self, device, size, format, values, brief)
 
     create_if_small.original = create
     texture.__init__ = create if megabytes is None else create_if_small
