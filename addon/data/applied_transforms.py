@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from . import crops, datablock, extras, joins, lenders, migrations, properties
+from . import datablock, extras, joins, lenders, migrations, properties
 from .inventory import Changes, Inventory
 from .joins import Seen
 from .settling import can_settle, settle
@@ -94,7 +94,7 @@ class AppliedTransforms:
             np.array(obj.matrix_world, float),
             datablock.facts_of(mesh),
             extras.properties_of(mesh),
-            properties.appearance_of(obj, crops=crops.rows_of(own, depsgraph)),
+            properties.appearance_of(obj, crops=self._inventory.crop_rows(obj, depsgraph)),
             [crop.session_uid for crop in own],
         )
         for crop in own:

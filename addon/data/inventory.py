@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import bpy
+import numpy as np
 
 from . import datablock
-from .crops import is_animated, is_crop, listed, state_of
+from .crops import is_animated, is_crop, listed, rows_of, state_of
 
 _PASSES_ON = {"OBJECT", "COLLECTION", "NODETREE", "PARTICLE"}
 _INSTANCING_MODIFIERS = ("NODES", "PARTICLE_SYSTEM")
@@ -97,6 +98,10 @@ class Inventory:
         if scene.session_uid not in self.current()._scenes:
             self._scenes[scene.session_uid] = any(obj.session_uid in self.captures for obj in scene.objects)
         return self._scenes[scene.session_uid]
+
+    def crop_rows(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> np.ndarray:
+        """Of CROP, in the object's space."""
+        return rows_of(self.crops.get(obj.session_uid, []), depsgraph)
 
     def lenders_of(self, obj: bpy.types.Object) -> list[bpy.types.Object]:
         """The other captures whose geometry its nodes can reach."""

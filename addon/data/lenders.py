@@ -12,7 +12,7 @@ import numpy as np
 from ..core.appearance import Appearance
 from ..core.motion.rest import Rest
 from ..core.splats import ANTIALIASED, Splats
-from . import attributes, crops, datablock, properties
+from . import attributes, datablock, properties
 from .inventory import Inventory
 from .rows import bound_modifier, keep_rows
 
@@ -26,11 +26,8 @@ class Lender(NamedTuple):
     def of(
         cls, obj: bpy.types.Object, inventory: Inventory, depsgraph: bpy.types.Depsgraph, is_covered: bool
     ) -> "Lender":
-        evaluated, own = (
-            obj.evaluated_get(depsgraph),
-            crops.rows_of(inventory.crops.get(obj.session_uid, []), depsgraph),
-        )
-        appearance = properties.appearance_of(evaluated, crops=own)
+        evaluated = obj.evaluated_get(depsgraph)
+        appearance = properties.appearance_of(evaluated, crops=inventory.crop_rows(obj, depsgraph))
         return cls(evaluated, appearance, obj.data.splat_layout.antialiased and not is_covered)
 
     @property
@@ -86,5 +83,5 @@ def bake(mesh: bpy.types.Mesh, lenders: Sequence[Lender]) -> None:
     datablock.write(mesh, splats)
     if ANTIALIASED in splats.extras:
         attributes.write(mesh, ANTIALIASED, "BOOLEAN", splats.extras[ANTIALIASED])
-    if not bound_modifier(mesh):
+    if not keep.all() and not bound_modifier(mesh):
         keep_rows(mesh, keep)

@@ -10,7 +10,7 @@ from mathutils import Matrix
 
 from ..core.appearance import CROP, Appearance
 from ..core.splats import MAX_DEGREE, Splats
-from ..data import crops, datablock, properties
+from ..data import datablock, properties
 from ..data.inventory import Inventory, makes_instances
 from ..data.lenders import Lender, restyled
 from .placement import GeometryKey, Look, Placement
@@ -58,7 +58,7 @@ class Reader:
         return obj.evaluated_get(self.depsgraph)
 
     def _crops_of(self, obj: bpy.types.Object) -> np.ndarray:
-        return crops.rows_of(self.inventory.crops.get(obj.session_uid, []), self.depsgraph)
+        return self.inventory.crop_rows(obj, self.depsgraph)
 
     def _key(self, maker: bpy.types.Object, instance: bpy.types.DepsgraphObjectInstance | None) -> GeometryKey:
         """Not by the mesh's address, which Blender may change without a report."""

@@ -26,8 +26,12 @@ class Moved(NamedTuple):
         return cls(before, after, sizes + np.median(np.nan_to_num(thinned(sizes, 1000))) + np.float32(1e-30))
 
     def all_fit(self, matrix: np.ndarray) -> bool:
-        rows = Ranges.whole(np.flatnonzero(np.isfinite(self.slack))).pieces()[0].windows().rows
-        return bool(self.fits(rows, np.broadcast_to(matrix[:3], (len(rows), 3, 4))).all())
+        return bool(self.fit_one(np.flatnonzero(np.isfinite(self.slack)), matrix[:3]).all())
+
+    def fit_one(self, rows: np.ndarray, one: np.ndarray) -> np.ndarray:
+        """Which points of a list of rows one 3x4 map explains."""
+        windows = Ranges.whole(rows).pieces()[0].windows()
+        return self.fits(windows.rows, np.broadcast_to(one, (len(windows.rows), 3, 4)))[windows.is_new]
 
     def fits(self, rows: np.ndarray, maps: np.ndarray, leeway: float = 1) -> np.ndarray:
         """For (n, width) rows and (n, 3, 4) maps, which points each map explains."""

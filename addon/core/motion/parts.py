@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..depth_sort import large_stable_order
+from ..depth_sort import large_stable_order, stable_order
 from ..spatial import morton_order
 from ..transforms import thinned
 from .fitting import FEWEST_AFFINE, Moments, Moved
@@ -94,7 +94,7 @@ def _small_rigid_parts(moved: Moved, pool: np.ndarray) -> tuple[Parts, np.ndarra
         fits = moved.fits(np.broadcast_to(pool[left], (len(tried), len(left))), maps[tried], leeway=4)
         labels[left] = np.where(fits.any(axis=0), tried[fits.argmax(axis=0)], -1)
     order = np.flatnonzero(labels >= 0)
-    order = order[np.argsort(labels[order].astype(np.uint16), kind="stable")]
+    order = order[stable_order(labels[order].astype(np.uint32))]
     ranges = Ranges.by_label(pool[order], labels[order])
     return Parts(ranges, maps[labels[order[ranges.starts]]]), pool[labels < 0]
 
@@ -157,8 +157,7 @@ def find(before: np.ndarray, after: np.ndarray, numbers: np.ndarray) -> Iterator
     for _ in range(_ROUNDS):
         count = len(pool)
         for one in _rigid_maps(moved, pool):
-            windows = Ranges.whole(pool).pieces()[0].windows()
-            fits = moved.fits(windows.rows, np.broadcast_to(one, (len(windows.rows), 3, 4)))[windows.is_new]
+            fits = moved.fit_one(pool, one)
             yield Parts(Ranges.whole(np.sort(pool[fits])), one[None])
             if len(pool := pool[~fits]) < 3:
                 return

@@ -87,9 +87,13 @@ def _reshape(splats: Splats, ranges: Ranges, linear: np.ndarray, stretch: np.nda
 def follow(splats: Splats, rest: Rest, stretch: np.ndarray, found: list[Parts] | None = None) -> None:
     """In place. A splat that something else has turned is left alone, and one that it has sized is only turned."""
     has_turn, has_size = rest.kept_shapes(splats)
-    for ranges, maps in (found or rest.parts_of(splats.position)) if has_turn.any() else ():
-        is_kept, linear = has_turn & has_size, maps[..., :3]
-        _reshape(splats, ranges if is_kept.all() else _among(ranges, is_kept), linear, stretch)
-        if (is_sized := has_turn & ~has_size).any():
+    if not has_turn.any():
+        return
+    is_kept, is_sized = has_turn & has_size, has_turn & ~has_size
+    keeps_all, has_sized = is_kept.all(), is_sized.any()
+    for ranges, maps in found or rest.parts_of(splats.position):
+        linear = maps[..., :3]
+        _reshape(splats, ranges if keeps_all else _among(ranges, is_kept), linear, stretch)
+        if has_sized:
             left, _, right = np.linalg.svd(np.nan_to_num(linear))
             _reshape(splats, _among(ranges, is_sized), left @ right, stretch)
