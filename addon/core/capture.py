@@ -15,3 +15,4 @@ class Capture:
     offset: Vector = (0.0, 0.0, 0.0)  # taken off survey coordinates, which float32 cannot hold
     notes: list[str] = field(default_factory=list)  # what the reader recognised or dropped, as short phrases
     comments: list[str] = field(default_factory=list)  # the file's own, such as a credit or a licence
+    states_up: bool = False  # if not, `up` is only what is usual for the format
