@@ -116,6 +116,7 @@ class Session:
         self.forget_objects()
         self._free_deleted()
         self.f12.follow_all()
+        self.applied_transforms.nodes.catch_up()
 
     def _free_deleted(self) -> None:
         for cache in (self.ray_indexes, self.drawing.uploads):

@@ -7,7 +7,8 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from . import datablock, extras, joins, lenders, migrations, properties
+from . import datablock, extras, joins, migrations, properties
+from .applied_nodes import AppliedNodes
 from .inventory import Changes, Inventory
 from .joins import Seen
 from .settling import can_settle, settle
@@ -22,7 +23,7 @@ class AppliedTransforms:
 
     def clear(self) -> None:
         self._seen: dict[int, Seen] = {}
-        self._borrowed: dict[int, set[int]] = {}  # by each object, the captures that its nodes could reach
+        self.nodes = AppliedNodes(self._inventory)
         self._ever_seen: dict[int, Seen] = {}  # also before an undo, and those that have gone
         self._before_joins: dict[tuple[int, int], Seen | None] = {}  # by the object, and its count after the Join
         self._crop_places: dict[int, tuple[Matrix, Matrix, float]] = {}
@@ -33,18 +34,7 @@ class AppliedTransforms:
         Blender records a Join before any handler runs, so an undo can return to one that must be merged again.
         """
         self._seen, self._crop_places = {}, {}
-
-    def _bake_borrowed(self, changes: Changes, depsgraph: bpy.types.Depsgraph) -> None:
-        """A mesh that changes just as its nodes stop reaching a capture has had them applied."""
-        inventory, before = self._inventory, self._borrowed
-        reached = {uid: inventory.lenders_of(obj) for uid, obj in inventory.carriers.items() if obj.modifiers}
-        self._borrowed = {uid: {obj.session_uid for obj in each} for uid, each in reached.items() if each}
-        for uid in before.keys() & inventory.captures.keys():
-            mesh = inventory.captures[uid].data
-            lost = (before[uid] - self._borrowed.get(uid, set())) & inventory.captures.keys()
-            if lost and mesh.session_uid in changes.reshaped and can_settle(mesh):
-                found = [lenders.Lender.of(inventory.captures[one], inventory, depsgraph, False) for one in lost]
-                lenders.bake(mesh, found)
+        self.nodes.forget()
 
     def _carry_crops_over(self, parents: Sequence[bpy.types.Object], applied: np.ndarray) -> None:
         """Blender rebuilds each child's transform from its world matrix. That loses a shear, is out of date
@@ -109,8 +99,7 @@ class AppliedTransforms:
     def follow_changes(self, changes: Changes, depsgraph: bpy.types.Depsgraph) -> bool:
         """True if it has changed which objects there are."""
         captures, users, has_discarded = self._inventory.captures, defaultdict(list), False
-        if changes.is_structural:
-            self._bake_borrowed(changes, depsgraph)
+        self.nodes.follow_changes(changes, depsgraph)
         due = (changes.touched | changes.recropped) & captures.keys()
         due |= captures.keys() - self._seen.keys() if changes.is_structural else set()
         if changes.reshaped:

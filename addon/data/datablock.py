@@ -1,5 +1,6 @@
 """The splat data block: a mesh of loose vertices with point attributes. See docs/data-block.md."""
 
+import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -9,6 +10,7 @@ from typing import NamedTuple, TypeGuard
 import bpy
 import numpy as np
 
+from ..core import parallel
 from ..core.baking import resample_colours
 from ..core.motion.rest import Rest, follow, is_at
 from ..core.quaternions import normalise
@@ -69,6 +71,15 @@ def columns(splats: Splats) -> Iterator[tuple[str, str, np.ndarray]]:
     yield "opacity", "FLOAT", splats.opacity
     for index in range(splats.sh.shape[1]):
         yield _SH_NAMES[index], "FLOAT_VECTOR", splats.sh[:, index]
+
+
+def fingerprint(splats: Splats) -> bytes:
+    arrays = [values for _, _, values in columns(splats)] + list(splats.extras.values())
+    return b"".join(
+        parallel.each(
+            lambda values: hashlib.sha1(np.ascontiguousarray(values).data, usedforsecurity=False).digest(), arrays
+        )
+    )
 
 
 def stored_bytes(count: int, degree: int) -> int:

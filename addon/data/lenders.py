@@ -77,7 +77,7 @@ def restyled(splats: Splats, source: bpy.types.Object, maker: bpy.types.Object, 
 
 def bake(mesh: bpy.types.Mesh, lenders: Sequence[Lender]) -> None:
     """For good, once the nodes have been applied."""
-    if not (lenders := [one for one in lenders if not one.is_plain]) or not (rest := datablock.rest_of(mesh)):
+    if not (rest := datablock.rest_of(mesh)):
         return
     keep = _restyle(splats := datablock.read(mesh), rest, None, lenders)
     datablock.write(mesh, splats)

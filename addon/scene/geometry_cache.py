@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 import bpy
-import numpy as np
 
-from ..core import parallel
 from ..core.splats import Splats
 from ..data import datablock
 from ..data.inventory import Inventory
@@ -20,15 +17,6 @@ from .snapshot import Snapshot
 
 T = TypeVar("T")
 Holder = tuple[int, int]  # a depsgraph's address, and an object's session_uid
-
-
-def _fingerprint(splats: Splats) -> bytes:
-    arrays = [values for _, _, values in datablock.columns(splats)] + list(splats.extras.values())
-    return b"".join(
-        parallel.each(
-            lambda values: hashlib.sha1(np.ascontiguousarray(values).data, usedforsecurity=False).digest(), arrays
-        )
-    )
 
 
 class GeometryCache(Generic[T]):
@@ -79,7 +67,7 @@ class GeometryCache(Generic[T]):
             return str(error)
         if not len(splats):
             return ""
-        value = self._by_content.get(fingerprint := _fingerprint(splats))
+        value = self._by_content.get(fingerprint := datablock.fingerprint(splats))
         if value is None:
             value = self._by_content[fingerprint] = self._build(splats, earlier)
         return value
