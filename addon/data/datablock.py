@@ -44,6 +44,12 @@ def facts_of(mesh: bpy.types.Mesh) -> Facts:
     return Facts(stretch_of(mesh), stored.antialiased, stored.ply_up[:], survey.origin_of(mesh))
 
 
+def facts_shown_by(obj: bpy.types.Object) -> Facts:
+    """Its original's, where nodes such as Delete Geometry have made new geometry without the properties."""
+    is_stripped = not is_marked(obj.data) and is_splat_object(obj.original)
+    return facts_of(obj.original.data if is_stripped else obj.data)
+
+
 def is_marked(mesh: bpy.types.Mesh) -> bool:
     # Merely reading the group would add it to an ordinary mesh.
     return mesh.is_property_set("splat_layout") and mesh.splat_layout.version > 0
@@ -174,7 +180,7 @@ def read_object(obj: bpy.types.Object, most_bands: int = MAX_DEGREE) -> Splats:
         with temporary_mesh(obj) as lent:
             return attributes.read(lent, name, into)
 
-    stretch = stretch_of(obj.data if is_marked(obj.data) or not is_splat_object(obj.original) else obj.original.data)
+    stretch = facts_shown_by(obj).stretch
     if obj.data.is_editmode:  # where the attributes are empty until converted
         with temporary_mesh(obj) as mesh:
             return _read(mesh, most_bands, partial(attributes.read, mesh), stretch)

@@ -81,9 +81,7 @@ class Reader:
     def _placed(self, maker: bpy.types.Object, instance: bpy.types.DepsgraphObjectInstance | None = None) -> Placement:
         """The settings are the evaluated maker's: reading an instance's own leaks memory."""
         obj, parent = (instance.object, instance.parent) if instance else (maker, None)
-        # Nodes such as Delete Geometry make a new mesh, without the capture's properties.
-        is_stripped = not datablock.is_marked(obj.data) and datablock.is_splat_object(maker.original)
-        facts = datablock.facts_of(maker.original.data if is_stripped else obj.data)
+        facts = datablock.facts_shown_by(obj)
         if self.inventory.lenders_of(maker.original) and not datablock.is_splat_object(maker.original):
             facts = facts._replace(antialiased=self._is_antialiased(maker.original))
         owner, matrices = (parent or maker).original, np.array([obj.matrix_world], float)
