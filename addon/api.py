@@ -42,9 +42,7 @@ def splats(obj: bpy.types.Object) -> Splats:
     if obj.data.is_editmode:
         obj.update_from_editmode()
     bpy.context.view_layer.update()  # which bakes in a Join or an applied transform
-    found = datablock.read_plain(obj)
-    found.extras = extras.read(obj)
-    return found
+    return datablock.read_plain(obj, extras.read(obj))
 
 
 def render(

@@ -3,18 +3,33 @@
 import numpy as np
 
 from . import ellipsoids, parallel, sh
-from .splats import Splats, blocks
+from .splats import NORMAL, Splats, blocks
 from .transforms import inverse_directions, is_identity, moved
 
 _FEW_MAPS = 64
 
 
+def _turn_normals(splats: Splats, rows: slice | np.ndarray, linear: np.ndarray) -> None:
+    """In place, keeping their lengths: a range of rows by one 3x3 map, or each window of rows by its own."""
+    columns = [splats.extras[name] for name in NORMAL if name in splats.extras]
+    if len(columns) < len(NORMAL) or any(column.dtype.kind != "f" for column in columns):
+        return
+    normals = np.stack([column[rows] for column in columns], axis=-1, dtype=np.float64)
+    with np.errstate(all="ignore"):
+        turned = normals @ inverse_directions(linear)
+        before, after = (np.sqrt((each * each) @ np.ones(3)) for each in (normals, turned))
+        factors = before / np.maximum(after, 1e-300)
+        for axis, column in enumerate(columns):
+            column[rows] = turned[..., axis] * factors
+
+
 def reshape(splats: Splats, linear: np.ndarray) -> None:
-    """In place: takes each ellipsoid through a 3x3 map, about its own centre."""
+    """In place: takes each ellipsoid and its normal through a 3x3 map, about its own centre."""
 
     def reshape_rows(rows: slice) -> None:
         rotation, scale = ellipsoids.mapped(splats.rotation[None, rows], splats.scale[None, rows], linear[None])
         splats.rotation[rows], splats.scale[rows] = rotation[0], scale[0]
+        _turn_normals(splats, rows, linear)
 
     parallel.each(reshape_rows, list(blocks(len(splats))))
 
@@ -28,7 +43,7 @@ def _put(table: np.ndarray, rows: np.ndarray, values: np.ndarray) -> None:
 def reshape_windows(
     splats: Splats, rows: np.ndarray, maps: np.ndarray, choices: np.ndarray, stretch: np.ndarray
 ) -> None:
-    """In place, shapes and colours: each window of (n, width) `rows` by the one of the `maps` that it chooses.
+    """In place, shapes, normals and colours: each window of (n, width) `rows` by the one of the `maps` it chooses.
 
     No row is in two windows. `stretch` is a map that directions go through before the SH see them.
     """
@@ -41,6 +56,7 @@ def reshape_windows(
         rotation, scale = (each.take(own, axis=0) for each in shapes)
         for table, values in zip(shapes, ellipsoids.mapped(rotation, scale, maps[choices[some]]), strict=True):
             _put(table, own, values)
+        _turn_normals(splats, own, maps[choices[some]])
         if splats.degree:
             matrices = sh.resampling(sights[used], splats.degree, quick=True) if shared is None else shared[used]
             before = np.stack([each.take(own, axis=0).reshape(len(own), -1) for each in coefficients], axis=1)

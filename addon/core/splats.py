@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 MAX_DEGREE = 4
+NORMAL = ("nx", "ny", "nz")  # extra columns that turn with the shapes. No other is known to be a direction
 ANTIALIASED = "antialiased"  # an extra column, where only some splats were trained with antialiasing
 
 

@@ -1,7 +1,7 @@
 """The splat data block: a mesh of loose vertices with point attributes. See docs/data-block.md."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from math import isqrt
@@ -14,7 +14,7 @@ from ..core import parallel
 from ..core.baking import resample_colours
 from ..core.motion.rest import Rest, follow, is_at
 from ..core.quaternions import normalise
-from ..core.splats import ANTIALIASED, MAX_DEGREE, Splats
+from ..core.splats import ANTIALIASED, MAX_DEGREE, NORMAL, Splats
 from . import attributes, survey
 
 FORMAT_VERSION = 2
@@ -23,6 +23,7 @@ DC = "radiance:dc"
 _REST = {".splat_rest": "FLOAT_VECTOR", ".splat_number": "INT", ".splat_check": "INT"}  # the dot hides them
 _TYPE_NAMES = {"FLOAT_VECTOR": "Vector", "QUATERNION": "Quaternion", "FLOAT": "Float"}
 _SH_NAMES = [DC, *(f"radiance:sh_{index}" for index in range((MAX_DEGREE + 1) ** 2 - 1))]
+_Extras = Mapping[str, np.ndarray]
 _Column = Callable[[str, np.ndarray | None], np.ndarray]  # reads an attribute, into the array if it gets one
 
 
@@ -118,6 +119,20 @@ def check_editable(obj: bpy.types.Object) -> None:
     check(obj.data)
 
 
+def _normal_names(mesh: bpy.types.Mesh) -> list[str]:
+    return [name for name in NORMAL if attributes.has(mesh, name, "FLOAT")]
+
+
+def normals_of(mesh: bpy.types.Mesh) -> dict[str, np.ndarray]:
+    return {name: attributes.read(mesh, name) for name in _normal_names(mesh)}
+
+
+def write_normals(mesh: bpy.types.Mesh, splats: Splats) -> None:
+    """Only over those that it has."""
+    for name in splats.extras.keys() & _normal_names(mesh):
+        attributes.write(mesh, name, "FLOAT", splats.extras[name])
+
+
 def _read_stored(mesh: bpy.types.Mesh, most_bands: int, column: _Column) -> Splats:
     splats = Splats.empty(len(mesh.vertices), min(degree_of(mesh), most_bands))
     if len(splats):
@@ -134,8 +149,7 @@ def _has_rest(mesh: bpy.types.Mesh) -> bool:
     return len(mesh.vertices) > 0 and all(attributes.has(mesh, *each) for each in _REST.items())
 
 
-def _read(mesh: bpy.types.Mesh, most_bands: int, column: _Column, stretch: np.ndarray) -> Splats:
-    splats = _read_stored(mesh, most_bands, column)
+def _followed(splats: Splats, mesh: bpy.types.Mesh, column: _Column, stretch: np.ndarray) -> Splats:
     first, *others = _REST
     if _has_rest(mesh) and not is_at(positions := column(first, None), splats.position):
         follow(splats, Rest(positions, *(column(name, None) for name in others)), stretch)
@@ -143,12 +157,14 @@ def _read(mesh: bpy.types.Mesh, most_bands: int, column: _Column, stretch: np.nd
 
 
 def read_stored(mesh: bpy.types.Mesh, most_bands: int = MAX_DEGREE) -> Splats:
-    """The attributes as they are, whether or not the shapes have followed their points."""
-    return _read_stored(mesh, most_bands, partial(attributes.read, mesh))
+    """The attributes as they are, whether or not the shapes have followed their points. With any normals."""
+    splats = _read_stored(mesh, most_bands, partial(attributes.read, mesh))
+    splats.extras |= normals_of(mesh)
+    return splats
 
 
-def read(mesh: bpy.types.Mesh, most_bands: int = MAX_DEGREE) -> Splats:
-    return _read(mesh, most_bands, partial(attributes.read, mesh), stretch_of(mesh))
+def read(mesh: bpy.types.Mesh) -> Splats:
+    return _followed(read_stored(mesh), mesh, partial(attributes.read, mesh), stretch_of(mesh))
 
 
 def rest_of(mesh: bpy.types.Mesh) -> Rest | None:
@@ -173,23 +189,29 @@ def temporary_mesh(obj: bpy.types.Object) -> Iterator[bpy.types.Mesh]:
         obj.to_mesh_clear()
 
 
-def read_object(obj: bpy.types.Object, most_bands: int = MAX_DEGREE) -> Splats:
+def read_object(obj: bpy.types.Object, most_bands: int = MAX_DEGREE, extras: _Extras | None = None) -> Splats:
+    """`extras` become the splats' extra columns, and the normals among them follow the points too, in place."""
+
     def column(name: str, into: np.ndarray | None) -> np.ndarray:
         # An original, its evaluated copy and the undo steps share their arrays until Python looks at one.
         # Looking at each through a mesh of its own keeps them shared, which halves the memory.
         with temporary_mesh(obj) as lent:
             return attributes.read(lent, name, into)
 
-    stretch = facts_shown_by(obj).stretch
+    def read_from(mesh: bpy.types.Mesh, column: _Column) -> Splats:
+        splats = _read_stored(mesh, most_bands, column)
+        splats.extras = splats.extras if extras is None else dict(extras)
+        return _followed(splats, mesh, column, facts_shown_by(obj).stretch)
+
     if obj.data.is_editmode:  # where the attributes are empty until converted
         with temporary_mesh(obj) as mesh:
-            return _read(mesh, most_bands, partial(attributes.read, mesh), stretch)
-    return _read(obj.data, most_bands, column, stretch)
+            return read_from(mesh, partial(attributes.read, mesh))
+    return read_from(obj.data, column)
 
 
-def read_plain(obj: bpy.types.Object) -> Splats:
+def read_plain(obj: bpy.types.Object, extras: _Extras) -> Splats:
     """For use away from the data block: with its stretch fitted into the SH, and unit quaternions."""
-    splats = read_object(obj)
+    splats = read_object(obj, extras=extras)
     resample_colours(splats, stretch_of(obj.data))
     normalise(splats.rotation)
     return splats
@@ -213,6 +235,7 @@ def write(mesh: bpy.types.Mesh, splats: Splats) -> None:
         mesh.vertices.add(len(splats))
     for column in columns(splats):
         attributes.write(mesh, *column)
+    write_normals(mesh, splats)
     write_rest(mesh, Rest.of(splats))
     mesh.splat_layout.version = FORMAT_VERSION
     mesh.update()

@@ -11,14 +11,13 @@ from ...core.baking import bake
 from ...core.capture import Capture, Vector
 from ...core.quaternions import normalise
 from ...core.splats import ANTIALIASED, Splats, blocks
-from ...core.transforms import is_identity, upright
+from ...core.transforms import upright
 from ...data import datablock, extras
 from ...data.datablock import SplatDataError
 from ...scene.placement import GeometryKey, Placement
 from ...scene.snapshot import Snapshot
 
 _USUAL_UP = (0.0, -1.0, 0.0)
-_NORMAL = ("nx", "ny", "nz")
 
 
 class _Source(NamedTuple):
@@ -47,9 +46,8 @@ def _drawable(splats: Splats) -> Splats:
 
 def _source(snapshot: Snapshot, obj: bpy.types.Object, maker: bpy.types.Object) -> _Source:
     captures = filter(datablock.is_splat_object, [maker, *snapshot.inventory.lenders_of(maker)])
-    splats, originals = datablock.read_object(obj), [capture.data for capture in captures]
-    splats.extras = extras.read(obj, originals)
-    splats = snapshot.restyled(splats, obj, maker)
+    originals = [capture.data for capture in captures]
+    splats = snapshot.restyled(datablock.read_object(obj, extras=extras.read(obj, originals)), obj, maker)
     if len(blank := np.flatnonzero(splats.opacity == 0)) and not (is_splat := splats.scale[blank].any(axis=1)).all():
         splats = splats[np.delete(np.arange(len(splats)), blank[~is_splat])]  # the vertices of an ordinary mesh
     drawable = _drawable(splats)
@@ -65,19 +63,6 @@ def _sources(snapshot: Snapshot, placements: Sequence[Placement]) -> dict[Geomet
         except SplatDataError as error:
             raise SplatDataError(f"{each.maker.name} cannot be read, because {error}") from None
     return read
-
-
-def _turn_normals(splats: Splats, linear: np.ndarray) -> None:
-    """In place, keeping their lengths. No other extra column is known to be a direction."""
-    columns = [splats.extras[name] for name in _NORMAL if name in splats.extras]
-    if len(columns) < 3 or any(column.dtype.kind != "f" for column in columns) or is_identity(linear):
-        return
-    normals = np.array(columns, np.float64)
-    with np.errstate(all="ignore"):
-        turned = np.linalg.pinv(linear).T @ normals
-        turned *= np.linalg.norm(normals, axis=0) / np.maximum(np.linalg.norm(turned, axis=0), 1e-300)
-    for column, values in zip(columns, turned, strict=True):
-        column[:] = values
 
 
 def _copies(sources: Mapping[GeometryKey, _Source], placements: Sequence[Placement]) -> Iterator[_Copy]:
@@ -124,7 +109,6 @@ def merged(snapshot: Snapshot, objects: Collection[bpy.types.Object], up: Vector
             whole[rows] = copy.splats if copy.keep is None else copy.splats[copy.keep]
         copy.appearance.bake(whole[rows])
         bake(whole[rows], to_file @ copy.matrix, copy.facts.stretch)
-        _turn_normals(whole[rows], (to_file @ copy.matrix)[:3, :3])
         if copy.facts.antialiased and not antialiased:
             whole.extras.setdefault(ANTIALIASED, np.zeros(total, bool))[rows] = True
     comments = extras.distinct(source.comments for source in sources.values())

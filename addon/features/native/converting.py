@@ -75,7 +75,8 @@ def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> str | None:
             obj.data = obj.data.copy()
         _convert(context, obj, "MESH")
         cropping.apply(context, obj)
-    splats = datablock.read_object(obj.evaluated_get(context.evaluated_depsgraph_get()))
+    evaluated = obj.evaluated_get(context.evaluated_depsgraph_get())
+    splats = datablock.read_object(evaluated, extras=datablock.normals_of(evaluated.data))
     appearance.bake(splats)
     resample_colours(splats, facts.stretch)
     _convert(context, obj, "POINTCLOUD")
@@ -86,6 +87,7 @@ def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> str | None:
     for name, kind, values in datablock.columns(splats):
         if name in ("scale", "rotation") or name.startswith("radiance:sh_"):
             cloud.attributes[name].data.foreach_set(attributes.KINDS[kind][0], values.ravel())
+    datablock.write_normals(cloud, splats)
     datablock.remove_rest(cloud)
     cloud.type, obj.display_type = "GAUSSIAN_SPLAT", "TEXTURED"
     cloud[_KEPT] = {"antialiased": facts.antialiased, **custom}
