@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from .splats import Splats
 
 Vector = tuple[float, float, float]
+USUAL_UP = (0.0, -1.0, 0.0)
 
 
 @dataclass(eq=False)
 class Capture:
     splats: Splats  # in the file's own axes and row order
-    up: Vector = (0.0, -1.0, 0.0)  # the file's direction that becomes world +Z
+    up: Vector = USUAL_UP  # the file's direction that becomes world +Z
     antialiased: bool = False  # trained with Mip-Splatting's opacity compensation
     offset: Vector = (0.0, 0.0, 0.0)  # taken off survey coordinates, which float32 cannot hold
     notes: list[str] = field(default_factory=list)  # what the reader recognised or dropped, as short phrases

@@ -1,7 +1,9 @@
-"""Point attributes of a mesh, to and from numpy."""
+"""Point attributes of a mesh or a point cloud, to and from numpy."""
 
 import bpy
 import numpy as np
+
+Points = bpy.types.Mesh | bpy.types.PointCloud
 
 # By Blender's type: the field that holds the values, and one point's worth of them.
 KINDS = {
@@ -21,21 +23,25 @@ KINDS = {
 }
 
 
-def has(mesh: bpy.types.Mesh, name: str, kind: str) -> bool:
-    attribute = mesh.attributes.get(name)
+def count(data: Points) -> int:
+    return len(data.points if isinstance(data, bpy.types.PointCloud) else data.vertices)
+
+
+def has(data: Points, name: str, kind: str) -> bool:
+    attribute = data.attributes.get(name)
     return attribute is not None and (attribute.data_type, attribute.domain) == (kind, "POINT")
 
 
-def read(mesh: bpy.types.Mesh, name: str, into: np.ndarray | None = None) -> np.ndarray:
-    attribute = mesh.attributes[name]
+def read(data: Points, name: str, into: np.ndarray | None = None) -> np.ndarray:
+    attribute = data.attributes[name]
     field, row = KINDS[attribute.data_type]
-    values = np.empty(len(mesh.vertices), row) if into is None else into
+    values = np.empty(count(data), row) if into is None else into
     attribute.data.foreach_get(field, values.reshape(-1))
     return values
 
 
-def write(mesh: bpy.types.Mesh, name: str, kind: str, values: np.ndarray) -> None:
-    if name in mesh.attributes and not has(mesh, name, kind):
-        mesh.attributes.remove(mesh.attributes[name])
-    attribute, (field, row) = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT"), KINDS[kind]
+def write(data: Points, name: str, kind: str, values: np.ndarray) -> None:
+    if name in data.attributes and not has(data, name, kind):
+        data.attributes.remove(data.attributes[name])
+    attribute, (field, row) = data.attributes.get(name) or data.attributes.new(name, kind, "POINT"), KINDS[kind]
     attribute.data.foreach_set(field, np.ascontiguousarray(values, np.dtype(row).base).reshape(-1))

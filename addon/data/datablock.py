@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from math import isqrt
 from typing import NamedTuple, TypeGuard
@@ -12,10 +12,12 @@ import numpy as np
 
 from ..core import parallel
 from ..core.baking import resample_colours
+from ..core.capture import USUAL_UP
 from ..core.motion.rest import Rest, follow, is_at
 from ..core.quaternions import normalise
 from ..core.splats import ANTIALIASED, MAX_DEGREE, NORMAL, Splats
 from . import attributes, survey
+from .attributes import Points
 
 FORMAT_VERSION = 2
 DC = "radiance:dc"
@@ -48,12 +50,13 @@ def facts_of(mesh: bpy.types.Mesh) -> Facts:
 def facts_shown_by(obj: bpy.types.Object) -> Facts:
     """Its original's, where nodes such as Delete Geometry have made new geometry without the properties."""
     is_stripped = not is_marked(obj.data) and is_splat_object(obj.original)
-    return facts_of(obj.original.data if is_stripped else obj.data)
+    data = obj.original.data if is_stripped else obj.data
+    return facts_of(data) if isinstance(data, bpy.types.Mesh) else Facts(np.eye(3), False, USUAL_UP, None)
 
 
-def is_marked(mesh: bpy.types.Mesh) -> bool:
+def is_marked(data: Points) -> bool:
     # Merely reading the group would add it to an ordinary mesh.
-    return mesh.is_property_set("splat_layout") and mesh.splat_layout.version > 0
+    return isinstance(data, bpy.types.Mesh) and data.is_property_set("splat_layout") and data.splat_layout.version > 0
 
 
 def holds_splats(data: bpy.types.ID | None) -> TypeGuard[bpy.types.Mesh]:
@@ -61,12 +64,22 @@ def holds_splats(data: bpy.types.ID | None) -> TypeGuard[bpy.types.Mesh]:
     return isinstance(data, bpy.types.Mesh) and (DC in data.attributes or is_marked(data))
 
 
+def is_splat_cloud(data: bpy.types.ID | None) -> bool:
+    """As nodes such as Mesh to Points make. Blender lists it as an instance of their object."""
+    return isinstance(data, bpy.types.PointCloud) and DC in data.attributes
+
+
+def shows_splats(data: bpy.types.ID | None) -> bool:
+    """Of evaluated geometry."""
+    return holds_splats(data) or is_splat_cloud(data)
+
+
 def is_splat_object(obj: bpy.types.Object | None) -> bool:
     return obj is not None and holds_splats(obj.data)
 
 
-def degree_of(mesh: bpy.types.Mesh) -> int:
-    last = max((index for index, name in enumerate(_SH_NAMES) if name in mesh.attributes), default=0)
+def degree_of(data: Points) -> int:
+    last = max((index for index, name in enumerate(_SH_NAMES) if name in data.attributes), default=0)
     return isqrt(last)
 
 
@@ -94,11 +107,11 @@ def stored_bytes(count: int, degree: int) -> int:
     return count * sum(values.nbytes for values in (*splat.arrays.values(), *Rest.of(splat)))
 
 
-def check(mesh: bpy.types.Mesh) -> None:
-    if mesh.splat_layout.version > FORMAT_VERSION:
+def check(data: Points) -> None:
+    if isinstance(data, bpy.types.Mesh) and data.splat_layout.version > FORMAT_VERSION:
         raise SplatDataError("it was saved by a newer Splat Layout; update the extension")
-    for name, kind, _ in columns(Splats.zeros(0, degree_of(mesh))):
-        attribute = mesh.attributes.get(name)
+    for name, kind, _ in columns(Splats.zeros(0, degree_of(data))):
+        attribute = data.attributes.get(name)
         if attribute is None and name != "position":  # Edit Mode does not list the positions
             raise SplatDataError(f"its attribute '{name}' is missing")
         if attribute and (attribute.data_type, attribute.domain) != (kind, "POINT"):
@@ -119,39 +132,39 @@ def check_editable(obj: bpy.types.Object) -> None:
     check(obj.data)
 
 
-def _normal_names(mesh: bpy.types.Mesh) -> list[str]:
-    return [name for name in NORMAL if attributes.has(mesh, name, "FLOAT")]
+def _normal_names(data: Points) -> list[str]:
+    return [name for name in NORMAL if attributes.has(data, name, "FLOAT")]
 
 
-def normals_of(mesh: bpy.types.Mesh) -> dict[str, np.ndarray]:
-    return {name: attributes.read(mesh, name) for name in _normal_names(mesh)}
+def normals_of(data: Points) -> dict[str, np.ndarray]:
+    return {name: attributes.read(data, name) for name in _normal_names(data)}
 
 
-def write_normals(mesh: bpy.types.Mesh, splats: Splats) -> None:
+def write_normals(data: Points, splats: Splats) -> None:
     """Only over those that it has."""
-    for name in splats.extras.keys() & _normal_names(mesh):
-        attributes.write(mesh, name, "FLOAT", splats.extras[name])
+    for name in splats.extras.keys() & _normal_names(data):
+        attributes.write(data, name, "FLOAT", splats.extras[name])
 
 
-def _read_stored(mesh: bpy.types.Mesh, most_bands: int, column: _Column) -> Splats:
-    splats = Splats.empty(len(mesh.vertices), min(degree_of(mesh), most_bands))
+def _read_stored(data: Points, most_bands: int, column: _Column) -> Splats:
+    splats = Splats.empty(attributes.count(data), min(degree_of(data), most_bands))
     if len(splats):
-        check(mesh)
+        check(data)
         for name, _, values in columns(splats):
             column(name, values)
-        if any(attributes.has(mesh, ANTIALIASED, kind) for kind in ("BOOLEAN", "INT", "FLOAT")):
+        if any(attributes.has(data, ANTIALIASED, kind) for kind in ("BOOLEAN", "INT", "FLOAT")):
             splats.extras[ANTIALIASED] = column(ANTIALIASED, None) != 0
     return splats
 
 
-def _has_rest(mesh: bpy.types.Mesh) -> bool:
+def _has_rest(data: Points) -> bool:
     # Not its truth, which would have Blender copy the shared positions.
-    return len(mesh.vertices) > 0 and all(attributes.has(mesh, *each) for each in _REST.items())
+    return attributes.count(data) > 0 and all(attributes.has(data, *each) for each in _REST.items())
 
 
-def _followed(splats: Splats, mesh: bpy.types.Mesh, column: _Column, stretch: np.ndarray) -> Splats:
+def _followed(splats: Splats, data: Points, column: _Column, stretch: np.ndarray) -> Splats:
     first, *others = _REST
-    if _has_rest(mesh) and not is_at(positions := column(first, None), splats.position):
+    if _has_rest(data) and not is_at(positions := column(first, None), splats.position):
         follow(splats, Rest(positions, *(column(name, None) for name in others)), stretch)
     return splats
 
@@ -167,8 +180,8 @@ def read(mesh: bpy.types.Mesh) -> Splats:
     return _followed(read_stored(mesh), mesh, partial(attributes.read, mesh), stretch_of(mesh))
 
 
-def rest_of(mesh: bpy.types.Mesh) -> Rest | None:
-    return Rest(*(attributes.read(mesh, name) for name in _REST)) if _has_rest(mesh) else None
+def rest_of(data: Points) -> Rest | None:
+    return Rest(*(attributes.read(data, name) for name in _REST)) if _has_rest(data) else None
 
 
 def write_rest(mesh: bpy.types.Mesh, rest: Rest) -> None:
@@ -176,7 +189,7 @@ def write_rest(mesh: bpy.types.Mesh, rest: Rest) -> None:
         attributes.write(mesh, name, kind, values)
 
 
-def remove_rest(data: bpy.types.Mesh | bpy.types.PointCloud) -> None:
+def remove_rest(data: Points) -> None:
     for name in _REST.keys() & set(data.attributes.keys()):
         data.attributes.remove(data.attributes[name])
 
@@ -189,21 +202,28 @@ def temporary_mesh(obj: bpy.types.Object) -> Iterator[bpy.types.Mesh]:
         obj.to_mesh_clear()
 
 
+@contextmanager
+def points_of(obj: bpy.types.Object) -> Iterator[Points]:
+    """Its point cloud, or a temporary mesh."""
+    with nullcontext(obj.data) if obj.type == "POINTCLOUD" else temporary_mesh(obj) as data:
+        yield data
+
+
 def read_object(obj: bpy.types.Object, most_bands: int = MAX_DEGREE, extras: _Extras | None = None) -> Splats:
     """`extras` become the splats' extra columns, and the normals among them follow the points too, in place."""
 
     def column(name: str, into: np.ndarray | None) -> np.ndarray:
         # An original, its evaluated copy and the undo steps share their arrays until Python looks at one.
         # Looking at each through a mesh of its own keeps them shared, which halves the memory.
-        with temporary_mesh(obj) as lent:
+        with points_of(obj) as lent:
             return attributes.read(lent, name, into)
 
-    def read_from(mesh: bpy.types.Mesh, column: _Column) -> Splats:
-        splats = _read_stored(mesh, most_bands, column)
+    def read_from(data: Points, column: _Column) -> Splats:
+        splats = _read_stored(data, most_bands, column)
         splats.extras = splats.extras if extras is None else dict(extras)
-        return _followed(splats, mesh, column, facts_shown_by(obj).stretch)
+        return _followed(splats, data, column, facts_shown_by(obj).stretch)
 
-    if obj.data.is_editmode:  # where the attributes are empty until converted
+    if obj.type == "MESH" and obj.data.is_editmode:  # where the attributes are empty until converted
         with temporary_mesh(obj) as mesh:
             return read_from(mesh, partial(attributes.read, mesh))
     return read_from(obj.data, column)
@@ -225,8 +245,8 @@ def applied_matrix(mesh: bpy.types.Mesh) -> np.ndarray:
     return np.reshape(mesh.splat_layout.applied, (4, 4))
 
 
-def positions_of(mesh: bpy.types.Mesh) -> np.ndarray:
-    return attributes.read(mesh, "position") if len(mesh.vertices) else np.empty((0, 3), np.float32)
+def positions_of(data: Points) -> np.ndarray:
+    return attributes.read(data, "position") if attributes.count(data) else np.empty((0, 3), np.float32)
 
 
 def write(mesh: bpy.types.Mesh, splats: Splats) -> None:

@@ -90,16 +90,17 @@ def read(obj: bpy.types.Object, originals: Sequence[bpy.types.Mesh] = ()) -> dic
     """
     sources = dict(ChainMap(*map(_sources_of, (obj.data, *originals))))
     columns: dict[str, np.ndarray] = {}
-    with datablock.temporary_mesh(obj) as mesh:
-        present = {attribute.name for attribute in mesh.attributes if _is_extra(attribute)}
+    with datablock.points_of(obj) as data:
+        present = {attribute.name for attribute in data.attributes if _is_extra(attribute)}
+        present -= {"radius"} if obj.type == "POINTCLOUD" else set()  # Blender's own
         # In the file's order, since Blender 4 sorts attributes by type.
         for stored in [known for known in sources if known in present] + sorted(present - sources.keys()):
             name, kind = sources.get(stored, (stored.removeprefix(_RENAMED), None))
-            values = attributes.read(mesh, stored)
+            values = attributes.read(data, stored)
             if values.ndim > 1:
                 parts = {f"{name}_{index}": part for index, part in enumerate(values.T)}
             else:
-                parts = {name: _fitted(_restored(values, mesh, _EXACT + stored), kind)}
+                parts = {name: _fitted(_restored(values, data, _EXACT + stored), kind)}
             for name, part in parts.items():
                 while name in columns:
                     name += "_"
@@ -137,11 +138,11 @@ def _shortened(column: np.ndarray, kind: np.dtype) -> np.ndarray:
         return np.ascontiguousarray(column.astype(np.int64) if kind.kind == "i" else column, kind)
 
 
-def _restored(shown: np.ndarray, mesh: bpy.types.Mesh, twin: str) -> np.ndarray:
+def _restored(shown: np.ndarray, data: attributes.Points, twin: str) -> np.ndarray:
     """The twin counts only for the rows that nobody has changed since."""
-    if not attributes.has(mesh, twin, "INT32_2D"):
+    if not attributes.has(data, twin, "INT32_2D"):
         return shown
-    exact = attributes.read(mesh, twin).view("<f8")[:, 0]
+    exact = attributes.read(data, twin).view("<f8")[:, 0]
     whole = np.where(_shortened(exact, shown.dtype) == shown, exact, shown)
     return whole if shown.dtype.kind == "f" else whole.astype(np.int64)
 

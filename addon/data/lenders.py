@@ -18,7 +18,7 @@ from .rows import bound_modifier, keep_rows
 
 
 class Lender(NamedTuple):
-    obj: bpy.types.Object  # evaluated
+    obj: bpy.types.Object  # which has its splats
     appearance: Appearance
     antialiased: bool  # and the borrowed geometry as a whole is not
 
@@ -28,7 +28,9 @@ class Lender(NamedTuple):
     ) -> "Lender":
         evaluated = obj.evaluated_get(depsgraph)
         appearance = properties.appearance_of(evaluated, crops=inventory.crop_rows(obj, depsgraph))
-        return cls(evaluated, appearance, obj.data.splat_layout.antialiased and not is_covered)
+        # Python cannot reach the point cloud of a hidden object, so the stored splats stand in for an empty mesh.
+        source = evaluated if len(evaluated.data.vertices) else obj
+        return cls(source, appearance, obj.data.splat_layout.antialiased and not is_covered)
 
     @property
     def signature(self) -> tuple:
@@ -40,8 +42,8 @@ class Lender(NamedTuple):
 
 
 def _rest_of(obj: bpy.types.Object) -> Rest | None:
-    with datablock.temporary_mesh(obj) as mesh:
-        return datablock.rest_of(mesh)
+    with datablock.points_of(obj) as data:
+        return datablock.rest_of(data)
 
 
 def _rows_from(theirs: Rest, rest: Rest) -> np.ndarray:

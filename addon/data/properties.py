@@ -14,6 +14,7 @@ from bpy.props import (
 )
 
 from ..core.appearance import SETTINGS, Appearance
+from ..core.capture import USUAL_UP
 from .extension import session
 
 _OVERRIDABLE: Any = {"LIBRARY_OVERRIDABLE"}
@@ -64,7 +65,7 @@ class SplatData(bpy.types.PropertyGroup):
     )
     ply_up: FloatVectorProperty(
         description="The up axis of the PLY file that it came from, which an export to PLY keeps",
-        default=(0, -1, 0),
+        default=USUAL_UP,
         options={"HIDDEN"},
     )
     is_new: BoolProperty(description="Just imported, so the next update need not look at it", options={"HIDDEN"})

@@ -1,4 +1,4 @@
-"""Keeps Blender from drawing a dot for every splat, by displaying as bounds what holds only splats.
+"""Keeps Blender from drawing a dot or a ball for every splat, by displaying as bounds what holds only splats.
 
 An imported object starts that way. This covers the rest, such as one whose Geometry Nodes pull in a
 capture's geometry, and undoes it if the object comes to hold anything else.
@@ -20,7 +20,7 @@ def hide(obj: bpy.types.Object) -> None:
 def _is_other_geometry(obj: bpy.types.Object) -> bool:
     if obj.type == "MESH":
         return bool(obj.data.polygons or (obj.data.vertices and not datablock.holds_splats(obj.data)))
-    return obj.type != "EMPTY"
+    return obj.type != "EMPTY" and not datablock.is_splat_cloud(obj.data)
 
 
 def _was_hidden(obj: bpy.types.Object) -> bool:
@@ -50,7 +50,7 @@ def follow_changes(changes: Changes, depsgraph: bpy.types.Depsgraph, inventory: 
     for owner, part in _parts(changed, depsgraph):
         if _is_other_geometry(part):
             with_other.add(owner.original)
-        elif datablock.is_splat_object(part) and part.display_type != "BOUNDS":
+        elif datablock.shows_splats(part.data) and part.display_type != "BOUNDS":
             with_dots.add(owner.original)
     for obj in filter(_was_hidden, with_other):
         obj.display_type, obj.splat_layout.shown_as_bounds = "TEXTURED", False

@@ -1,8 +1,9 @@
 """Reads placements and splats from a depsgraph, and keeps nothing."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain
+from typing import TypeVar
 
 import bpy
 import numpy as np
@@ -15,6 +16,8 @@ from ..data.inventory import Inventory, makes_instances
 from ..data.lenders import Lender, restyled
 from .placement import GeometryKey, Look, Placement
 
+T = TypeVar("T")
+
 
 class Reader:
     def __init__(self, inventory: Inventory, depsgraph: bpy.types.Depsgraph) -> None:
@@ -25,9 +28,17 @@ class Reader:
 
     def splats_of(self, obj: bpy.types.Object, most_bands: int = MAX_DEGREE) -> Splats:
         """In object space, after modifiers and crops."""
-        splats = self.restyled(datablock.read_object(self._evaluated(obj), most_bands), self._evaluated(obj), obj)
+        splats = self.read_own(obj, lambda own: self.restyled(datablock.read_object(own, most_bands), own, obj))
         keep = self.appearance_of(obj).kept(splats.position)
         return splats if keep.all() else splats[keep]
+
+    def read_own(self, obj: bpy.types.Object, read: Callable[[bpy.types.Object], T]) -> T:
+        """From the evaluated object or, if its mesh is empty, from a point cloud that its nodes made instead."""
+        evaluated = self._evaluated(obj)
+        others = () if len(evaluated.data.vertices) or not makes_instances(obj) else self._batches()
+        own = (each.object for each, _ in others if each.parent == each.instance_object == evaluated)
+        found = [read(one) for one in own if one.type == "POINTCLOUD" and one.matrix_world == evaluated.matrix_world]
+        return found[0] if found else read(evaluated)
 
     def restyled(self, splats: Splats, source: bpy.types.Object, maker: bpy.types.Object) -> Splats:
         """Those that the maker's nodes took from other captures get the look that they have there."""
@@ -92,7 +103,7 @@ class Reader:
     def _own(self, obj: bpy.types.Object) -> Placement | None:
         is_shown = obj.show_instancer_for_render if self.depsgraph.mode == "RENDER" else obj.show_instancer_for_viewport
         is_shown = is_shown or not (obj.is_instancer or obj.particle_systems)
-        return self._placed(obj) if is_shown and datablock.holds_splats(obj.data) else None
+        return self._placed(obj) if is_shown and datablock.shows_splats(obj.data) else None
 
     def _batches(self) -> Iterator[tuple[bpy.types.DepsgraphObjectInstance, list]]:
         """The first of each owner's instances of some splats, and a list that gathers all their matrices."""
@@ -104,7 +115,7 @@ class Reader:
                 _, maker, data = kind = parent, instance.instance_object, instance.object.data
                 if kind not in batches:
                     batches[kind] = None
-                    if datablock.holds_splats(data) and maker.original.session_uid in carriers:
+                    if datablock.shows_splats(data) and maker.original.session_uid in carriers:
                         batches[kind] = matrices = list[Matrix]()
                         yield instance, matrices
                 if (batch := batches[kind]) is not None:

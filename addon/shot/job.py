@@ -63,6 +63,7 @@ def viewport_look(scene: bpy.types.Scene, shading: bpy.types.View3DShading | Non
 def _prepared(scene: bpy.types.Scene) -> Iterator[Path]:
     with ExitStack() as stack:
         stack.enter_context(extension.session().f12.suspended())
+        stack.enter_context(extension.session().f12.without_point_clouds())
         # A locked interface would keep Esc from reaching us.
         stack.enter_context(
             changed(scene.render, use_sequencer=False, use_lock_interface=False, use_persistent_data=False)

@@ -4,12 +4,20 @@ import bpy
 
 from ..core.appearance import settings_in
 from ..data import datablock
+from ..data.extension import session
 from ..features.native import converting
 from ..render.store.packing import packed_bytes
 
 
 def _megabytes(count: int) -> str:
     return f"{count / 1e6:,.1f} MB"
+
+
+def _loses_its_splats(context: bpy.types.Context) -> bool:
+    obj = context.object
+    if not obj.visible_get() or not any(each.type == "NODES" and each.show_viewport for each in obj.modifiers):
+        return False
+    return all(each.owner != obj for each in session().snapshot(context.evaluated_depsgraph_get()).placements)
 
 
 class SplatDataPanel(bpy.types.Panel):
@@ -32,6 +40,9 @@ class SplatDataPanel(bpy.types.Panel):
         except datablock.SplatDataError as error:
             layout.label(text=f"Cannot be shown: {error}.", icon="ERROR")
             return
+        if _loses_its_splats(context):
+            layout.label(text="Its nodes leave no splats to show.", icon="ERROR")
+            layout.label(text="Output vertices or points with the splats' attributes.")
         count, degree = len(mesh.vertices), datablock.degree_of(mesh)
         facts = layout.column(align=True)
         for name, value in {

@@ -34,6 +34,11 @@ def transform_geometry(obj, matrix):
     return nodes
 
 
+def to_points(obj):
+    nodes = Nodes(obj)
+    nodes.output(nodes.add("GeometryNodeMeshToPoints", {0: nodes.geometry}).outputs[0])
+
+
 def instance_on(points, source, as_instance=True, realize=False, turn=False):
     """A new object that puts a copy of `source` on each point, and with `turn` by its place as Euler angles."""
     mesh = bpy.data.meshes.new("Points")

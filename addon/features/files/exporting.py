@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.appearance import Appearance
 from ...core.baking import bake
-from ...core.capture import Capture, Vector
+from ...core.capture import USUAL_UP, Capture, Vector
 from ...core.quaternions import normalise
 from ...core.splats import ANTIALIASED, Splats, blocks
 from ...core.transforms import upright
@@ -16,8 +16,6 @@ from ...data import datablock, extras
 from ...data.datablock import SplatDataError
 from ...scene.placement import GeometryKey, Placement
 from ...scene.snapshot import Snapshot
-
-_USUAL_UP = (0.0, -1.0, 0.0)
 
 
 class _Source(NamedTuple):
@@ -81,7 +79,7 @@ def merged(snapshot: Snapshot, objects: Collection[bpy.types.Object], up: Vector
     if not (copies := list(_copies(sources, placements))):
         raise SplatDataError("there are no splats among the chosen objects")
     ups = {copy.facts.ply_up for copy in copies}
-    up = up or (ups.pop() if len(ups) == 1 else _USUAL_UP)
+    up = up or (ups.pop() if len(ups) == 1 else USUAL_UP)
     to_file = np.eye(4)
     to_file[:3, :3] = upright(up).T
 

@@ -17,8 +17,8 @@ def _bodies(context: bpy.types.Context, placements: Sequence[Placement]) -> Iter
     """World corners of the bulk of what the crops keep."""
     samples = {}
     for each, source in snapshot_of(context).sources(placements):
-        with datablock.temporary_mesh(source) as mesh:
-            samples[each.key] = thinned(datablock.positions_of(mesh), 200_000).copy()
+        with datablock.points_of(source) as data:
+            samples[each.key] = thinned(datablock.positions_of(data), 200_000).copy()
     for each in placements:
         points = samples[each.key]
         shown = points[each.appearance(0).kept(points)]
@@ -31,7 +31,7 @@ def _other_parts(context: bpy.types.Context, owners: set[bpy.types.Object]) -> I
     """World corners of what these instance besides splats."""
     for each in context.evaluated_depsgraph_get().object_instances if any(map(makes_instances, owners)) else ():
         is_ours = (each.parent if each.is_instance else each.object).original in owners
-        if is_ours and any(each.object.dimensions) and not datablock.holds_splats(each.object.data):
+        if is_ours and any(each.object.dimensions) and not datablock.shows_splats(each.object.data):
             yield moved(np.array(each.object.bound_box), np.array(each.matrix_world))
 
 

@@ -31,7 +31,7 @@ def put_on_ground(obj: bpy.types.Object, point: np.ndarray, normal: np.ndarray) 
 
 def _sample(context: bpy.types.Context, obj: bpy.types.Object) -> Splats:
     snapshot = snapshot_of(context)
-    has_splats = datablock.is_splat_object(obj.evaluated_get(snapshot.depsgraph))
+    has_splats = snapshot.read_own(obj, lambda own: datablock.shows_splats(own.data))
     if not has_splats or not len(splats := snapshot.splats_of(obj, most_bands=0)):
         raise datablock.SplatDataError("it shows no splats")
     # At random, because every nth row of a regular grid can be one line.

@@ -16,6 +16,7 @@ from . import converting, f12_inputs, f12_nodes
 MODIFIER_NAME = "Splat Layout Render"
 _TREE_NAME = f".{MODIFIER_NAME}"  # the dot keeps it out of menus
 _RECIPE = "splat_layout_recipe"
+_VERTICES_ONLY = (-1, 0)  # a recipe that fits no capture, so that loading clears away one that was saved
 
 
 def _is_ours(tree: bpy.types.NodeTree | None) -> bool:
@@ -172,3 +173,22 @@ class RenderModifiers:
                     modifier.show_render = True
             self._inventory.forget()
             self.follow_all()
+
+    @contextmanager
+    def without_point_clouds(self) -> Iterator[None]:
+        """While suspended. Splats that nodes leave in a point cloud become vertices, or they would render as balls."""
+        tree = bpy.data.node_groups.new(_TREE_NAME, "GeometryNodeTree")
+        tree[_RECIPE] = _VERTICES_ONLY
+        f12_nodes.build_vertices_only(tree)
+        try:
+            for obj in list(self._inventory.current().carriers.values()):
+                if not obj.library and any(each.type == "NODES" and each.node_group for each in obj.modifiers):
+                    modifier = _add_modifier(obj)
+                    modifier.show_viewport, modifier.node_group = False, tree
+            yield
+        finally:
+            for obj in bpy.data.objects:
+                with_nodes = (each for each in obj.modifiers if each.type == "NODES" and each.node_group)
+                for added in [each for each in with_nodes if _recipe_of(each.node_group) == _VERTICES_ONLY]:
+                    obj.modifiers.remove(added)
+            _remove_unused_trees()

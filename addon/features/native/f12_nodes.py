@@ -94,6 +94,28 @@ def _with_radiance(nodes: _Builder, points: NodeSocket, degree: int) -> NodeSock
     return points
 
 
+def _as_vertices(nodes: _Builder, geometry: NodeSocket) -> NodeSocket:
+    """The splats of a point cloud. Instances are led past, since a node that enters one cuts it off from its object."""
+    parts = {socket.identifier: socket for socket in nodes.node("GeometryNodeSeparateComponents", geometry).outputs}
+    is_splat = nodes.node("GeometryNodeInputNamedAttribute", datablock.DC).outputs["Exists"]
+    splats, others = nodes.node("GeometryNodeSeparateGeometry", parts.pop("Point Cloud"), is_splat).outputs
+    joined = nodes.node("GeometryNodeJoinGeometry", nodes.add("GeometryNodePointsToVertices", splats))
+    for socket in (others, *parts.values()):
+        nodes.tree.links.new(socket, joined.inputs[0])
+    return joined.outputs[0]
+
+
+def _add_geometry_sockets(tree: bpy.types.NodeTree) -> None:
+    for side in () if tree.interface.items_tree else ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+
+
+def build_vertices_only(tree: bpy.types.NodeTree) -> None:
+    _add_geometry_sockets(tree)
+    nodes = _Builder(tree, {})
+    nodes.node("NodeGroupOutput", _as_vertices(nodes, nodes.input("Geometry")))
+
+
 def sockets_of(tree: bpy.types.NodeTree) -> dict[str, str]:
     """The identifier of each number that it takes, by name."""
     return {item.name: item.identifier for item in tree.interface.items_tree if item.name != "Geometry"}
@@ -103,14 +125,13 @@ def build(tree: bpy.types.NodeTree, defaults: Mapping[str, float], names: Sequen
     """It keeps the sockets that it has, since they hold other objects' numbers."""
     tree.animation_data_clear()
     tree.nodes.clear()
-    for side in () if tree.interface.items_tree else ("INPUT", "OUTPUT"):
-        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+    _add_geometry_sockets(tree)
     present = sockets_of(tree)
     for name in [name for name in names if name not in present]:
         socket = tree.interface.new_socket(name, socket_type="NodeSocketFloat")
         socket.default_value, socket.hide_in_modifier = defaults.get(name, 0), True
     nodes = _Builder(tree, defaults)
-    geometry = nodes.input("Geometry")
+    geometry = _as_vertices(nodes, nodes.input("Geometry"))
     # The vertices of an ordinary mesh, joined in or made by a modifier, have no opacity.
     is_kept = is_splat = nodes.math("GREATER_THAN", nodes.read("opacity", "FLOAT"), 0)
     for crop in [name.removesuffix(" keeps") for name in sockets_of(tree) if name.endswith(" keeps")]:

@@ -1,10 +1,13 @@
 """Extra columns and comments, from a PLY through Blender and back."""
 
+import bmesh
 import numpy as np
 import pytest
 from plyfile import PlyData, PlyElement
 
 from support.blender import Matrix, add_splats, api, bpy, import_file, module, select
+from support.nodes import to_points, transform_geometry
+from support.plain_render import HAS_NATIVE_SPLATS
 from support.scenes import ply_columns, random_splats
 
 COUNT = 60
@@ -116,6 +119,48 @@ def test_normals_turn_with_their_object(tmp_path):
     rows, _ = exported(tmp_path)
     for axis in "xyz":
         np.testing.assert_allclose(rows[f"n{axis}"], rows[axis], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "change", ["applied", "edit mode", "edited", "modifier", "applied modifier", "point cloud", "joined", "converted"]
+)
+def test_normals_turn_with_their_shapes(tmp_path, change):
+    normals = np.cross(SPLATS.position, (1, 2, 3)).astype("f4")
+    obj = labelled(tmp_path / "in.ply", dict(zip(("nx", "ny", "nz"), normals.T, strict=True)))
+    matrix = Matrix.Rotation(1, 4, (1, 0, 1)) @ Matrix.Diagonal((1.5, -0.7, 1, 1))
+    obj.matrix_world = matrix if change in ("applied", "joined") else Matrix()
+    if change == "applied":
+        bpy.ops.object.transform_apply()
+    elif change == "joined":
+        select(obj, add_splats(SPLATS[:1]))
+        bpy.ops.object.join()
+    elif change.startswith("edit"):
+        bpy.ops.object.mode_set(mode="EDIT")
+        bmesh.from_edit_mesh(obj.data).transform(matrix)
+        bmesh.update_edit_mesh(obj.data)
+    else:
+        transform_geometry(obj, Matrix.Diagonal((1.5, -0.7, 1, 1)))
+        transform_geometry(obj, Matrix.Rotation(1, 4, (1, 0, 1)))
+    if change == "edited":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    elif change == "applied modifier":
+        bpy.ops.object.convert(target="MESH")
+    elif change == "point cloud":
+        to_points(obj)
+    elif change == "converted":
+        if not HAS_NATIVE_SPLATS:
+            pytest.skip("needs Blender's own splats")
+        bpy.ops.object.splats_to_native()
+        bpy.ops.object.splats_from_native()
+    wanted = normals @ np.linalg.inv(matrix.to_3x3())
+    wanted *= (np.linalg.norm(normals, axis=1) / np.linalg.norm(wanted, axis=1))[:, None]
+    if change not in ("modifier", "point cloud"):  # `api.splats` is before modifiers
+        stored = api.splats(bpy.context.object).extras
+        np.testing.assert_allclose(np.transpose([stored[f"n{axis}"][-COUNT:] for axis in "xyz"]), wanted, atol=1e-4)
+    rows = exported(tmp_path)[0][-COUNT:]
+    places, found = (np.transpose([rows[start + axis] for axis in "xyz"]) for start in ("", "n"))
+    to_file = np.linalg.lstsq(SPLATS.position @ np.transpose(matrix.to_3x3()), places, rcond=None)[0]
+    np.testing.assert_allclose(found, wanted @ to_file, atol=1e-4)
 
 
 def test_mixed_antialiasing_becomes_a_column(tmp_path):
