@@ -46,20 +46,12 @@ def _rest_of(obj: bpy.types.Object) -> Rest | None:
         return datablock.rest_of(data)
 
 
-def _rows_from(theirs: Rest, rest: Rest) -> np.ndarray:
-    places = np.zeros(theirs.number.max(initial=0) + 1, np.intp)
-    places[theirs.number.clip(0)] = np.arange(len(theirs.number))
-    rows = places.take(rest.number, mode="clip")
-    is_same = theirs.position.take(rows, axis=0) == rest.position
-    return np.where(is_same[:, 0] & is_same[:, 1] & is_same[:, 2] & (theirs.check[rows] == rest.check), rows, -1)
-
-
 def _restyle(splats: Splats, rest: Rest, own: Rest | None, lenders: Sequence[Lender]) -> np.ndarray:
     """In place. Returns which rows the crops keep."""
-    keep, is_open = np.ones(len(splats), bool), _rows_from(own, rest) < 0 if own else np.ones(len(splats), bool)
+    keep, is_open = np.ones(len(splats), bool), rest.rows_in(own) < 0 if own else np.ones(len(splats), bool)
     for obj, appearance, antialiased in lenders:
         if theirs := _rest_of(obj):
-            their_rows = _rows_from(theirs, rest)
+            their_rows = rest.rows_in(theirs)
             rows = np.flatnonzero(is_open & (their_rows >= 0))
             is_open[rows], keep[rows] = False, appearance.kept(datablock.positions_of(obj.data))[their_rows[rows]]
             appearance.bake(some := splats[rows])

@@ -1,5 +1,7 @@
 """Deletes splats from a data block for good, and keeps all else that the user has added."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import compress
 
 import bmesh
@@ -21,6 +23,10 @@ def bound_modifier(mesh: bpy.types.Mesh) -> bpy.types.Modifier | None:
     return None
 
 
+def _hooked(obj: bpy.types.Object) -> dict[bpy.types.HookModifier, list[int]]:
+    return {each: list(each.vertex_indices) for each in obj.modifiers if isinstance(each, bpy.types.HookModifier)}
+
+
 def _keep_by_bmesh(mesh: bpy.types.Mesh, keep: np.ndarray) -> None:
     editable = bmesh.new()
     editable.from_mesh(mesh)
@@ -34,12 +40,7 @@ def keep_rows(mesh: bpy.types.Mesh, keep: np.ndarray) -> None:
     if bound := bound_modifier(mesh):
         raise datablock.SplatDataError(f"the modifier '{bound.name}' is bound to every splat, so unbind or apply it")
     users = _users_of(mesh)
-    hooked = {
-        one: list(one.vertex_indices)
-        for obj in users
-        for one in obj.modifiers
-        if isinstance(one, bpy.types.HookModifier)
-    }
+    hooked = {hook: rows for obj in users for hook, rows in _hooked(obj).items()}
     kinds = {each.name: each.data_type for each in mesh.attributes if each.domain == "POINT"}
     has_more = mesh.shape_keys or mesh.edges or any(obj.vertex_groups for obj in users)
     if has_more or not attributes.KINDS.keys() >= set(kinds.values()):
@@ -54,4 +55,28 @@ def keep_rows(mesh: bpy.types.Mesh, keep: np.ndarray) -> None:
         datablock.write_rest(mesh, rest._replace(number=np.arange(1, len(mesh.vertices) + 1)))
     for hook, rows in hooked.items():  # a hook holds its splats by their numbers
         hook.vertex_indices_set(np.flatnonzero(np.isin(np.flatnonzero(keep), rows)).tolist())
+    mesh.update()
+
+
+@contextmanager
+def trying_rows(obj: bpy.types.Object, keep: np.ndarray) -> Iterator[None]:
+    """The object has only these rows for the length of the block."""
+    mesh, hooked = obj.data, _hooked(obj)
+    obj.data = trial = mesh.copy()
+    try:
+        keep_rows(trial, keep)
+        yield
+    finally:
+        obj.data = mesh
+        for hook, rows in hooked.items():
+            hook.vertex_indices_set(rows)
+        bpy.data.meshes.remove(trial)
+
+
+def blank_rows(mesh: bpy.types.Mesh, blank: np.ndarray) -> None:
+    """They become ordinary vertices, which are neither shown nor exported."""
+    for name, kind in ("opacity", "FLOAT"), ("scale", "FLOAT_VECTOR"):
+        values = attributes.read(mesh, name)
+        values[blank] = 0
+        attributes.write(mesh, name, kind, values)
     mesh.update()

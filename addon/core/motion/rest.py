@@ -53,6 +53,14 @@ class Rest(NamedTuple):
         turn, size = (each & (np.count_nonzero(each) > len(each) / 16384) for each in is_same)  # so few agree by chance
         return turn, size
 
+    def rows_in(self, source: "Rest") -> np.ndarray:
+        """For each splat, the row of `source` that it came from, or -1."""
+        places = np.zeros(source.number.max(initial=0) + 1, np.intp)
+        places[source.number.clip(0)] = np.arange(len(source.number))
+        rows = places.take(self.number, mode="clip")
+        is_same = source.position.take(rows, axis=0).view("u4") == self.position.view("u4")
+        return np.where(is_same[:, 0] & is_same[:, 1] & is_same[:, 2] & (source.check[rows] == self.check), rows, -1)
+
     def parts_of(self, positions: np.ndarray) -> list[Parts]:
         with np.errstate(all="ignore"):
             is_known = (self.number > 0) & np.isfinite((self.position + positions) @ np.ones(3, np.float32))

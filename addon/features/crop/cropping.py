@@ -6,8 +6,9 @@ from mathutils import Matrix
 
 from ...data import datablock
 from ...data.crops import is_crop
-from ...data.rows import keep_rows
+from ...data.rows import blank_rows, keep_rows
 from ...scene.snapshot import snapshot_of
+from . import deformed
 
 SHAPES = {"BOX": "CUBE", "SPHERE": "SPHERE"}
 
@@ -31,17 +32,16 @@ def add(obj: bpy.types.Object, matrix: np.ndarray, shape: str, invert: bool) -> 
 def apply(context: bpy.types.Context, obj: bpy.types.Object) -> int:
     """Deletes the cropped splats and the crops. Returns how many splats went."""
     datablock.check_editable(obj)
-    snapshot, positions = snapshot_of(context), datablock.positions_of(obj.data)
-    if not np.array_equal(
-        positions, datablock.positions_of(obj.evaluated_get(snapshot.depsgraph).data), equal_nan=True
-    ):
-        raise datablock.SplatDataError("its modifiers or shape keys move the splats, so apply those first")
-    keep = snapshot.appearance_of(obj).kept(positions)
+    shown = deformed.shown_positions(context, obj)
+    keep = snapshot_of(context).appearance_of(obj).kept(shown)
     if not keep.any():
         raise datablock.SplatDataError("its crops keep no splats")
+    needed = deformed.needed_rows(context, obj, keep, shown)
     if obj.data.users > 1:  # its linked duplicates have crops of their own
         obj.data = obj.data.copy()
-    keep_rows(obj.data, keep)
+    keep_rows(obj.data, needed)
+    if (is_blank := ~keep[needed]).any():
+        blank_rows(obj.data, is_blank)
     used = [crop for crop in obj.children if is_crop(crop) and crop.splat_layout.crop != "OFF"]
     for crop in used:
         for child in crop.children:  # it stays where it is

@@ -9,6 +9,7 @@ from support.blender import (
     Matrix,
     add_splats,
     api,
+    assert_same_picture,
     assert_shows,
     bpy,
     gpu_bytes,
@@ -17,7 +18,7 @@ from support.blender import (
     work_done,
 )
 from support.data import shared
-from support.nodes import instance_on
+from support.nodes import Nodes, instance_on, to_points
 from support.scenes import look_at, random_splats
 
 SPLATS = random_splats(600)
@@ -160,13 +161,84 @@ def test_colour_match_and_crops_show_and_are_exported(tmp_path):
     assert_shows(*expected)
 
 
-def test_apply_crop_refuses_splats_that_a_modifier_moves():
-    obj = add_splats(SPLATS)
+def displace(obj):
     obj.modifiers.new("Displace", "DISPLACE").direction = "X"
+
+
+def hook(obj):
+    modifier = obj.modifiers.new("Hook", "HOOK")
+    modifier.object = bpy.data.objects.new("Hook", None)
+    modifier.vertex_indices_set(np.flatnonzero(SPLATS.position[:, 2] > 0).tolist())
+    modifier.object.location.x = 0.3
+
+
+def shape_key(obj):
+    _, key = obj.shape_key_add(), obj.shape_key_add()
+    key.data.foreach_set("co", (SPLATS.position + 0.3).ravel())
+    key.value = 1
+
+
+def shuffle(obj):
+    displace(obj)
+    nodes = Nodes(obj)
+    height = nodes.add("GeometryNodeInputPosition", {}).outputs[0]
+    nodes.output(nodes.add("GeometryNodeSortElements", {0: nodes.geometry, "Sort Weight": height}).outputs[0])
+
+
+def point_cloud(obj):
+    displace(obj), to_points(obj)
+
+
+@pytest.mark.parametrize("deform", [displace, hook, shape_key, shuffle, point_cloud])
+def test_apply_crop_deletes_what_is_hidden_after_a_deformation(deform):
+    deform(obj := add_splats(SPLATS))
     api.add_crop(obj, SHAPE)
-    with pytest.raises(RuntimeError, match="apply those first"):
+    before, mesh, modifiers = api.render(*CAMERA), obj.data, obj.modifiers.keys()
+    bpy.ops.object.splats_crop_apply()
+    assert_same_picture(api.render(*CAMERA), before)
+    assert (obj.children, list(bpy.data.meshes), obj.modifiers.keys()) == ((), [mesh], modifiers)
+    assert len(mesh.vertices) < 300 and api.splats(obj).opacity.all()
+
+
+@pytest.mark.parametrize("has_origin", [False, True])
+@pytest.mark.parametrize("method", ["BEND", "TWIST"])
+def test_apply_crop_keeps_a_deformation_that_goes_by_the_extent(method, has_origin, tmp_path):
+    obj = add_splats(random_splats(2500, 1, size=0.04))
+    modifier = obj.modifiers.new("Deform", "SIMPLE_DEFORM")
+    modifier.deform_method, modifier.angle = method, 1.5
+    if has_origin:
+        modifier.origin = bpy.data.objects.new("Origin", None)
+        modifier.origin.rotation_euler = 1, 2, 3
+    api.add_crop(obj, SHAPE)
+    before = api.render(*CAMERA)
+    bpy.ops.export_scene.splats(filepath=str(tmp_path / "before.ply"))
+    bpy.ops.object.splats_crop_apply()
+    assert_same_picture(api.render(*CAMERA), before, at_least=40)  # the shapes are fitted to fewer neighbours
+    after = api.splats(reimported(tmp_path)).position
+    np.testing.assert_allclose(after, api.splats(import_file(tmp_path / "before.ply")).position, atol=1e-5)
+
+
+def mirror(obj):
+    obj.modifiers.new("Mirror", "MIRROR")
+
+
+def by_row_number(obj):
+    hook(obj)
+    nodes = Nodes(obj)
+    offset = nodes.add("ShaderNodeMath", {0: nodes.add("GeometryNodeInputIndex", {}).outputs[0], 1: 1e-3})
+    offset.operation = "MULTIPLY"
+    nodes.output(nodes.add("GeometryNodeSetPosition", {0: nodes.geometry, "Offset": offset.outputs[0]}).outputs[0])
+
+
+@pytest.mark.parametrize(("change", "cause"), [(mirror, "add or remove splats"), (by_row_number, "would move")])
+def test_apply_crop_refuses_what_would_change_the_picture(change, cause):
+    change(obj := add_splats(SPLATS))
+    api.add_crop(obj, SHAPE)
+    before = api.render(*CAMERA)
+    with pytest.raises(RuntimeError, match=f"{cause}.*apply those first"):
         bpy.ops.object.splats_crop_apply()
-    assert len(obj.data.vertices) == 600
+    assert [len(mesh.vertices) for mesh in bpy.data.meshes] == [600]
+    assert_same_picture(api.render(*CAMERA), before)
 
 
 def test_apply_crop_leaves_the_crops_children_in_place():
