@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import bpy
 import numpy as np
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 
 from . import datablock, extras, joins, migrations, properties
 from .applied_nodes import AppliedNodes
@@ -76,11 +76,20 @@ class AppliedTransforms:
             if captures[uid].evaluated_get(depsgraph).is_evaluated:
                 self._remember(captures[uid], depsgraph)
 
+    def _first_point(self, obj: bpy.types.Object) -> tuple[Vector, object]:
+        """And the revision of the mesh that it is from. It is read only when that is new, and not in Edit Mode."""
+        seen, revision = self._seen.get(obj.session_uid), self._inventory.revision(obj.data.session_uid)
+        if seen and (seen.revision is revision or obj.data.is_editmode):
+            return seen.first, seen.revision
+        with datablock.temporary_mesh(obj) as mesh:  # which leaves the positions shared
+            return mesh.vertices[0].co.copy() if len(mesh.vertices) else Vector(), revision
+
     def _remember(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> None:
         own, mesh = self._inventory.crops.get(obj.session_uid, []), obj.data
         self._ever_seen.pop(obj.session_uid, None)  # so that the latest comes last
         self._seen[obj.session_uid] = self._ever_seen[obj.session_uid] = Seen(
             len(mesh.vertices),
+            *self._first_point(obj),
             np.array(obj.matrix_world, float),
             datablock.facts_of(mesh),
             extras.properties_of(mesh),

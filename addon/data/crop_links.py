@@ -41,7 +41,7 @@ class CropLinks:
             if crop.parent != capture:
                 own += [] if is_known else [_copy_for(capture, crop)]  # or else the user has given it away
             elif crop not in placed and is_known:  # the user has deleted it, and only the list keeps it alive
-                crops.discard(crop)
+                crops.discard({crop})
             else:
                 own.append(crop)
                 if crop not in placed:  # a script has appended the capture
@@ -60,7 +60,7 @@ class CropLinks:
         found = self._inventory.current().crops
         due = [obj for uid, obj in self._inventory.captures.items() if uid in found or crops.listed(obj)]
         due = [obj for obj in due if not obj.library and not obj.override_library]
-        holders = (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)) if due else ()
+        holders = crops.all_collections() if due else []
         placed = {obj for holder in holders for obj in holder.objects}
         due = [obj for obj in due if obj in placed]
         if has_changed := sum(map(self._adopt_strays, due)) > 0:

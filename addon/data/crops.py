@@ -1,6 +1,6 @@
 """Crops: empties that are children of a splat object."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 import bpy
 import numpy as np
@@ -26,14 +26,23 @@ def listed(capture: bpy.types.Object) -> list[bpy.types.Object]:
     )
 
 
-def discard(crop: bpy.types.Object) -> None:
-    """Without freeing it, which is not safe in a handler. Its children stay where they are."""
-    for child in crop.children:
+def all_collections() -> list[bpy.types.Collection]:
+    return [*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes)]
+
+
+def discard(crops: Set[bpy.types.Object]) -> None:
+    """Without freeing them, which is not safe in a handler. Their children stay where they are."""
+    if not crops:
+        return
+    # One search for all, since `children` and `users_collection` each go through the whole file.
+    for child in [obj for obj in bpy.data.objects if obj.parent in crops]:
         place, child.parent = child.matrix_world.copy(), None
         child.matrix_world = place
-    crop.parent = None
-    for collection in crop.users_collection:
-        collection.objects.unlink(crop)
+    for crop in crops:
+        crop.parent = None
+    for collection in all_collections():
+        for crop in [obj for obj in collection.objects if obj in crops]:
+            collection.objects.unlink(crop)
 
 
 def is_animated(crop: bpy.types.Object) -> bool:

@@ -57,9 +57,10 @@ def properties_of(mesh: bpy.types.Mesh) -> dict[str, Any]:
 def distinct(texts: Iterable[list[str]]) -> list[str]:
     """The lines of each text that no earlier one has. A text may repeat its own."""
     lines: list[str] = []
+    earlier: set[str] = set()
     for text in texts:
-        earlier = set(lines)
         lines += [line for line in text if line not in earlier]
+        earlier.update(text)
     return lines
 
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import bpy
 import numpy as np
+from mathutils import Vector
+from mathutils.kdtree import KDTree
 
 from ..core.appearance import SETTINGS, Appearance, settings_in
 from ..core.baking import resample_colours, reshape
@@ -24,6 +26,8 @@ class Seen(NamedTuple):
     """A capture as it last was."""
 
     length: int
+    first: Vector  # the position of its first row
+    revision: object  # of its mesh when that was read
     matrix: np.ndarray
     facts: datablock.Facts
     custom: dict  # its mesh's comments and column types
@@ -37,6 +41,14 @@ class Part(NamedTuple):
     seen: Seen
 
 
+def _tree_of(points: np.ndarray) -> KDTree:
+    tree = KDTree(len(points))
+    for index in np.flatnonzero(np.isfinite(points).all(axis=1)).tolist():
+        tree.insert(points[index], index)
+    tree.balance()
+    return tree
+
+
 def parts_of(obj: bpy.types.Object, own: Seen | None, gone: Iterable[Seen]) -> list[Part]:
     """The rows that came from `gone` captures, after those of the object's `own`. Empty if nothing was joined."""
     mesh, start = obj.data, own.length if own else 0
@@ -48,15 +60,14 @@ def parts_of(obj: bpy.types.Object, own: Seen | None, gone: Iterable[Seen]) -> l
     runs = np.column_stack([cuts[:-1], cuts[1:]])[(rest.number[cuts[:-1]] > 0) & (np.diff(cuts) < len(rest.number))]
     points, lengths = Moved.of(rest.position, datablock.positions_of(mesh)), np.array([seen.length for seen in gone])
     maps = np.array(obj.matrix_world.inverted_safe(), float) @ np.array([seen.matrix for seen in gone])
+    firsts = _tree_of(np.einsum("nij,nj->ni", maps[:, :3], [(*seen.first, 1) for seen in gone]))
     parts = []
     for low, high in runs[np.isin(np.diff(runs).ravel(), lengths)].tolist():
         some = np.linspace(low, high - 1, 8).astype(int)[None]
-        gaps = np.abs(maps[:, :3].reshape(-1, 4) @ (*points.before[low], 1) - np.tile(points.after[low], len(gone)))
-        near = np.flatnonzero((lengths == high - low) & ~(gaps[::3] + gaps[1::3] + gaps[2::3] > points.slack[low]))
+        found = firsts.find_range(points.after[low], float(points.slack[low]))
         # The latest first: one that was deleted before the Join may have stood in the same place.
-        if (
-            index := next((one for one in near[::-1] if points.fits(some, maps[None, one, :3]).all()), None)
-        ) is not None:
+        near = sorted((one for _, one, _ in found if lengths[one] == high - low), reverse=True)
+        if (index := next((one for one in near if points.fits(some, maps[None, one, :3]).all()), None)) is not None:
             parts.append(Part(slice(low, high), maps[index], gone[index]))
             lengths[index] = 0  # each was joined once
     return [Part(slice(0, start), np.eye(4), own), *parts] if own and parts else parts
@@ -125,6 +136,5 @@ def merge(obj: bpy.types.Object, parts: Sequence[Part], own: Seen | None, depsgr
 
 
 def discard(uids: set[int], joined: bpy.types.Object) -> None:
-    for crop in [obj for obj in bpy.data.objects if obj.session_uid in uids] if uids else ():
-        if crop.parent in (None, joined):  # or else its capture lives on in another scene
-            crops.discard(crop)
+    spent = (obj for obj in bpy.data.objects if obj.session_uid in uids) if uids else ()
+    crops.discard({crop for crop in spent if crop.parent in (None, joined)})  # or else its capture is in another scene

@@ -98,6 +98,15 @@ def test_many_parts():
     join(*objects)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_parts_of_one_size_in_one_place_each_keep_their_own_look(order):
+    objects = [add_splats(random_splats(300, 1, seed)) for seed in range(4)]
+    for obj, change in list(zip(objects, (graded, faded, cropped), strict=False))[::order]:
+        change(obj)
+        bpy.context.view_layer.update()
+    join(*objects)
+
+
 def test_comments_and_columns_are_joined_too(tmp_path):
     objects = three_captures()
     extras = module("data.extras")
