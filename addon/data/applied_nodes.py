@@ -49,7 +49,8 @@ class AppliedNodes:
         for uid in {*before, *(uid for uid, _ in self._baked)} & captures.keys():
             if (mesh := captures[uid].data).session_uid not in changes.reshaped or not can_settle(mesh):
                 continue
-            lost = (before.get(uid, set()) - now.get(uid, set()) or self._baked_before(uid, mesh)) & captures.keys()
+            reached = now.get(uid, set())
+            lost = (before.get(uid, set()) - reached or self._baked_before(uid, mesh) - reached) & captures.keys()
             found = (lenders.Lender.of(captures[one], self._inventory, depsgraph, False) for one in lost)
             if styled := [one for one in found if not one.is_plain]:
                 self._baked[uid, len(mesh.vertices)][_content_of(mesh)] = lost
