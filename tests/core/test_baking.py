@@ -1,11 +1,13 @@
 import copy
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from addon.core import quaternions, sh
-from addon.core.baking import bake
+from addon.core.baking import bake, reshape, reshape_windows
+from addon.core.splats import NORMAL
 from addon.core.transforms import turn_and_stretch
 from support.reference import covariances
 from support.scenes import random_splats
@@ -72,3 +74,18 @@ def test_flat_splats_and_flat_maps_bake_too(seed, sizes, of_the_map):
     expected = matrix[:3, :3] @ covariances(splats) @ matrix[:3, :3].T
     bake(splats, matrix)
     np.testing.assert_allclose(covariances(splats), expected, atol=1e-5 * expected.max() + 1e-30)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_normals_keep_their_length_and_their_side_of_a_plane(seed):
+    rng, splats = np.random.default_rng(seed), random_splats(40, 1)
+    maps, (along, across) = rng.normal(size=(4, 3, 3)), rng.normal(size=(2, 40, 3))
+    normals = np.cross(along, across)
+    normals[0] = 0
+    splats.extras = dict(zip(NORMAL, normals.T.copy(), strict=True))
+    reshape(splats[:10], maps[0])
+    reshape_windows(splats, np.arange(10, 40).reshape(3, 10), maps, np.arange(1, 4), np.eye(3))
+    each = maps.repeat(10, axis=0)
+    wanted = np.cross(*(np.einsum("nij,nj->ni", each, side) for side in (along, across)))
+    wanted *= (np.sign(np.linalg.det(each)) * np.linalg.norm(normals, axis=1) / np.linalg.norm(wanted, axis=1))[:, None]
+    np.testing.assert_allclose(np.transpose([splats.extras[name] for name in NORMAL]), wanted, atol=1e-9)

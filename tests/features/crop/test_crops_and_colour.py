@@ -190,14 +190,15 @@ def point_cloud(obj):
 
 
 @pytest.mark.parametrize("deform", [displace, hook, shape_key, shuffle, point_cloud])
-def test_apply_crop_deletes_what_is_hidden_after_a_deformation(deform):
+def test_apply_crop_deletes_what_is_hidden_after_a_deformation(deform, tmp_path):
     deform(obj := add_splats(SPLATS))
     api.add_crop(obj, SHAPE)
     before, mesh, modifiers = api.render(*CAMERA), obj.data, obj.modifiers.keys()
+    bpy.ops.export_scene.splats(filepath=str(tmp_path / "before.ply"))
     bpy.ops.object.splats_crop_apply()
     assert_same_picture(api.render(*CAMERA), before)
     assert (obj.children, list(bpy.data.meshes), obj.modifiers.keys()) == ((), [mesh], modifiers)
-    assert len(mesh.vertices) < 300 and api.splats(obj).opacity.all()
+    assert len(mesh.vertices) == len(import_file(tmp_path / "before.ply").data.vertices) < 600
 
 
 @pytest.mark.parametrize("has_origin", [False, True])
