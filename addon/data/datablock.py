@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from math import isqrt
 from typing import NamedTuple, TypeGuard
@@ -202,11 +202,9 @@ def temporary_mesh(obj: bpy.types.Object) -> Iterator[bpy.types.Mesh]:
         obj.to_mesh_clear()
 
 
-@contextmanager
-def points_of(obj: bpy.types.Object) -> Iterator[Points]:
+def points_of(obj: bpy.types.Object) -> AbstractContextManager[Points]:
     """Its point cloud, or a temporary mesh."""
-    with nullcontext(obj.data) if obj.type == "POINTCLOUD" else temporary_mesh(obj) as data:
-        yield data
+    return nullcontext(obj.data) if isinstance(obj.data, bpy.types.PointCloud) else temporary_mesh(obj)
 
 
 def read_object(obj: bpy.types.Object, most_bands: int = MAX_DEGREE, extras: _Extras | None = None) -> Splats:

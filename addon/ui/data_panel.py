@@ -41,8 +41,10 @@ class SplatDataPanel(bpy.types.Panel):
             layout.label(text=f"Cannot be shown: {error}.", icon="ERROR")
             return
         if _loses_its_splats(context):
-            layout.label(text="Its nodes leave no splats to show.", icon="ERROR")
-            layout.label(text="Output vertices or points with the splats' attributes.")
+            warning = layout.column(align=True)
+            warning.label(text="Its nodes leave no splats.", icon="ERROR")
+            warning.label(text="They must output points or")
+            warning.label(text="vertices, with their attributes.")
         count, degree = len(mesh.vertices), datablock.degree_of(mesh)
         facts = layout.column(align=True)
         for name, value in {

@@ -55,9 +55,9 @@ def test_another_object_takes_them_with_their_look(way):
 
 
 def test_a_missing_attribute_is_named():
-    to_points(obj := add_splats(SPLATS))
-    nodes = Nodes(obj)
+    nodes = Nodes(obj := add_splats(SPLATS))
     nodes.output(nodes.add("GeometryNodeRemoveAttribute", {0: nodes.geometry, "Name": "scale"}).outputs[0])
+    to_points(obj)
     assert problems() == {"Splats": "its attribute 'scale' is missing"}
 
 
@@ -72,6 +72,7 @@ def test_the_tools_see_them():
 
 def test_a_final_render_has_none_of_blenders_points(tmp_path):
     to_points(obj := shots.set_up(tmp_path, splats=SPLATS))
+    bpy.context.view_layer.update()
     names = obj.modifiers.keys(), bpy.data.node_groups.keys()
     shots.assert_splats_match(shots.rendered(tmp_path), shots.expected((SPLATS, HERE)))
     assert (obj.modifiers.keys(), bpy.data.node_groups.keys()) == names

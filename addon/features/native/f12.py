@@ -31,7 +31,8 @@ def _recipe_of(tree: bpy.types.NodeTree) -> tuple:
 def _serves(tree: bpy.types.NodeTree | None, degree: int, inputs: Collection[str]) -> bool:
     if tree is None or _recipe_of(tree)[:1] != (degree,):
         return False
-    return set(inputs) <= f12_nodes.sockets_of(tree).keys()
+    takes_clouds = any(node.type == "POINTS_TO_VERTICES" for node in tree.nodes)  # those of older files do not
+    return takes_clouds and set(inputs) <= f12_nodes.sockets_of(tree).keys()
 
 
 def _modifier_of(obj: bpy.types.Object) -> bpy.types.NodesModifier | None:
