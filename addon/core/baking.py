@@ -14,13 +14,13 @@ def _turn_normals(splats: Splats, rows: slice | np.ndarray, linear: np.ndarray) 
     columns = [splats.extras[name] for name in NORMAL if name in splats.extras]
     if len(columns) < len(NORMAL) or any(column.dtype.kind != "f" for column in columns):
         return
-    normals = np.stack([column[rows] for column in columns], axis=-1, dtype=np.float64)
+    x, y, z = (column[rows].astype(np.float64) for column in columns)
+    weights = np.moveaxis(inverse_directions(linear), (-1, -2), (0, 1))[..., None]
     with np.errstate(all="ignore"):
-        turned = normals @ inverse_directions(linear)
-        before, after = (np.sqrt((each * each) @ np.ones(3)) for each in (normals, turned))
-        factors = before / np.maximum(after, 1e-300)
-        for axis, column in enumerate(columns):
-            column[rows] = turned[..., axis] * factors
+        turned = [x * by_x + y * by_y + z * by_z for by_x, by_y, by_z in weights]
+        factors = np.sqrt(x * x + y * y + z * z) / np.maximum(np.sqrt(sum(each * each for each in turned)), 1e-300)
+        for column, values in zip(columns, turned, strict=True):
+            column[rows] = values * factors
 
 
 def reshape(splats: Splats, linear: np.ndarray) -> None:
