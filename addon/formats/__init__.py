@@ -1,8 +1,9 @@
 """Splat files to `Capture`, and back. Nothing here knows of Blender."""
 
 from .common.errors import SplatFileError
+from .naming import name_of
 from .reading import read
 from .table import EXTENSIONS, WRITERS
 from .writing import write, writer_for
 
-__all__ = ["EXTENSIONS", "WRITERS", "SplatFileError", "read", "write", "writer_for"]
+__all__ = ["EXTENSIONS", "WRITERS", "SplatFileError", "name_of", "read", "write", "writer_for"]

@@ -21,6 +21,7 @@ class Format(NamedTuple):
     reader: str
     extensions: tuple[str, ...]
     writers: tuple[Writer, ...] = ()  # the longer of two endings comes first
+    stands_alone: bool = False  # it never names another file
 
 
 # In the order tried: the last two have no magic number.
@@ -33,17 +34,23 @@ FORMATS = (
             Writer("Compressed PLY", "compressed_ply.writer", ".compressed.ply", (0.0, -1.0, 0.0)),
             Writer("PLY", "ply.writer", ".ply", None, holds_columns=True),
         ),
+        stands_alone=True,
     ),
     Format(
-        "SPZ", "spz.reader", (".spz",), (Writer("SPZ", "spz.writer", ".spz", (0.0, 1.0, 0.0), holds_comments=False),)
+        "SPZ",
+        "spz.reader",
+        (".spz",),
+        (Writer("SPZ", "spz.writer", ".spz", (0.0, 1.0, 0.0), holds_comments=False),),
+        stands_alone=True,
     ),
     Format("glTF", "gltf.reader", (".glb", ".gltf"), (Writer("GLB", "gltf.writer", ".glb", (0.0, 1.0, 0.0)),)),
     Format("USD", "usd.reader", (".usd", ".usda", ".usdc", ".usdz")),
     Format("SOG", "sog.reader", (".sog", ".json")),
-    Format("KSPLAT", "ksplat", (".ksplat",)),
-    Format("SPLAT", "splat", (".splat",)),
+    Format("KSPLAT", "ksplat", (".ksplat",), stands_alone=True),
+    Format("SPLAT", "splat", (".splat",), stands_alone=True),
 )
-EXTENSIONS = tuple(extension for entry in FORMATS for extension in entry.extensions)
+ARCHIVE_EXTENSIONS = (".zip", ".gz", ".tar", ".tgz")
+EXTENSIONS = (*(extension for entry in FORMATS for extension in entry.extensions), *ARCHIVE_EXTENSIONS)
 WRITERS = tuple(writer for entry in FORMATS for writer in entry.writers)
 
 

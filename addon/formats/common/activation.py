@@ -2,21 +2,10 @@
 
 import numpy as np
 
-from ...core.splats import blocks
-
 MAX_SCALE = 1e9  # stands in for infinity; its square still fits float32
 TINY = float(np.finfo(np.float32).tiny)  # stands in for zero where a logarithm is taken
 FLAT_THICKNESS = 1e-7  # the third scale of a 2DGS splat: too thin to see, yet with a finite logarithm
 MAX_LOGIT = 20  # rounds to an opacity of 1
-
-
-def looks_activated(scale: np.ndarray, opacity: np.ndarray, usable: np.ndarray) -> bool:
-    """As logarithms and logits, these would all be splats larger than a unit and 50 to 73% opaque."""
-    for rows in blocks(len(usable)):
-        plausible = (scale[rows] > 0).all(axis=1) & (opacity[rows] >= 0) & (opacity[rows] <= 1)
-        if (usable[rows] & ~plausible).any():
-            return False
-    return True
 
 
 def activate_scale(scale: np.ndarray, *, is_log: bool) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.capture import Capture, Vector
 from ...core.splats import Splats, blocks
+from .activation import FLAT_THICKNESS
 from .commented import single_lines
 from .errors import SplatFileError
 from .limits import allocate
@@ -19,6 +20,8 @@ class Draft:
     def __init__(self, count: int, degree: int, up: Vector = Capture.up, antialiased: bool = False) -> None:
         self.splats = allocate(count, degree)
         self.up, self.antialiased = up, antialiased
+        self.states_up = False
+        self.is_flat = False  # 2DGS: whatever the third scale holds is replaced
         self.usable = np.ones(count, bool)
         self.notes: list[str] = []
         self.comments: list[str] = []
@@ -33,6 +36,8 @@ class Draft:
         """
         self._is_screened = True
         part, usable = self.splats[rows], self.usable[rows]
+        if self.is_flat:
+            part.scale[:, 2] = FLAT_THICKNESS
         for block in blocks(len(part)):
             finite = (np.isfinite(array[block]) for array in (part.position, part.rotation, part.sh))
             for good in (~np.isnan(part.opacity[block, None]), ~np.isnan(part.scale[block]), *finite):
@@ -72,13 +77,14 @@ class Draft:
 
         x, y, z = np.add(offset, self.offset).tolist()
         notes = {
+            "flat 2DGS splats": self.is_flat,
             f"survey coordinates recentred on ({x:.0f}, {y:.0f}, {z:.0f})": x or y or z,
             "trained with antialiasing": self.antialiased,
             f"dropped {dropped:,} splat{'s' * (dropped != 1)} with an invalid number or a zero rotation": dropped,
         }
         self.notes += [note for note, applies in notes.items() if applies]
         distinct, comments = list(dict.fromkeys(self.notes)), single_lines(self.comments)
-        return Capture(_only(splats, usable), self.up, self.antialiased, (x, y, z), distinct, comments)
+        return Capture(_only(splats, usable), self.up, self.antialiased, (x, y, z), distinct, comments, self.states_up)
 
     def _shift(self, offset: Vector) -> None:
         self.splats.position -= np.array(offset)

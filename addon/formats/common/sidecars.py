@@ -13,20 +13,24 @@ def sidecar(folder: Path, name: object) -> Path:
     path = (folder / name.replace("\\", "/")).resolve()
     check_inside(folder, path, name)
     if not path.is_file():
-        raise SplatFileError(f"{name!r}, which belongs to it, is missing")
+        raise missing(name)
     return path
 
 
 def check_relative(name: str) -> None:
     """Before resolving, which on Windows would already contact a network share."""
     if name.startswith(("/", "\\")) or ":" in name:
-        raise _outside(name)
+        raise outside(name)
 
 
 def check_inside(folder: Path, path: Path, name: str) -> None:
     if not path.resolve().is_relative_to(folder.resolve()):
-        raise _outside(name)
+        raise outside(name)
 
 
-def _outside(name: str) -> SplatFileError:
+def missing(name: str) -> SplatFileError:
+    return SplatFileError(f"{name!r}, which belongs to it, is missing")
+
+
+def outside(name: str) -> SplatFileError:
     return SplatFileError(f"it refers to {name!r}, which is outside its own folder")

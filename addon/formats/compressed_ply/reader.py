@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from ...core.capture import Capture, Vector
-from ..common.draft import Draft
 from ..common.errors import SplatFileError
 from ..common.progress import Progress, no_progress, stage
 from ..ply.comments import Comments, carried
@@ -19,9 +18,10 @@ from . import bits
 def read(path: Path, header: Header, progress: Progress) -> Capture:
     check_length(path, header)
     bands, comments = _checked_bands(header), Comments(header.comments)
-    draft = Draft(header.elements["vertex"].count, bands.degree, comments.up, comments.antialiased)
+    draft = comments.draft(header.elements["vertex"].count, bands.degree)
     extras = ExtraColumns(header, bits.WORDS, ("chunk", "vertex", "sh"))
-    draft.notes, draft.offset, draft.filler = bands.notes + extras.notes, comments.offset, comments.filler
+    draft.notes += bands.notes + extras.notes
+    draft.filler = comments.filler
     draft.comments = carried(header.comments + header.object_info)
     splats, ranges = draft.splats, _read_ranges(path, header)
 

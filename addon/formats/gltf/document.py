@@ -15,6 +15,7 @@ MAGIC = b"glTF"
 HEADER = struct.Struct("<4sII")  # magic, version, length
 CHUNK = struct.Struct("<I4s")  # length, type
 JSON_CHUNK, BINARY_CHUNK = b"JSON", b"BIN\0"
+GENERATOR = "Splat Layout"
 OTHER_COMPRESSIONS = ("EXT_meshopt_compression", "KHR_meshopt_compression", "KHR_draco_mesh_compression")
 
 

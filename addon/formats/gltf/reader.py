@@ -12,7 +12,8 @@ from ...core.transforms import moved, thinned
 from ..common.draft import Draft
 from ..common.progress import Progress, stage
 from ..common.survey import SAMPLE_SIZE, bake_recentred, survey_offset
-from .document import MAGIC, Document
+from .document import GENERATOR, MAGIC, Document
+from .primitives import EXTENSION, SPZ_EXTENSIONS
 from .scene import Placement, placements
 
 JSON_OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
@@ -27,6 +28,10 @@ def recognises(path: Path, opening: bytes) -> bool:
     return bool(GLTF_KEY.search(opening)) or (path.suffix.lower() == ".gltf" and not SOG_KEY.search(opening))
 
 
+def shows_splats(opening: bytes) -> bool:
+    return any(name.encode() in opening for name in (EXTENSION, *SPZ_EXTENSIONS))
+
+
 def read(path: Path, progress: Progress) -> Capture:
     document = Document(path)
     placed, notes = placements(document)
@@ -36,6 +41,8 @@ def read(path: Path, progress: Progress) -> Capture:
     count = starts[-1]
     flags = [primitive.antialiased for primitive in primitives]
     draft = Draft(count, max((primitive.degree for primitive in primitives), default=0), (0.0, 1.0, 0.0), all(flags))
+    # Other writers often leave a capture as it was trained, whatever the spec says.
+    draft.states_up = document.root["asset"].get("generator") == GENERATOR
     if isinstance(credit := document.root["asset"].get("copyright"), str):
         draft.comments = credit.splitlines()
 

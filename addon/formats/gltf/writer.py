@@ -16,7 +16,7 @@ from ..common.errors import SplatFileError
 from ..common.progress import Progress
 from .accessors import FLOAT, UNSIGNED_BYTE, WIDTHS
 from .colour import SRGB, to_linear
-from .document import BINARY_CHUNK, CHUNK, HEADER, JSON_CHUNK, MAGIC
+from .document import BINARY_CHUNK, CHUNK, GENERATOR, HEADER, JSON_CHUNK, MAGIC
 from .json_values import Json
 from .primitives import ANTIALIASED_EXTRA, EXTENSION, coefficient_names
 
@@ -105,7 +105,7 @@ def _description(capture: Capture, examples: dict[str, np.ndarray]) -> Json:
     node: Json = {"mesh": 0}
     if any(capture.offset):
         node["translation"] = [float(part) for part in capture.offset]
-    asset = {"version": "2.0", "generator": "Splat Layout"}
+    asset = {"version": "2.0", "generator": GENERATOR}
     if comments := comments_of(capture):
         asset["copyright"] = "\n".join(comments)
     return {

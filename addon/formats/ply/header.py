@@ -21,11 +21,13 @@ _PLAIN = " \t" + string.punctuation.replace("%", "")  # plyfile takes only ASCII
 class Element:
     def __init__(self, parsed: PlyElement, count: int) -> None:
         self.name, self.properties, self.count = parsed.name, parsed.properties, count
+        self.renamed: dict[str, str] = {}
         self.has_lists = any(map(is_list, self.properties))
 
     def scalars(self, byte_order: str = "=") -> np.dtype:
         """The type of a row without its lists."""
-        return np.dtype([(unquote(prop.name), prop.dtype(byte_order)) for prop in self.properties if not is_list(prop)])
+        fields = [(unquote(prop.name), prop.dtype(byte_order)) for prop in self.properties if not is_list(prop)]
+        return np.dtype([(self.renamed.get(name, name), kind) for name, kind in fields])
 
 
 class Header(NamedTuple):

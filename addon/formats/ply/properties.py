@@ -12,6 +12,7 @@ from ..common.errors import SplatFileError
 POSITION = ("x", "y", "z")
 NORMAL = ("nx", "ny", "nz")
 RGB = ("red", "green", "blue")
+ROTATION = ("rot_0", "rot_1", "rot_2", "rot_3")
 
 
 def numbered(prefix: str, count: int) -> tuple[str, ...]:
@@ -37,17 +38,23 @@ class Bands:
 class Layout:
     """Made from the declared types of the vertex element. Refuses one that is not splats."""
 
-    def __init__(self, types: np.dtype) -> None:
+    def __init__(self, types: np.dtype, is_marked_flat: bool) -> None:
         names = set(types.names or ())
-        if not any(name.startswith(("f_dc_", "scale_", "rot_")) for name in names):
+        if (
+            not any(name.startswith(("f_dc_", "scale_", "rot_")) for name in names)
+            and not {"scale", "opacity"} <= names
+        ):
             raise SplatFileError(
                 "it is a point cloud or mesh, with no splat properties (use File > Import > Stanford PLY)"
             )
-        self.is_flat = "scale_2" not in names and "scale_1" in names
+        self.scale = _scale_names(names)
+        self.is_round = len(self.scale) == 1
+        self.is_flat = is_marked_flat or len(self.scale) == 2
+        self.axes = 2 if self.is_flat else 3
         self.is_opacity_linear = "opacity" not in names and "opacity_linear" in names
         self.is_rgb = "f_dc_0" not in names and names.issuperset(RGB)
-        self.scale = numbered("scale", 2 if self.is_flat else 3)
-        self.rotation = numbered("rot", 4)
+        needs_no_rotation = self.is_round and not self.is_flat and names.isdisjoint(ROTATION)
+        self.rotation = () if needs_no_rotation else ROTATION
         self.opacity = "opacity_linear" if self.is_opacity_linear else "opacity"
         self.colour = RGB if self.is_rgb else numbered("f_dc", 3)
         self.bands = Bands(names)
@@ -56,11 +63,13 @@ class Layout:
         self.names = {name for group in groups for name in group}
         colour_type = types[self.colour[0]]
         self.white = 1 if colour_type.kind == "f" else 65535 if colour_type.name == "uint16" else 255
+        self.opaque = 255 if types[self.opacity] == np.uint8 else 1  # a byte is no logit
+        self.is_opacity_linear |= self.opaque != 1
 
     @property
     def notes(self) -> list[str]:
         recognised = {
-            "flat 2DGS splats": self.is_flat,
+            "one scale for all axes": self.is_round,
             "linear opacity": self.is_opacity_linear,
             "RGB colours": self.is_rgb,
         }
@@ -70,13 +79,23 @@ class Layout:
         """Fills all of `splats`. Scale, rotation and opacity arrive as they are stored."""
         _copy_columns(values, POSITION, splats.position)
         _copy_columns(values, self.scale, splats.scale)
-        splats.scale[:, len(self.scale) :] = 0
-        _copy_columns(values, self.rotation, splats.rotation)
-        splats.opacity[:] = values[self.opacity]
+        splats.scale[:, len(self.scale) :] = splats.scale[:, :1]
+        if self.rotation:
+            _copy_columns(values, self.rotation, splats.rotation)
+        else:
+            splats.rotation[:] = (1, 0, 0, 0)
+        splats.opacity[:] = values[self.opacity] / self.opaque
         _copy_columns(values, self.colour, splats.sh[:, 0])
         if self.is_rgb:
             splats.sh[:, 0] = dc_from_colour(splats.sh[:, 0] / self.white)
         self.bands.copy(values, splats.sh)
+
+
+def _scale_names(names: set[str]) -> tuple[str, ...]:
+    if "scale" in names and names.isdisjoint(numbered("scale", 3)):
+        return ("scale",)
+    count = next((count for count in (3, 2, 1) if f"scale_{count - 1}" in names), 3)
+    return numbered("scale", count)
 
 
 def require(names: set[str], *groups: tuple[str, ...]) -> None:

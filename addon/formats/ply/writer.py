@@ -13,7 +13,7 @@ from ..common.progress import Progress
 from .comments import NOT_ACTIVATED, ORIGIN, describing, stating
 from .extra_columns import as_properties
 from .header import header_bytes
-from .properties import NORMAL, POSITION, numbered
+from .properties import NORMAL, POSITION, ROTATION, numbered
 
 
 def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:
@@ -26,7 +26,7 @@ def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:
         "rest": numbered("f_rest", 3 * per_channel),
         "opacity": ("opacity",),
         "scale": numbered("scale", 3),
-        "rotation": numbered("rot", 4),
+        "rotation": ROTATION,
     }
     kinds = dict.fromkeys(groups, "<f4") | {"position": "<f8" if is_survey else "<f4"}
     types = {name: np.dtype(kinds[group]) for group, names in groups.items() for name in names}

@@ -1,22 +1,17 @@
-"""The files of a SOG, in a folder or in a zip archive."""
+"""The files of a SOG, in a folder or in an archive."""
 
 import posixpath
-import shutil
-import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
+from ..common.archives import Archive
 from ..common.errors import SplatFileError
 from ..common.sidecars import sidecar
 from .json_values import parse
 
 MAX_JSON_BYTES = 64 << 20
-META_NAMES = ("lod-meta.json", "meta.json")
-# The last three: an offset before the start, an unknown version of zip, a password.
-ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError, RuntimeError)
 
 
 class Folder:
@@ -41,52 +36,25 @@ class Folder:
 
 
 class Bundle:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
-        self.archive = archive
-        # The outermost, as people zip the enclosing folder too. macOS's extra entries are named ._meta.json.
-        found = [name for name in archive.namelist() if posixpath.basename(name) in META_NAMES]
-        if not found:
-            raise SplatFileError("it is a zip archive with no meta.json, so not a SOG file")
-        self.meta_name = min(found, key=lambda name: (name.count("/"), posixpath.basename(name)))
-        depth = self.meta_name.count("/")
-        if len({posixpath.dirname(name) for name in found if name.count("/") == depth}) > 1:
-            raise SplatFileError("it holds several captures; unzip it and import one meta.json")
-        self.meta = meta_of(self, self.meta_name)
+    def __init__(self, archive: Archive, meta_name: str) -> None:
+        self.archive, self.meta_name = archive, meta_name
+        self.meta = meta_of(self, meta_name)
 
     def stored_size(self, name: str) -> int:
-        return self._entry(name).compress_size
+        return self.archive.entry(name).stored_size
 
     @contextmanager
     def on_disk(self, name: str, most_bytes: int) -> Iterator[Path]:
         """OpenImageIO's Python module reads only from a path."""
-        entry = self._entry(name)
-        _check_size(name, entry.file_size, most_bytes)
-        # zipfile stops these at the declared size, but expands bzip2 and LZMA first.
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise SplatFileError("its zip archive uses a compression other than deflate")
+        _check_size(name, self.archive.entry(name).size, most_bytes)
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             suffix = PurePosixPath(name).suffix
             path = Path(folder, "entry" + (suffix if suffix[1:].isalnum() else ""))
-            with _zip_errors(), self.archive.open(entry) as source, path.open("wb") as copy:
-                shutil.copyfileobj(source, copy)
+            self.archive.copy(name, path)
             yield path
-
-    def _entry(self, name: str) -> zipfile.ZipInfo:
-        try:
-            return self.archive.getinfo(posixpath.normpath(name))
-        except KeyError:
-            raise SplatFileError(f"{name!r}, which belongs to it, is missing") from None
 
 
 Files = Folder | Bundle
-
-
-@contextmanager
-def open_bundle(path: Path) -> Iterator[Bundle]:
-    with _zip_errors():
-        archive = zipfile.ZipFile(path)
-    with archive:
-        yield Bundle(archive)
 
 
 def beside(meta_name: str, name: str) -> str:
@@ -106,11 +74,3 @@ def _read_meta(path: Path) -> dict:
 def _check_size(name: str, size: int, most_bytes: int) -> None:
     if size > most_bytes:
         raise SplatFileError(f"{name!r} is far larger than it can need to be ({size:,} bytes)")
-
-
-@contextmanager
-def _zip_errors() -> Iterator[None]:
-    try:
-        yield
-    except ZIP_ERRORS as error:
-        raise SplatFileError("its zip archive is cut short, damaged or encrypted") from error

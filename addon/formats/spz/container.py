@@ -1,24 +1,27 @@
 """The two containers of SPZ: one gzip stream up to version 3, a zstd stream per attribute in version 4."""
 
-import gzip
 import io
 import struct
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from ...core.splats import MAX_DEGREE
+from ..common.archives import GZIP_MAGIC
 from ..common.errors import TRUNCATED, SplatFileError
 from ..common.libraries import require
 from ..common.limits import MAX_HEADER_BYTES, check_count
 from ..common.progress import Progress
 
 MAGIC = b"NGSP"
-GZIP_MAGIC = b"\x1f\x8b"
 HEADER = struct.Struct("<4sIIBBBB")
-ANTIALIASED, HAS_EXTENSIONS = 1, 2  # bits of the header's flags
+ANTIALIASED, HAS_EXTENSIONS, HAS_TREE = 1, 2, 0x80  # bits of the header's flags; the last is Spark's
+USUAL_BITS = 12  # after the point, in a position
+# Our exports have this for their time in the gzip header: a field that every reader skips.
+OUR_STAMP = b"SpLa"
+MAX_PADDING = 3  # of any value, which aligns a glTF buffer view
 LONG_HEADER_BYTES = 32  # version 4 adds where its table of streams starts
 CHUNK_BYTES = 1 << 22
 OVERLONG = "it expands to more data than its header says"
@@ -43,6 +46,8 @@ class Header:
             "scale": 3,
             "rotation": 3 if self.version < 3 else 4,
             "bands": 3 * self.degree * (self.degree + 2),
+            "child_count": 2 if self.flags & HAS_TREE else 0,
+            "first_child": 4 if self.flags & HAS_TREE else 0,
         }
         return {name: width for name, width in widths.items() if width}
 
@@ -58,8 +63,42 @@ class Packed:
     extensions: bytes
 
 
+class _Inflated:
+    """One gzip stream. `GzipFile` would take the bytes after it for the start of another."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream, self._inflater = stream, zlib.decompressobj(wbits=31)
+
+    def read(self, size: int) -> bytes:
+        parts = []
+        while size and not self._inflater.eof:
+            stored = self._inflater.unconsumed_tail or self._stream.read(1 << 16)
+            parts.append(self._inflater.decompress(stored, size))
+            if not (stored or parts[-1] or self._inflater.eof):
+                raise SplatFileError(TRUNCATED)
+            size -= len(parts[-1])
+        return b"".join(parts)
+
+
 def unpack(stream: BinaryIO, progress: Progress) -> Packed:
     """Memory grows only with the data that is really there, and never past what the header declares."""
+    packed = _unpack(stream, progress)
+    return _leaves_of(packed) if packed.header.flags & HAS_TREE else packed
+
+
+def _leaves_of(packed: Packed) -> Packed:
+    """The capture itself, from Spark's tree of ever coarser splats, which stores opacities at half their value."""
+    attributes = dict(packed.attributes)
+    children, first = attributes.pop("child_count").view("<u2")[:, 0], attributes.pop("first_child").view("<u4")[:, 0]
+    is_leaf = children == 0
+    if (first.astype(np.int64) + children > len(children))[~is_leaf].any():
+        raise SplatFileError("it is one chunk of Spark's levels of detail, whose finer splats are in other files")
+    attributes = {name: values[is_leaf] for name, values in attributes.items()}
+    attributes["opacity"] = np.minimum(2 * attributes["opacity"].astype(np.uint16), 255).astype(np.uint8)
+    return Packed(replace(packed.header, count=len(attributes["opacity"])), attributes, packed.extensions)
+
+
+def _unpack(stream: BinaryIO, progress: Progress) -> Packed:
     length = stream.seek(0, io.SEEK_END)
     stream.seek(0)
     is_gzip = stream.read(2) == GZIP_MAGIC
@@ -117,21 +156,18 @@ def _unpack_gzip(stream: BinaryIO, length: int, progress: Progress) -> Packed:
     ending = stream.read()
     stream.seek(0)
     try:
-        with gzip.GzipFile(fileobj=stream, mode="rb") as expanded:
-            header = _read_header(expanded)
-            _check_gzip_length(ending, header)
-            return _read_body(expanded, header, progress)
-    except EOFError as error:
-        raise SplatFileError(TRUNCATED) from error
-    except (gzip.BadGzipFile, zlib.error) as error:
+        expanded = _Inflated(stream)
+        header = _read_header(expanded)
+        _check_gzip_length(ending, header)
+        return _read_body(expanded, header, progress)
+    except zlib.error as error:
         raise SplatFileError("its compressed data is damaged") from error
 
 
 def _check_gzip_length(ending: bytes, header: Header) -> None:
     """gzip ends in its expanded length modulo 2³², which exposes a cut or a false count without expanding it."""
     slack = MAX_HEADER_BYTES if header.flags & HAS_EXTENSIONS else 0
-    # A glTF buffer view may add zeros for alignment.
-    for end in range(max(4, len(ending.rstrip(b"\0"))), len(ending) + 1):
+    for end in range(max(4, len(ending.rstrip(b"\0")) - MAX_PADDING), len(ending) + 1):
         if (int.from_bytes(ending[end - 4 : end], "little") - HEADER.size - header.size) % 2**32 <= slack:
             return
     raise SplatFileError("it is cut short, or expands to another size than its header says")

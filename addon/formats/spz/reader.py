@@ -8,12 +8,14 @@ import numpy as np
 
 from ...core.baking import bake
 from ...core.capture import Capture
+from ..common.archives import GZIP_MAGIC
 from ..common.draft import Draft
 from ..common.errors import SplatFileError
 from ..common.progress import Progress, stage
-from .container import ANTIALIASED, GZIP_MAGIC, MAGIC, unpack
+from .container import ANTIALIASED, HAS_TREE, MAGIC, OUR_STAMP, USUAL_BITS, Header, unpack
 from .quantisation import decode
 
+UNSTAMPED = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"  # the header that Python's gzip writes with no name and no time
 RECORD = struct.Struct("<II")  # an extension's type and length
 COORDINATE_SYSTEM, ORBIT_LIMITS = 0xADBE0003, 0xADBE0002
 # Where x, y and z point, numbered from 1: left or right, up or down, front or back.
@@ -35,12 +37,15 @@ def recognises(_path: Path, opening: bytes) -> bool:
 
 def read(path: Path, progress: Progress) -> Capture:
     with path.open("rb") as stream:
+        gzip_header = stream.read(len(UNSTAMPED))
         packed = unpack(stream, stage(progress, 0, 0.5))
     header = packed.header
-    system, notes = _read_extensions(packed.extensions)
+    stated, notes = _read_extensions(packed.extensions)
+    system = stated or "RUB"
     axes = np.array([DIRECTIONS[letter] for letter in system], float)
     draft = Draft(header.count, header.degree, tuple(axes[:, 1].tolist()), bool(header.flags & ANTIALIASED))
-    draft.notes = notes
+    draft.states_up = bool(stated) or _is_ours(gzip_header, header)
+    draft.notes = notes + ["the finest of Spark's levels of detail"] * bool(header.flags & HAS_TREE)
     decode(packed, draft.splats, stage(progress, 0.5, 1))
     del packed
     if np.linalg.det(axes) < 0:
@@ -49,9 +54,15 @@ def read(path: Path, progress: Progress) -> Capture:
     return draft.finish()
 
 
+def _is_ours(gzip_header: bytes, header: Header) -> bool:
+    """Other writers often leave a capture as it was trained. Version 0.1.0 had no stamp, but finer positions."""
+    is_early = gzip_header == UNSTAMPED and header.version == 3 and header.fractional_bits > USUAL_BITS
+    return (gzip_header.startswith(GZIP_MAGIC) and gzip_header[4:8] == OUR_STAMP) or is_early
+
+
 def _read_extensions(records: bytes) -> tuple[str, list[str]]:
-    """The coordinate system, and a note if some record is not understood."""
-    system, notes, start = "RUB", [], 0
+    """The coordinate system if one is named, and a note if some record is not understood."""
+    system, notes, start = "", [], 0
     while start + RECORD.size <= len(records):
         kind, length = RECORD.unpack_from(records, start)
         start += RECORD.size + length

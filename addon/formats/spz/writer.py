@@ -11,12 +11,11 @@ from ...core.capture import Capture
 from ...core.splats import Splats, blocks
 from ..common.errors import SplatFileError
 from ..common.progress import Progress
-from .container import ANTIALIASED, HEADER, MAGIC, Header
+from .container import ANTIALIASED, HEADER, MAGIC, OUR_STAMP, USUAL_BITS, Header
 from .quantisation import BAND_STEPS, COLOUR_STEPS, LEAST_LOG_SCALE, MAX_FIXED, SCALE_STEPS, to_smallest_three
 
 VERSION = 3
 MAX_WRITTEN_DEGREE = 3  # those programs refuse degree 4
-USUAL_BITS = 12
 MAX_BITS = 16  # a step is then a third of the smallest scale
 GZIP_LEVEL = 4  # higher levels take several times as long for a few percent
 
@@ -29,8 +28,8 @@ def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:
     header = Header(VERSION, len(splats), degree, _fractional_bits(splats), ANTIALIASED * capture.antialiased, 0)
     encoder = _Encoder(header)
     written = 0
-    # Without a name and a time, the same splats give the same file.
-    with gzip.GzipFile("", "wb", GZIP_LEVEL, stream, mtime=0) as packed:
+    # With no name and a fixed time, the same splats give the same file.
+    with gzip.GzipFile("", "wb", GZIP_LEVEL, stream, mtime=int.from_bytes(OUR_STAMP, "little")) as packed:
         packed.write(HEADER.pack(MAGIC, *vars(header).values()))
         for name in header.widths:
             encode: Callable[[Splats], np.ndarray] = getattr(encoder, name)

@@ -13,6 +13,7 @@ import numpy as np
 
 from ...core.capture import Capture, Vector
 from ...core.transforms import moved, thinned
+from ..common.archives import ZIP_MAGIC
 from ..common.draft import Draft
 from ..common.errors import SplatFileError
 from ..common.libraries import require
@@ -27,6 +28,10 @@ Placed = list[tuple[Field, np.ndarray]]
 
 def recognises(_path: Path, opening: bytes) -> bool:
     return bool(_suffixes(opening))
+
+
+def shows_splats(_opening: bytes) -> None:
+    """The field may be in another layer, and a binary one compresses its names."""
 
 
 def read(path: Path, progress: Progress) -> Capture:
@@ -52,9 +57,10 @@ def _suffixes(opening: bytes) -> tuple[str, ...]:
         return ".usdc", ".usd"
     if opening.startswith(b"#usda"):
         return ".usda", ".usd"
-    # A package is a zip archive whose first entry is a layer. Its name starts at byte 30.
+    # A package is a zip archive whose first entry is a layer, not compressed. Its name starts at byte 30.
     first_name = opening[30 : 30 + int.from_bytes(opening[26:28], "little")]
-    return (".usdz",) if opening.startswith(b"PK\x03\x04") and re.search(rb"\.usd[ac]?$", first_name) else ()
+    is_stored = opening.startswith(ZIP_MAGIC) and opening[8:10] == bytes(2)
+    return (".usdz",) if is_stored and re.search(rb"\.usd[ac]?$", first_name) else ()
 
 
 @contextmanager
@@ -85,6 +91,7 @@ def _read_stage(scene: Any, progress: Progress) -> Capture:
     placed = [(fields[prim], matrix) for prim, matrix in found if fields[prim].count]
     capture = _merged(placed, credit.splitlines() if isinstance(credit, str) else [], progress)
     capture.up = (0.0, 0.0, 1.0) if require("pxr.UsdGeom").GetStageUpAxis(scene) == "Z" else (0.0, 1.0, 0.0)
+    capture.states_up = scene.HasAuthoredMetadata("upAxis")
     capture.notes += dict.fromkeys(note for field in fields.values() for note in field.notes)
     if any(attribute.ValueMightBeTimeVarying() for prim in fields for attribute in prim.GetAuthoredAttributes()):
         capture.notes.append("first frame of an animation")

@@ -17,6 +17,7 @@ from support.blender import (
     select,
     snapshot,
 )
+from support.data import shared
 from support.nodes import instance_on
 from support.scenes import ply_columns, random_splats, write_ply
 
@@ -124,6 +125,21 @@ def test_survey_tiles_line_up_and_export_restores_their_coordinates(tmp_path):
     np.testing.assert_allclose(
         world_positions(import_file(tmp_path / "out.ply")), np.vstack([first, second]), atol=2e-5
     )
+
+
+def test_tiles_with_offset_comments_line_up_and_export_keeps_their_place(tmp_path):
+    paths = [shared(f"reported/survey_comments_{name}.ply") for name in "ab"]
+    tiles = [import_file(path) for path in paths]
+    stored = [np.column_stack([rows_of(path)[axis] for axis in "xyz"]).astype(float) for path in paths]
+    first, second = map(world_positions, tiles)
+    np.testing.assert_allclose(second - first, stored[1] - stored[0] + (30, 0, 0), atol=1e-5)
+    np.testing.assert_allclose(first - first[0], stored[0] - stored[0][0], atol=1e-5)
+
+    select(tiles[1])
+    rows = rows_of(export(tmp_path / "out.ply"))
+    on_the_map = stored[1] + (500_030.25, 4_100_000.5, 20)
+    np.testing.assert_allclose(np.column_stack([rows[axis] for axis in "xyz"]), on_the_map, rtol=0, atol=2e-5)
+    np.testing.assert_allclose(world_positions(import_file(tmp_path / "out.ply")), second, atol=2e-5)
 
 
 def test_as_a_collection_exporter(tmp_path):

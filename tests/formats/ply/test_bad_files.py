@@ -40,7 +40,7 @@ def assert_sound_or_refused(path):
 
 def test_missing_file_and_folder(tmp_path):
     assert cause(tmp_path / "absent.ply") == "it does not exist"
-    assert cause(tmp_path) == "it is a folder"
+    assert cause(tmp_path).startswith("it is a folder with no splat file")
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,9 @@
 """SOG, generated here and as splat-transform writes it."""
 
+import shutil
 import zipfile
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -61,6 +63,31 @@ def test_bundle_as_people_zip_it(tmp_path, prefix):
     with zipfile.ZipFile(path, "a") as archive:
         archive.writestr(f"__MACOSX/{prefix}._meta.json", b"\0\5\26\7")
     assert_same(read(path).splats, expected)
+    assert read(path).notes == []
+
+
+def test_folder_plain_and_streamed(tmp_path):
+    expected = write_sog(tmp_path / "plain")
+    assert_same(read(tmp_path / "plain").splats, expected)
+    write_levels(tmp_path / "site")
+    for level in (0, 1):
+        assert_same(
+            read(tmp_path / "site", level=level).splats, read(tmp_path / "site/lod-meta.json", level=level).splats
+        )
+
+
+def test_bundle_within_an_archive(tmp_path):
+    expected = write_sog(tmp_path / "loose")
+    (tmp_path / "download").mkdir()
+    zipped(tmp_path / "loose", tmp_path / "download/capture.sog")
+    for kind in ("zip", "gztar"):
+        assert_same(read(Path(shutil.make_archive(tmp_path / "a", kind, tmp_path / "download"))).splats, expected)
+
+
+def test_comment_marks_flat_splats(tmp_path):
+    write_sog(tmp_path)
+    capture = read(edit(tmp_path / "meta.json", "comments", to=["SplatRenderMode: 2dgs"]))
+    assert capture.splats.scale[:, 2].max() < 1e-5 and capture.notes == ["flat 2DGS splats"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
