@@ -3,8 +3,9 @@
 import numpy as np
 
 from ...core.splats import blocks
+from ..common.json_values import wrong
 from .document import Document, Span
-from .json_values import Json, entry, invalid, member
+from .members import Json, entry, member
 
 UNSIGNED_BYTE, FLOAT = 5121, 5126
 COMPONENTS = {5120: "i1", UNSIGNED_BYTE: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", FLOAT: "<f4"}
@@ -18,7 +19,7 @@ class Accessor:
     def __init__(self, document: Document, index: int, types: tuple[str, ...]) -> None:
         accessor = entry(document.root, "accessors", index)
         if member(accessor, "type", str) not in types:
-            raise invalid("type")
+            raise wrong("type")
         self.count: int = member(accessor, "count", int)
         self.width = WIDTHS[accessor["type"]]
         self.dtype = _component(accessor)
@@ -42,7 +43,7 @@ class Accessor:
         if "bufferView" in accessor and self.count:
             self._stride = document.view(accessor)[1] or self._row_bytes
             if not self._row_bytes <= self._stride <= MAX_STRIDE:
-                raise invalid("byteStride")
+                raise wrong("byteStride")
             self._dense = _span(document, accessor, self._extent(self.count))
             self.stored_count = self.count
 
@@ -78,13 +79,13 @@ class Accessor:
 
 def check_indices(indices: np.ndarray, count: int) -> None:
     if indices.dtype.kind != "u" or (indices.size and int(indices.max()) >= count):
-        raise invalid("indices")
+        raise wrong("indices")
 
 
 def _component(owner: Json) -> np.dtype:
     code = member(owner, "componentType", int)
     if code not in COMPONENTS:
-        raise invalid("componentType")
+        raise wrong("componentType")
     return np.dtype(COMPONENTS[code])
 
 

@@ -1,15 +1,15 @@
 """The GLB and JSON containers of glTF, and the bytes behind their buffer views."""
 
 import base64
-import json
 import struct
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from ..common.errors import TRUNCATED, SplatFileError
+from ..common.json_values import parse, wrong
 from ..common.sidecars import sidecar
-from .json_values import Json, entry, extensions, invalid, member, members
+from .members import Json, entry, extensions, member, members
 
 MAGIC = b"glTF"
 HEADER = struct.Struct("<4sII")  # magic, version, length
@@ -47,12 +47,9 @@ class Document:
         whole = _whole_file(path)
         is_binary = whole.part(0, min(whole.length, len(MAGIC))).read() == MAGIC
         text, self._binary = _chunks(whole) if is_binary else (whole, None)
-        try:
-            self.root: Json = json.loads(text.read())
-        except (ValueError, RecursionError) as error:
-            raise SplatFileError("its JSON is damaged or cut short") from error
+        self.root: Json = parse(text.read())
         if not isinstance(self.root, dict):
-            raise invalid("asset")
+            raise wrong("asset")
         if not member(member(self.root, "asset", dict), "version", str).startswith("2."):
             raise SplatFileError("it is not glTF version 2")
         self._required = set(members(self.root, "extensionsRequired", str))

@@ -9,6 +9,7 @@ from ...core.splats import MAX_DEGREE, Splats, blocks
 from ..common.activation import activate_opacity, activate_scale, normalise_rotation
 from ..common.columns import listed
 from ..common.errors import TRUNCATED, SplatFileError
+from ..common.json_values import wrong
 from ..common.limits import allocate
 from ..common.progress import Progress, no_progress
 from ..spz.container import ANTIALIASED, unpack
@@ -16,7 +17,7 @@ from ..spz.quantisation import decode
 from .accessors import Accessor, check_indices
 from .colour import LINEAR, SRGB, convert_to_srgb, to_srgb
 from .document import Document
-from .json_values import Json, extensions, invalid, member
+from .members import Json, extensions, member
 
 EXTENSION = "KHR_gaussian_splatting"
 # The first extends the extension above. Its drafts stood on the primitive itself.
@@ -67,7 +68,7 @@ class Primitive:
             self._indices = Accessor(document, member(primitive, "indices", int), ("SCALAR",))
             self.count = self._indices.count
             if self._indices.stored_count < self.count:
-                raise invalid("indices")
+                raise wrong("indices")
 
     def fill(self, splats: Splats, progress: Progress) -> None:
         """`splats` have this count and degree. A zero rotation comes out as NaN."""

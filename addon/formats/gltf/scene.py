@@ -9,7 +9,7 @@ from ...core.quaternions import to_matrices
 from ..common.errors import SplatFileError
 from ..common.limits import check_count
 from .document import Document
-from .json_values import Json, entry, extensions, member, members, numbers
+from .members import Json, entry, extensions, member, members, numbers
 from .primitives import Primitive, holds_splats
 
 MAX_PLACEMENTS = 10_000  # nodes times primitives, which a small file could otherwise take into the billions

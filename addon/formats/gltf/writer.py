@@ -17,7 +17,7 @@ from ..common.progress import Progress
 from .accessors import FLOAT, UNSIGNED_BYTE, WIDTHS
 from .colour import SRGB, to_linear
 from .document import BINARY_CHUNK, CHUNK, GENERATOR, HEADER, JSON_CHUNK, MAGIC
-from .json_values import Json
+from .members import Json
 from .primitives import ANTIALIASED_EXTRA, EXTENSION, coefficient_names
 
 MAX_BYTES = 2**32 - 1

@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 
 from ..common.archives import Archive
 from ..common.errors import SplatFileError
+from ..common.json_values import parse
 from ..common.sidecars import sidecar
-from .json_values import parse
 
 MAX_JSON_BYTES = 64 << 20
 
@@ -68,7 +68,10 @@ def meta_of(files: Files, name: str) -> dict:
 
 def _read_meta(path: Path) -> dict:
     _check_size(path.name, path.stat().st_size, MAX_JSON_BYTES)
-    return parse(path.read_bytes())
+    meta = parse(path.read_bytes())
+    if not isinstance(meta, dict) or not meta.keys() & {"means", "lodLevels"}:
+        raise SplatFileError("it is not the meta.json or lod-meta.json of a SOG")
+    return meta
 
 
 def _check_size(name: str, size: int, most_bytes: int) -> None:

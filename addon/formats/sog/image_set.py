@@ -8,11 +8,11 @@ from ...core.capture import Vector
 from ...core.splats import MAX_DEGREE, Splats
 from ..common.activation import activate_scale, normalise_rotation
 from ..common.errors import SplatFileError
+from ..common.json_values import entry, wrong
 from ..common.progress import Progress, in_parallel
 from . import quantisation
 from .files import Files, beside
 from .images import image_size, read_pixels
-from .json_values import entry, wrong
 
 PADDING = 1 << 20  # pixels that an image may have beyond twice the count
 MAX_SPLATS_PER_BYTE = 256  # real captures need about ten bytes a splat

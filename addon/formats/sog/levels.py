@@ -3,9 +3,9 @@
 from collections import Counter
 
 from ..common.errors import SplatFileError
+from ..common.json_values import entry
 from .files import Files, beside, meta_of
 from .image_set import ImageSet
-from .json_values import entry
 
 
 def level_image_sets(files: Files, level: int) -> list[ImageSet]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .json_values import numbers, wrong
+from ..common.json_values import numbers, wrong
 
 BYTES = np.arange(256)
 

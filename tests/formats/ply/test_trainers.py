@@ -173,7 +173,9 @@ class TestMoments:
         columns |= numbered("motion", self.terms) | numbered("omega", self.spin) | numbered("rot", 2 * splats.rotation)
         if has_plain_colours:
             columns |= numbered("f_dc", 0.5 + DC * splats.sh[:, 0])
-        splats.position = splats.position + self.terms[:, :3] * age + self.terms[:, 3:6] * age**2 + self.terms[:, 6:] * age**3
+        splats.position = (
+            splats.position + self.terms[:, :3] * age + self.terms[:, 3:6] * age**2 + self.terms[:, 6:] * age**3
+        )
         rotation = 2 * splats.rotation + self.spin * age
         splats.rotation[:] = rotation / np.linalg.norm(rotation, axis=1, keepdims=True)
         splats.opacity *= np.exp(-((age[:, 0] / self.life) ** 2))

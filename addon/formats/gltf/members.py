@@ -1,26 +1,17 @@
-"""Values from a glTF's JSON, of the type that the spec gives them or else refused."""
+"""The lists, tables and extensions that a glTF's JSON is made of."""
 
 from typing import Any
 
 import numpy as np
 
+from ..common import json_values
 from ..common.errors import SplatFileError
 
 Json = dict[str, Any]
 
 
-def invalid(key: str) -> SplatFileError:
-    return SplatFileError(f"its glTF property {key!r} is missing or invalid")
-
-
 def member(owner: Json, key: str, kind: type, default: Any = None) -> Any:
-    """Required, unless it has a default. No integer in glTF is negative."""
-    value = owner.get(key, default)
-    if kind is int and isinstance(value, float) and value.is_integer():  # the spec allows 1.0 and 1e3
-        value = int(value)
-    if type(value) is not kind or (isinstance(value, int) and value < 0):
-        raise invalid(key)
-    return value
+    return json_values.entry(kind, owner, key, default=default)
 
 
 def members(owner: Json, key: str, kind: type) -> list[Any]:
@@ -30,10 +21,10 @@ def members(owner: Json, key: str, kind: type) -> list[Any]:
 
 def numbers(owner: Json, key: str, default: list[float]) -> np.ndarray:
     """As many finite numbers as the default has."""
-    values = member(owner, key, list, default)
-    if len(values) != len(default) or not all(type(value) in (int, float) and abs(value) < 1e300 for value in values):
-        raise invalid(key)
-    return np.array(values, np.float64)
+    values = json_values.numbers({key: member(owner, key, list, default)}, key)
+    if len(values) != len(default) or not (np.abs(values) < 1e300).all():
+        raise json_values.wrong(key)
+    return values
 
 
 def entry(root: Json, table: str, index: int) -> Json:

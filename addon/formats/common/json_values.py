@@ -1,32 +1,29 @@
-"""Values from SOG's JSON files, checked for their type."""
+"""Values from JSON files, checked for their type."""
 
 import json
 from typing import Any, TypeVar
 
 import numpy as np
 
-from ..common.errors import SplatFileError
+from .errors import SplatFileError
 
 Kind = TypeVar("Kind")
 
 
-def parse(data: bytes) -> dict:
+def parse(data: bytes) -> Any:
     try:
-        meta = json.loads(data)
+        return json.loads(data)
     except (ValueError, RecursionError) as error:
-        raise SplatFileError(f"its JSON is damaged ({error})") from error
-    if not isinstance(meta, dict) or not meta.keys() & {"means", "lodLevels"}:
-        raise SplatFileError("it is not the meta.json or lod-meta.json of a SOG")
-    return meta
+        raise SplatFileError(f"its JSON is damaged or cut short ({error})") from error
 
 
 def wrong(*keys: str | int) -> SplatFileError:
     return SplatFileError(f"its {'.'.join(map(str, keys))} is missing or invalid")
 
 
-def entry(kind: type[Kind], meta: Any, *keys: str | int) -> Kind:
-    """The value that `keys` lead to. An int is a count or an index, so it may not be negative."""
-    value = _follow(meta, keys)
+def entry(kind: type[Kind], meta: Any, *keys: str | int, default: Kind | None = None) -> Kind:
+    """The value that `keys` lead to, which only a default makes optional. An int is a count or an index."""
+    value = _follow(meta, keys, default)
     if kind is int and type(value) is float and value.is_integer():
         value = int(value)
     if type(value) is not kind or (isinstance(value, int) and value < 0):
@@ -46,10 +43,10 @@ def numbers(meta: dict, *keys: str) -> np.ndarray:
         raise wrong(*keys) from error
 
 
-def _follow(value: Any, keys: tuple[str | int, ...]) -> Any:
+def _follow(value: Any, keys: tuple[str | int, ...], default: Any = None) -> Any:
     try:
         for key in keys:
             value = value[key]
     except (LookupError, TypeError):
-        return None
+        return default
     return value
