@@ -14,7 +14,7 @@ from .session import Session
 
 # Each may have CLASSES, MENUS, COMMANDS, HANDLERS, `add_keys` and `start`. The panels come in this order.
 _MODULES = """
-    features.files.import_operator features.files.export_operator features.files.panel
+    features.files.import_operator features.files.browse_operator features.files.export_operator features.files.panel
     features.level.operators features.level.click_tools features.level.view_following features.level.panel
     features.crop.operators features.clean.operators features.crop.panel
     features.place.operators features.surface.operators features.place.panel

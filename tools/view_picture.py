@@ -8,7 +8,7 @@ import numpy as np
 from mathutils import Vector
 from PIL import Image
 
-from addon.features.files import rooms
+from addon.features.files import viewpoints
 
 WIDTH, HEIGHT = 960, 640
 BACKGROUND = (0.16, 0.17, 0.2)
@@ -22,7 +22,7 @@ def _frame_bulk(camera: bpy.types.Object, points: np.ndarray) -> None:
     low, high = np.percentile(points, (2, 98), axis=0)
     distance = max(1.75 * float(np.linalg.norm(high - low)), 0.01)
     target, back = Vector((low + high) / 2), distance * TO_CAMERA
-    if in_room := rooms.viewpoint(points):
+    if in_room := viewpoints.viewpoint(points):
         target, back = Vector(in_room.target), Vector(in_room.eye - in_room.target)
         camera.data.lens = ROOM_LENS
     camera.location = target + back

@@ -17,3 +17,4 @@ class Capture:
     notes: list[str] = field(default_factory=list)  # what the reader recognised or dropped, as short phrases
     comments: list[str] = field(default_factory=list)  # the file's own, such as a credit or a licence
     states_up: bool = False  # if not, `up` is only what is usual for the format
+    format: str = ""  # its name in the table of formats

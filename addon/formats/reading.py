@@ -67,9 +67,10 @@ def _read_file(path: Path, job: _Job) -> Capture:
     if (entry := format_of(path, opening)) is None:
         raise unrecognised(path)
     reader = load(entry.reader)
-    if hasattr(reader, "read_level"):
-        return reader.read_level(path, job.progress, job.level)
-    return reader.read(path, job.progress)
+    has_levels = hasattr(reader, "read_level")
+    capture = reader.read_level(path, job.progress, job.level) if has_levels else reader.read(path, job.progress)
+    capture.format = entry.name
+    return capture
 
 
 def _read_gzip(path: Path, _opening: bytes, job: _Job) -> Capture:
@@ -90,6 +91,7 @@ def _read_archive(path: Path, opening: bytes, job: _Job) -> Capture:
         entry = None if is_archive(Path(name), content) else format_of(Path(name), content)
         if entry and hasattr(reader := load(entry.reader), "read_bundle"):
             capture = reader.read_bundle(archive, name, job.progress, job.level)
+            capture.format = entry.name
         else:
             # A file can name only those in or below its own folder.
             home = PurePosixPath(name).parent

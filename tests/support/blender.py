@@ -74,7 +74,7 @@ def import_file(path, **options):
 
 
 def add_splats(splats, matrix=None, name="Splats"):
-    capture = module("core.capture").Capture(splats, up=(0, 0, 1))
+    capture = module("core.capture").Capture(splats)
     obj = module("features.files.importing").add_capture(bpy.context, name, capture)
     if matrix is not None:
         obj.matrix_world = Matrix(matrix)

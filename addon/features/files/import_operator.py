@@ -1,5 +1,6 @@
-"""File > Import > Gaussian Splats, and dropping files on the viewport."""
+"""The import itself, also of files that are dropped on the viewport."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,17 +10,12 @@ from bpy.props import CollectionProperty, EnumProperty, IntProperty, StringPrope
 from bpy_extras.io_utils import poll_file_object_drop
 
 from ... import formats
-from ...core.transforms import box_corners, bulk_box, moved, thinned
+from ...core.capture import Capture
+from ...core.transforms import box_corners, bulk_box, moved
 from ...data import extension
 from ...data.objects import select_only
-from . import framing, importing, obstacles
-
-_AXES = {sign + name: np.eye(3)[axis] * int(f"{sign}1") for axis, name in enumerate("XYZ") for sign in ("", "-")}
-
-
-def _object_name(path: Path) -> str:
-    is_index_of_folder = path.name.lower() in ("meta.json", "lod-meta.json")
-    return path.resolve().parent.name if is_index_of_folder else path.stem.removesuffix(".compressed")
+from ..level.orientation import sample_of
+from . import framing, importing, obstacles, standing
 
 
 def _names(objects: list[bpy.types.Object]) -> str:
@@ -29,16 +25,13 @@ def _names(objects: list[bpy.types.Object]) -> str:
 
 class _Imported(NamedTuple):
     obj: bpy.types.Object
-    corners: np.ndarray  # of its bulk, in the world
-    points: np.ndarray  # some of its centres, in the world
+    capture: Capture  # with only a sample of its splats
+    summary: str
+    reach: float  # of its farthest splat, from its origin
 
 
-class ImportSplats(bpy.types.Operator):
-    """Import Gaussian splat captures"""
-
-    bl_idname = "import_scene.splats"
-    bl_label = "Import Splats"
-    bl_options = {"REGISTER", "UNDO"}
+class ImportOperator(bpy.types.Operator):
+    """The options and the start that the import shares with its file browser."""
 
     filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})
     directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE", "HIDDEN"})
@@ -48,14 +41,18 @@ class ImportSplats(bpy.types.Operator):
         name="Up Axis",
         description="The file's axis that points up",
         items=[
-            ("AUTO", "From File", "What the file states, or else what is usual for its format"),
-            *((name, name, f"The file's {name} axis points up") for name in _AXES),
+            (
+                "AUTO",
+                "Automatic",
+                "What the file states, or the axis that it clearly stands on, or its format's usual one",
+            ),
+            *((name, f"{name:+>2}", f"The file's {name:+>2} axis points up") for name in standing.AXES),
         ],
         options={"SKIP_SAVE"},
     )
     level: IntProperty(
         name="Level of Detail",
-        description="Which level of a streamed SOG (lod-meta.json) to read; 0 is the finest",
+        description="Which level of a streamed SOG (lod-meta.json) or an LCC to read; 0 is the finest",
         min=0,
         options={"SKIP_SAVE"},
     )
@@ -66,6 +63,20 @@ class ImportSplats(bpy.types.Operator):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
+
+class ImportSplats(ImportOperator):
+    """Import Gaussian splat captures"""
+
+    bl_idname = "import_scene.splats"
+    bl_label = "Import Splats"
+    bl_options = {"REGISTER", "UNDO"}
+
+    reported: StringProperty(description="What the last run reported", options={"SKIP_SAVE", "HIDDEN"})
+
+    def _say(self, sentences: str) -> None:
+        self.report({"INFO"}, sentences)
+        self.reported += sentences + "\n"
+
     def _paths(self) -> list[Path]:
         chosen = Path(bpy.path.abspath(self.filepath))
         folder = Path(bpy.path.abspath(self.directory)) if self.directory else chosen.parent
@@ -73,17 +84,25 @@ class ImportSplats(bpy.types.Operator):
 
     def _import(self, context: bpy.types.Context, path: Path, index: int) -> _Imported:
         capture = formats.read(path, lambda done: context.window_manager.progress_update(index + done), self.level)
-        if self.up_axis != "AUTO":
-            capture.up = tuple(_AXES[self.up_axis])
-        obj = importing.add_capture(context, _object_name(path), capture)
-        if path.suffix.lower() == ".ply":
-            obj.data.splat_layout.ply_up = capture.up
-        summary = "; ".join([f"{len(capture.splats):,} splats", *capture.notes])
-        self.report({"INFO"}, f"Imported {path.name}: {summary}.")
-        points, to_world = thinned(capture.splats.position, 20_000), np.array(obj.matrix_world)
-        return _Imported(obj, moved(box_corners(bulk_box(points)), to_world), moved(points, to_world))
+        obj = importing.add_capture(context, formats.name_of(path), capture)
+        summary = "; ".join([f"Imported {path.name}: {len(capture.splats):,} splats", *capture.notes])
+        sample = replace(capture, splats=sample_of(capture.splats))
+        return _Imported(obj, sample, summary, framing.reach_of(capture.splats))
 
-    def _clear_view(self, context: bpy.types.Context, space: bpy.types.SpaceView3D, points: np.ndarray) -> None:
+    def _show(self, context: bpy.types.Context, imported: list[_Imported]) -> str:
+        """Returns what it did about meshes in the way."""
+        corners, samples, reach = [], [], 0.0
+        for each in imported:
+            splats, to_world = each.capture.splats, np.array(each.obj.matrix_world)
+            corners.append(moved(box_corners(bulk_box(splats.position)), to_world))
+            samples.append(moved(splats.position[splats.opacity >= min(np.median(splats.opacity), 0.2)], to_world))
+            reach = max(reach, each.reach + each.obj.location.length)
+        points = np.concatenate(samples)
+        space = framing.frame(context, [each.obj for each in imported], np.concatenate(corners), points, reach)
+        # With nobody looking, a script's scene stays as it is.
+        return self._clear_view(context, space, points) if space and not bpy.app.background else ""
+
+    def _clear_view(self, context: bpy.types.Context, space: bpy.types.SpaceView3D, points: np.ndarray) -> str:
         cubes, swallowing, scenery = obstacles.find(context, space, points)
         for obj in cubes + swallowing:
             obj.hide_set(True)
@@ -97,12 +116,11 @@ class ImportSplats(bpy.types.Operator):
             said.append(f"{_names(cubes)} is also disabled in renders.")
         if scenery:
             said.append(f"The capture is behind {_names(scenery)}: Local View (/) shows it alone.")
-        if said:
-            self.report({"INFO"}, " ".join(said))  # the status bar shows only the last report
+        return " ".join(said)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         paths = self._paths()
-        imported = []
+        imported, self.reported = [], ""
         extension.expose_bundled_libraries()
         context.window_manager.progress_begin(0, len(paths))
         try:
@@ -115,12 +133,14 @@ class ImportSplats(bpy.types.Operator):
             context.window_manager.progress_end()
         if not imported:
             return {"CANCELLED"}
-        objects, corners, samples = zip(*imported, strict=True)
-        select_only(context, objects)
-        points = np.concatenate(samples)
-        space = framing.frame(context, objects, np.concatenate(corners), points)
-        if space and not bpy.app.background:  # with nobody looking, a script's scene stays as it is
-            self._clear_view(context, space, points)
+        sentences = []
+        for each, axis in zip(imported, standing.stand([one.capture for one in imported], self.up_axis), strict=True):
+            importing.place(each.obj, each.capture, context.scene)
+            sentences.append(f"{each.summary}; {axis}.")
+        select_only(context, [each.obj for each in imported])
+        sentences[-1] = f"{sentences[-1]} {self._show(context, imported)}".strip()  # the status bar shows only the last
+        for sentence in sentences:
+            self._say(sentence)
         return {"FINISHED"}
 
 
@@ -135,9 +155,4 @@ class DropSplats(bpy.types.FileHandler):
         return poll_file_object_drop(context)
 
 
-def _menu(self: bpy.types.Menu, _context: bpy.types.Context) -> None:
-    self.layout.operator(ImportSplats.bl_idname, text="Gaussian Splats")
-
-
 CLASSES = [ImportSplats, DropSplats]
-MENUS = {"TOPBAR_MT_file_import": _menu}

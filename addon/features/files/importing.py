@@ -9,8 +9,17 @@ from ...core.transforms import upright
 from ...data import datablock, extras, survey, vertex_dots
 
 
+def place(obj: bpy.types.Object, capture: Capture, scene: bpy.types.Scene) -> None:
+    """Stands it on the capture's up axis, at its survey position."""
+    obj.matrix_world = Matrix(upright(capture.up)).to_4x4()
+    if np.any(capture.offset):
+        survey.place(obj, capture, scene)
+    if capture.format == "PLY":
+        obj.data.splat_layout.ply_up = capture.up
+
+
 def add_capture(context: bpy.types.Context, name: str, capture: Capture) -> bpy.types.Object:
-    """Adds to the capture's notes where an extra column cannot keep its name."""
+    """In the file's own axes. Adds to the capture's notes where an extra column cannot keep its name."""
     obj = bpy.data.objects.new(name, bpy.data.meshes.new(name))
     datablock.write(obj.data, capture.splats)
     obj.data.splat_layout.is_new = True
@@ -19,9 +28,6 @@ def add_capture(context: bpy.types.Context, name: str, capture: Capture) -> bpy.
     extras.set_comments(obj.data, capture.comments)
     vertex_dots.hide(obj)
     obj.data.splat_layout.antialiased = capture.antialiased
-    obj.matrix_world = Matrix(upright(capture.up)).to_4x4()
-    if np.any(capture.offset):
-        survey.place(obj, capture, context.scene)
     collection = context.collection or context.scene.collection
     usable = collection.library is None and collection.override_library is None
     (collection if usable else context.scene.collection).objects.link(obj)

@@ -17,7 +17,7 @@ class ImportPanel(SidebarPanel):
     def draw(self, _context: bpy.types.Context) -> None:
         row = self.layout.row()
         row.scale_y = 1.5
-        row.operator("import_scene.splats", icon="IMPORT")
+        row.operator("import_scene.splats_browse", icon="IMPORT")
         self.layout.label(text="Or drop a file on the viewport")
 
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.transforms import bulk_box
+
 STEEPEST = 45  # degrees; beyond it, a room's wall is nearer to level than its floor
-SAMPLE = 30_000  # points are enough
 
 # Lengths are in units of the median distance from the cloud's middle.
 _REACH = 30
@@ -14,6 +15,7 @@ _TOLERANCES = (0.02, 0.06)  # for smooth ground, and failing that for rough
 _LEAST_SHARE = 0.02
 _LEAST_POINTS = 30
 _MOST_PLANES = 12
+_SQUARES = 12  # along each side of rough land
 _GUESSES, _VOTERS, _PATCH = 200, 2500, 20
 
 
@@ -117,8 +119,8 @@ def _surfaces(points: np.ndarray, tolerance: float) -> Iterator[_Surface]:
         points = points[np.abs(heights) > 2 * tolerance]
 
 
-def find_ground(points: np.ndarray, weights: np.ndarray) -> Plane | None:
-    """The lowest large plane within STEEPEST degrees of level. A weight is a point's chance to count."""
+def find_ground(points: np.ndarray, weights: np.ndarray, steepest: float = STEEPEST) -> Plane | None:
+    """The lowest large plane within `steepest` degrees of level. A weight is a point's chance to count."""
     random = np.random.default_rng(0)
     counts = np.isfinite(points).all(axis=1) & (weights > 0)
     points, weights = points[counts].astype(np.float64), weights[counts]
@@ -131,9 +133,25 @@ def find_ground(points: np.ndarray, weights: np.ndarray) -> Plane | None:
         return None
     points = (points[distances < _REACH * unit] - middle) / unit
     for tolerance in _TOLERANCES:
-        level = [one for one in _surfaces(points, tolerance) if one.plane.normal[2] > np.cos(np.radians(STEEPEST))]
+        level = [one for one in _surfaces(points, tolerance) if one.plane.normal[2] > np.cos(np.radians(steepest))]
         if level:
             lowest = [one for one in level if not any(map(one.is_raised_above, level))] or level
             point, normal = max(lowest, key=lambda one: one.support * one.area).plane
             return Plane(middle + unit * point, normal)
     return None
+
+
+def rough_ground(points: np.ndarray) -> Plane:
+    """The plane through the low parts of land that has no flat one, such as hills or a wood seen from the air."""
+    low, high = bulk_box(points)
+    squares = np.floor((points[:, :2] - low[:2]) / (high - low + 1e-30)[:2] * _SQUARES)
+    numbers = np.where(((squares >= 0) & (squares < _SQUARES)).all(axis=1), squares @ (_SQUARES, 1), -1)
+    order = np.lexsort((points[:, 2], numbers))
+    found, starts, counts = np.unique(numbers[order], return_index=True, return_counts=True)
+    feet = points[order[(starts + counts // 6)[found >= 0]]].astype(np.float64)
+    terms, weights = np.column_stack([(feet - low)[:, :2], np.ones(len(feet))]), np.ones(len(feet))
+    for _ in range(20):  # least absolute deviations, so that roofs and crowns count for little
+        fit = np.linalg.lstsq(terms * weights[:, None], feet[:, 2] * weights, rcond=None)[0]
+        weights = 1 / np.sqrt(np.abs(terms @ fit - feet[:, 2]) + 1e-3 * np.max(high - low))
+    normal, middle = np.array([*-fit[:2], 1]), terms.mean(axis=0)
+    return Plane(np.array([*low[:2] + middle[:2], middle @ fit]), normal / np.linalg.norm(normal))

@@ -3,12 +3,14 @@
 import bpy
 import numpy as np
 
+from ...core.baking import bake
 from ...core.splats import Splats
 from ...core.transforms import bulk_box, moved, upright
 from ...data import datablock
 from ...data.objects import move, world_matrix
 from ...scene.snapshot import snapshot_of
-from .ground import SAMPLE, STEEPEST, find_ground
+from .ground import STEEPEST, find_ground
+from .orientation import Found, UndecidedError, ground_of, sample_of
 
 _AT_ZERO = 5e-4  # of the bulk's width: a floor this near to Z = 0 was put there, and stays exactly
 
@@ -34,35 +36,36 @@ def _sample(context: bpy.types.Context, obj: bpy.types.Object) -> Splats:
     has_splats = snapshot.read_own(obj, lambda own: datablock.shows_splats(own.data))
     if not has_splats or not len(splats := snapshot.splats_of(obj, most_bands=0)):
         raise datablock.SplatDataError("it shows no splats")
-    # At random, because every nth row of a regular grid can be one line.
-    return splats[np.random.default_rng(0).choice(len(splats), min(len(splats), SAMPLE), replace=False)]
+    return sample_of(splats)
 
 
-def turn_over(context: bpy.types.Context, obj: bpy.types.Object) -> None:
-    """Half a turn about the line along X through the middle of the bulk."""
+def turn(context: bpy.types.Context, obj: bpy.types.Object, axis: int, quarters: int) -> None:
+    """Anticlockwise about the line along a world axis through the middle of the bulk."""
+    along = np.eye(3)[axis]
+    quarter = np.outer(along, along) + np.cross(np.eye(3), along)
     # The middle is found in object space, so that the second turn finds the same one.
     middle = moved(bulk_box(_sample(context, obj).position).mean(axis=0), world_matrix(obj))
-    move(obj, _turn_about(middle, np.diag([1.0, -1, -1])))
+    move(obj, _turn_about(middle, np.linalg.matrix_power(quarter, quarters % 4)))
 
 
-def _world_sample(context: bpy.types.Context, obj: bpy.types.Object) -> tuple[np.ndarray, np.ndarray]:
-    """Centres and opacities. Of an object that only instances splats, those of the first instance."""
+def _world_sample(context: bpy.types.Context, obj: bpy.types.Object) -> tuple[Splats, np.ndarray]:
+    """Also the matrix that took it there. Of an object that only instances splats, the first instance's."""
     snapshot = snapshot_of(context)
     instances = [each for each in snapshot.placements if each.owner == obj and datablock.is_splat_object(each.maker)]
     if instances and not datablock.is_splat_object(obj):
         splats, matrix = _sample(context, instances[0].maker), instances[0].matrices[0]
     else:
         splats, matrix = _sample(context, obj), world_matrix(obj)
-    splats = splats[splats.finite_rows()]
-    return moved(splats.position, matrix), splats.opacity
+    bake(splats, matrix)
+    return splats, matrix
 
 
 def footing(context: bpy.types.Context, obj: bpy.types.Object) -> np.ndarray:
     """The world point under the middle of the bulk: on the ground, or with none, at the bulk's bottom."""
-    points, opacity = _world_sample(context, obj)
-    low, high = bulk_box(points)
+    sample = _world_sample(context, obj)[0]
+    low, high = bulk_box(sample.position)
     foot = np.array([*(low + high)[:2] / 2, low[2]])
-    if ground := find_ground(points, opacity):
+    if ground := find_ground(sample.position, sample.opacity):
         foot[2] -= ground.heights(foot) / ground.normal[2]
     if abs(foot[2]) < _AT_ZERO * np.max(high - low):
         foot[2] = 0
@@ -94,13 +97,23 @@ def scale_about(obj: bpy.types.Object, pivot: np.ndarray, factor: float) -> str 
     return f"Switched on Offset in the constraint '{pins[0].name}', to keep the floor in place."
 
 
-def level(context: bpy.types.Context, obj: bpy.types.Object) -> float:
-    """Finds the ground and puts it at Z = 0. Returns the turn, in radians."""
-    ground = find_ground(*_world_sample(context, obj))
-    if ground is None:
+def _ground(context: bpy.types.Context, obj: bpy.types.Object, keep_upright: bool) -> Found:
+    sample, matrix = _world_sample(context, obj)
+    if not keep_upright:
+        usual = matrix[:3, :3] @ datablock.facts_of(obj.data).ply_up
+        return ground_of(sample, usual / (np.linalg.norm(usual) or 1))
+    if ground := find_ground(sample.position, sample.opacity):
+        return Found(ground, is_top_sure=True)
+    raise UndecidedError(f"it shows no flat ground within {STEEPEST}° of level")
+
+
+def level(context: bpy.types.Context, obj: bpy.types.Object, keep_upright: bool) -> Found:
+    """Finds the ground and puts it at Z = 0. Returns it as it lay before."""
+    try:
+        found = _ground(context, obj, keep_upright)
+    except UndecidedError as cause:
         raise datablock.SplatDataError(
-            f"it shows no flat ground within {STEEPEST}° of level, so it is left as it is; "
-            "if it has one, turn it roughly upright or use Level by Three Points"
-        )
-    put_on_ground(obj, *ground)
-    return float(np.arccos(min(ground.normal[2], 1)))
+            f"{cause}, so it is left as it is; stand it up with the quarter turns, or use Level by Three Points"
+        ) from None
+    put_on_ground(obj, *found.ground)
+    return found

@@ -1,6 +1,6 @@
 """The operators that stand a capture upright."""
 
-from math import degrees
+from math import acos, degrees
 
 import bpy
 
@@ -14,16 +14,34 @@ class OBJECT_OT_splats_turn_over(CaptureOperator):
     bl_description = "Turn the capture upside down, about its own middle"
 
     def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> None:
-        levelling.turn_over(context, obj)
+        levelling.turn(context, obj, axis=0, quarters=2)
+
+
+class OBJECT_OT_splats_quarter_turn(CaptureOperator):
+    bl_idname = "object.splats_quarter_turn"
+    bl_label = "Quarter Turn"
+    bl_description = "Turn the capture by 90° about a world axis through its own middle"
+
+    axis: bpy.props.EnumProperty(name="Axis", items=[(name, name, f"The world's {name} axis") for name in "XYZ"])
+    clockwise: bpy.props.BoolProperty(name="Clockwise", description="Turn the other way", options={"SKIP_SAVE"})
+
+    def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> None:
+        levelling.turn(context, obj, "XYZ".index(self.axis), -1 if self.clockwise else 1)
 
 
 class OBJECT_OT_splats_level(CaptureOperator):
     bl_idname = "object.splats_level"
     bl_label = "Level to Ground"
-    bl_description = "Find the ground of a roughly upright capture, and lay it flat at Z = 0"
+    bl_description = "Find the capture's ground, however it lies, and put it flat at Z = 0"
+
+    keep_upright: bpy.props.BoolProperty(
+        name="Keep Upright", description="Look only for a ground that is within 45° of level", options={"SKIP_SAVE"}
+    )
 
     def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str:
-        return f"Levelled {obj.name} by {degrees(levelling.level(context, obj)):.1f}°."
+        ground, is_top_sure = levelling.level(context, obj, self.keep_upright)
+        doubt = "" if is_top_sure else " Its top and bottom look alike: if it is upside down, click Turn Over."
+        return f"Levelled {obj.name} by {degrees(acos(max(min(ground.normal[2], 1), -1))):.1f}°.{doubt}"
 
 
-CLASSES: list[type] = [OBJECT_OT_splats_turn_over, OBJECT_OT_splats_level]
+CLASSES: list[type] = [OBJECT_OT_splats_turn_over, OBJECT_OT_splats_quarter_turn, OBJECT_OT_splats_level]

@@ -7,8 +7,9 @@ class LevelPanel(SidebarPanel):
     bl_idname = "VIEW3D_PT_splats_level"
     bl_label = "Level and Scale"
     tools = [
-        ("object.splats_turn_over", "FILE_REFRESH"),
         ("object.splats_level", "VIEW_PERSPECTIVE"),
+        *(("object.splats_quarter_turn", f"EVENT_{axis}", f"Quarter Turn {axis}", {"axis": axis}) for axis in "XYZ"),
+        ("object.splats_turn_over", "FILE_REFRESH"),
         ("object.splats_level_points", "MESH_DATA"),
         ("object.splats_measure", "DRIVER_DISTANCE"),
     ]

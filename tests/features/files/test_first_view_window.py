@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from support.data import shared
+from support.places import furnished_room, garden
 from support.reference import Placed
 from support.scenes import UPRIGHT, random_splats, room, write_ply
 from support.window_pictures import assert_shows, interior
@@ -177,3 +178,42 @@ def test_the_kitchen_shows_its_cupboards_under_its_worktop(window, factory):
     red, green, blue = picture.transpose(2, 0, 1)
     rows, _ = np.nonzero((red > green + 0.2) & (blue > green) & interior(picture))  # the pink doors
     assert len(rows) > 0.02 * red.size and np.median(rows) > len(picture) / 2
+
+
+def test_a_garden_opens_at_eye_height_under_its_far_sky(window, factory, tmp_path):
+    window.import_splats(write_ply(tmp_path / "garden.ply", garden(0, sky=20_000)))
+    assert eye_of(window)[2] == pytest.approx(1.6, abs=0.2)
+    red, _, blue = window.screenshot().transpose(2, 0, 1)
+    assert np.mean((blue > 0.85) & (blue > red + 0.3)) > 0.03
+
+
+def test_the_file_browsers_import_can_be_adjusted_and_undone(window, tmp_path):
+    def up():
+        return tuple(np.rint(window.run(lambda: bpy.data.objects["room"].matrix_world)[2, :3]))
+
+    def browser():
+        areas = (area for each in bpy.context.window_manager.windows for area in each.screen.areas)
+        return next((area.spaces.active for area in areas if area.type == "FILE_BROWSER"), None)
+
+    def is_open():
+        return bool(browser() and browser().params)
+
+    def choose(folder):
+        browser().params.directory, browser().params.filename = folder.encode(), "room.ply"
+
+    write_ply(tmp_path / "room.ply", furnished_room(0))
+    window.push_undo()
+    window.run(lambda: setattr(bpy.context.preferences.view, "filebrowser_display_type", "SCREEN"))
+    window.run(lambda: bpy.ops.import_scene.splats_browse("INVOKE_DEFAULT"))
+    window.wait_until(lambda: window.run(is_open, viewport=None))
+    window.run(choose, str(tmp_path), viewport=None)
+    window.move((400, 300))
+    window.key("Return")
+    assert up() == (0, 0, 1) and "+Z is up, as the capture stands on it" in window.read_console()
+    assert window.run(lambda: any(region.type == "HUD" and region.width > 1 for region in bpy.context.area.regions))
+
+    window.run(lambda: setattr(bpy.context.window_manager.operators[-1].properties, "up_axis", "-X"))
+    window.run(lambda: bpy.ops.ed.undo_redo())
+    assert up() == (-1, 0, 0) and window.run(lambda: len(bpy.data.objects)) == 4
+    window.key("ctrl+z")
+    assert window.run(lambda: len(bpy.data.objects)) == 3

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from addon.core.transforms import upright
-from addon.features.level.ground import find_ground
+from addon.features.level.ground import find_ground, rough_ground
 
 
 def slab(count, low, high):
@@ -59,6 +59,14 @@ def test_a_sparse_floor_under_a_dense_subject():
 def test_a_faint_layer_below_the_floor_is_ignored():
     points = np.vstack([slab(3000, (-3, -3, 0), (3, 3, 0)), slab(3000, (-3, -3, -1), (3, 3, -1))])
     assert find_ground(points, np.repeat([0.9, 0.005], 3000)).point[2] == pytest.approx(0, abs=1e-6)
+
+
+def test_rough_ground_lies_under_a_wood_on_a_slope():
+    land = slab(4000, (-50, -50, -0.5), (50, 50, 0.5))
+    points = np.vstack([land, slab(6000, (-50, -50, 0), (50, 50, 15)), slab(3000, (0, 0, 20), (25, 25, 20))])
+    up = np.array([0.1, 0.2, 1]) / np.linalg.norm([0.1, 0.2, 1])
+    ground = rough_ground(points @ upright(up))
+    assert ground.normal @ up > np.cos(np.radians(1)) and abs(ground.point @ up) < 0.5
 
 
 def tube(count, radius, low, high):

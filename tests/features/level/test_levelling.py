@@ -7,6 +7,7 @@ from addon.core.splats import Splats
 from addon.core.transforms import bulk_box, moved
 from support.blender import Matrix, add_splats, api, bpy, import_file, module, select
 from support.data import shared
+from support.places import furnished_room
 from support.scenes import random_splats, room, sheet
 
 TILT = Matrix.Translation((3, -2, 5)) @ Matrix.Rotation(np.radians(40), 4, (1, 2, 0))
@@ -61,6 +62,36 @@ def test_turning_over_stays_in_place_and_twice_is_the_original():
     np.testing.assert_allclose(world(obj), TILT, atol=1e-4)
 
 
+@pytest.mark.parametrize("clockwise", [False, True])
+@pytest.mark.parametrize("axis", "XYZ")
+def test_a_quarter_turn_is_about_the_middle_and_four_are_the_original(axis, clockwise):
+    splats = room()
+    splats.position += 50
+    obj = add_splats(splats, TILT)
+    before, turn = positions(obj), Matrix.Rotation(np.pi / (-2 if clockwise else 2), 3, axis)
+    bpy.ops.object.splats_quarter_turn(axis=axis, clockwise=clockwise)
+    middle = before.mean(axis=0)
+    np.testing.assert_allclose(positions(obj) - middle, (before - middle) @ np.array(turn).T, atol=0.01)
+    for _ in range(3):
+        bpy.ops.object.splats_quarter_turn(axis=axis, clockwise=clockwise)
+    np.testing.assert_allclose(world(obj), TILT, atol=1e-4)
+
+
+def test_an_upside_down_room_is_turned_over_unless_it_is_kept_upright():
+    splats = furnished_room(0)
+    obj = add_splats(splats, TILT @ Matrix.Rotation(np.pi, 4, "X"))
+    bpy.ops.object.splats_level(keep_upright=True)
+    assert world(obj)[2, 2] < -0.999
+    bpy.ops.object.splats_level()
+    np.testing.assert_allclose(positions(obj)[:, 2], splats.position[:, 2], atol=0.02)
+
+
+def test_one_click_stands_the_reported_room_up():
+    obj = import_file(shared("reported/room_z_up.ply"), up_axis="-Y")
+    bpy.ops.object.splats_level()
+    np.testing.assert_allclose(bulk_box(positions(obj))[:, 2], (0, 2.8), atol=0.05)
+
+
 def test_levelling_a_room_can_be_undone():
     obj = add_splats(room(), TILT)
     bpy.ops.ed.undo_push()
@@ -98,7 +129,7 @@ def test_the_ground_of_a_real_capture_is_set_flat(name):
         *slope, _ = np.linalg.lstsq(np.column_stack([x, y, np.ones_like(x)]), z, rcond=None)[0]
         assert np.degrees(np.hypot(*slope)) < 1
         assert abs(np.median(z)) < 0.01
-        assert np.sign(positions(obj)[~on_ground, 2].mean()) == np.sign(tilt[2][2])
+        assert positions(obj)[~on_ground, 2].mean() > 0
 
 
 @pytest.mark.parametrize("tilt", [Matrix(), TILT])
@@ -111,11 +142,12 @@ def test_a_real_plant_without_ground_is_left_alone(tilt):
     np.testing.assert_array_equal(world(obj), before)
 
 
+@pytest.mark.parametrize("tilt", [TILT, *(Matrix.Rotation(k * np.pi / 2, 4, axis) for k in (1, 2, 3) for axis in "XY")])
 @pytest.mark.parametrize("name", ["kitchen.spz", "academic_tarot_cards.splat"])
-def test_a_real_floor_is_found_from_a_tilt(name):
+def test_a_real_floor_is_found_from_any_side(name, tilt):
     obj = import_file(shared(f"captures/{name}"))
     level = Matrix(world(obj))
-    obj.matrix_world = TILT @ level
+    obj.matrix_world = tilt @ level
     bpy.ops.object.splats_level()
     assert (world(obj) @ np.linalg.inv(level))[2, 2] > np.cos(np.radians(1))
 

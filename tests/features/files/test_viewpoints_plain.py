@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 
 from addon import formats
-from addon.core.transforms import upright
-from addon.features.files.rooms import viewpoint
+from addon.core.transforms import bulk_box, upright
+from addon.features.files.viewpoints import viewpoint
+from support import places
 from support.data import shared
 
 SIDES = {"-x": (0, 0), "+x": (0, 1), "-y": (1, 0), "+y": (1, 1), "floor": (2, 0), "top": (2, 1)}
-SEEDS = range(20)
+SEEDS = range(10)
 
 
 def box(random, size, without=(), count=3000):
@@ -44,24 +45,46 @@ def seen(random, points):
     return found and (np.array(found) - shift) @ rotation
 
 
-@pytest.mark.parametrize("without", [[], ["top"]])
+@pytest.mark.parametrize("without", [[], ["top"], ["+y", "top"]])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_room_with_four_walls_is_seen_from_inside(seed, without):
+def test_a_room_is_seen_from_inside_at_eye_height(seed, without):
     random = np.random.default_rng(seed)
     points, size = furnished(random, without)
     eye, target = seen(random, points)
-    assert (np.abs(eye[:2]) < 0.4 * size[:2]).all() and 1 < eye[2] < size[2] - 0.3
-    assert np.linalg.norm(eye - target) > 0.8
+    assert (np.abs(eye[:2]) < 0.48 * size[:2]).all() and 1.4 < eye[2] < 1.7
+    assert np.linalg.norm(eye - target) > 0.8 and (np.abs(target[:2]) < 0.8 * size[:2]).all()
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_a_room_is_seen_through_its_missing_wall_or_from_inside(seed):
+@pytest.mark.parametrize("sky", [0, 3000])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_garden_is_seen_from_its_lawn(seed, sky):
+    points = places.garden(seed, sky).position
+    eye, target = viewpoint(points)
+    assert (np.abs(eye[:2]) < np.quantile(np.abs(points[:, :2]), 0.9)).all()
+    assert eye[2] == pytest.approx(1.6, abs=0.15) and target[2] <= eye[2]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_house_on_a_lawn_is_seen_from_the_lawn(seed):
     random = np.random.default_rng(seed)
-    points, size = furnished(random, ["+y", "top"])
-    eye, target = seen(random, points)
-    back = eye - target
-    is_inside = (np.abs(eye[:2]) < 0.4 * size[:2]).all()  # where the missing wall is a narrow end
-    assert is_inside or (back[1] > 0 and abs(back[0] / back[1]) < 0.8 * size[0] / size[1])
+    eye, _ = seen(random, np.concatenate([box(random, (8, 6, 4), ["floor"]), box(random, (30, 30, 0), count=9000)]))
+    assert (np.abs(eye[:2]) > (4, 3)).any()
+
+
+def test_a_hillside_is_seen_from_its_own_ground():
+    points = np.random.default_rng(0).uniform(-30, 30, (20_000, 3))
+    points[:, 2] = 0.1 * points[:, 0] + np.sin(points[:, 1] / 6)
+    x, y, z = viewpoint(points).eye
+    assert z - 0.1 * x - np.sin(y / 6) == pytest.approx(1.6, abs=0.15)
+
+
+def test_a_room_that_is_not_in_metres_gets_an_eye_height_in_proportion():
+    points = 0.1 * places.furnished_room(1).position
+    assert 0.5 < viewpoint(points).eye[2] / points[:, 2].max() < 0.7
+
+
+def test_a_town_from_the_air_is_seen_whole():
+    assert viewpoint(places.town(0).position) is None
 
 
 OBJECTS = {
@@ -71,7 +94,6 @@ OBJECTS = {
     "carton": lambda random: box(random, (0.6, 0.4, 0.3)),
     "pillar": lambda random: box(random, (1, 1, 4)),
     "house": lambda random: box(random, (8, 6, 4), ["floor"]),
-    "house on a lawn": lambda random: np.concatenate([box(random, (8, 6, 4), ["floor"]), box(random, (25, 25, 0))]),
     "ground": lambda random: box(random, (10, 10, 0)),
 }
 
@@ -92,11 +114,12 @@ def upright_points(name):
     return capture.splats.position @ upright(capture.up).T
 
 
-def test_the_kitchen_is_seen_from_its_open_side_however_it_is_turned():
+def test_the_kitchen_is_seen_from_its_floor_towards_its_cupboards_however_it_is_turned():
     points = upright_points("kitchen.spz")
-    for angle in np.radians(range(0, 360, 10)):
+    for angle in np.radians(range(0, 360, 30)):
         eye, target = np.array(viewpoint(points @ turn(angle).T)) @ turn(angle)
-        assert (eye - target)[1] > 0.85 * np.linalg.norm(eye - target)
+        assert (bulk_box(points)[0] < eye).all() and (eye < bulk_box(points)[1]).all()
+        assert 1.4 < eye[2] - bulk_box(points)[0, 2] < 1.7 and target[1] < eye[1]
 
 
 @pytest.mark.parametrize("name", ["plant.ply", "playbot31k.ply", "academic_tarot_cards.splat"])

@@ -1,0 +1,136 @@
+"""How much speaks for each end of an axis being the top of a capture."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.transforms import upright
+from .surfaces import Surfaces
+
+_ENDS = np.array([1.0, -1.0])
+_LEAST_IN_COLUMN = 6
+
+
+def _quantiles(values: np.ndarray, weights: np.ndarray, *shares: float) -> np.ndarray:
+    order = np.argsort(values)
+    return np.interp(shares, np.cumsum(weights[order]), values[order])
+
+
+class _Columns(NamedTuple):
+    """The squares of a plan, each with what is above it."""
+
+    side: float
+    of_points: np.ndarray
+    ends: np.ndarray  # (2, rows, columns): the bottom and the top of each, or NaN where it is nearly empty
+
+    @classmethod
+    def of(cls, points: np.ndarray, weights: np.ndarray, width: float) -> "_Columns":
+        side = max(width / np.clip(np.sqrt(len(points)) / 9, 4, 20), 0.02)
+        squares = ((points[:, :2] - points[:, :2].min(axis=0)) / side).astype(int)
+        shape = squares.max(axis=0) + 1
+        columns = squares[:, 0] * shape[1] + squares[:, 1]
+        order = np.argsort(100 * columns + points[:, 2])
+        totals = np.bincount(columns, weights, shape.prod())
+        wanted = np.cumsum(totals) - np.outer([0.94, 0.06], totals)
+        ends = points[order[np.searchsorted(np.cumsum(weights[order]), wanted).clip(0, len(order) - 1)], 2]
+        ends[:, np.bincount(columns, minlength=shape.prod()) < _LEAST_IN_COLUMN] = np.nan
+        return cls(side, columns, ends.reshape(2, *shape))
+
+    def share_in_one_layer(self, end: int, thickness: float) -> float:
+        heights = np.sort(self.ends[end][np.isfinite(self.ends[end])])
+        within = np.searchsorted(heights, heights + thickness) - np.arange(len(heights))
+        return within.max() / len(heights) if len(heights) else 0
+
+    def roughness(self, end: int) -> float:
+        steps = np.abs(np.concatenate([np.diff(self.ends[end], axis=axis).ravel() for axis in (0, 1)]))
+        steps = steps[np.isfinite(steps)]
+        return np.minimum(steps / self.side, 2).mean() + 0.01 if len(steps) else 1
+
+
+def _posts(normals: np.ndarray, trust: np.ndarray) -> float:
+    """Trunks, legs and jars face every way around the upright axis, while a box faces only along the others."""
+    is_oblique = normals[:, :2].min(axis=1) > 0.35 * np.hypot(normals[:, 0], normals[:, 1])
+    rise, few = normals[:, 2], 0.003 * trust.sum() + 1e-9
+    around, beside = (trust @ (is_oblique & band) for band in (rise < 0.15, (rise > 0.2) & (rise < 0.5)))
+    return np.log((around + few) / (beside / 2 + few))
+
+
+def _furniture(columns: _Columns, heights: np.ndarray, weights: np.ndarray) -> float:
+    """From 1 where things stand to -1 where they hang. A wall does both, and does not count."""
+    low, high = (np.bincount(columns.of_points, weights * (np.abs(heights - band) < 0.16)) for band in (0.26, 0.74))
+    excess = (low - high) * np.abs(low - high) / (low + high + 3 / len(heights))
+    return excess.sum() / (np.abs(excess).sum() + 0.01)
+
+
+def _tops(columns: _Columns, heights: np.ndarray, surfaces: Surfaces) -> tuple[float, float]:
+    """How much brighter and finer the tops of things are than their feet: light comes from above, and so do cameras."""
+    bottoms, tops = columns.ends.reshape(2, -1)[:, columns.of_points]
+    rises, weights = np.nan_to_num(np.clip((heights - bottoms) / (tops - bottoms + 1e-9), 0, 1)), surfaces.weights
+    sums, totals = (np.bincount(columns.of_points, values * weights) for values in (rises, 1))
+    rises = weights * (rises - (sums / (totals + 1e-30))[columns.of_points])
+    sizes = np.log(surfaces.sizes)
+    spread = np.sqrt(np.average((sizes - weights @ sizes) ** 2, weights=weights)) + 0.1
+    return 30 * rises @ surfaces.colours.mean(axis=1), -6 * rises @ sizes / spread
+
+
+def _sky(surfaces: Surfaces, axis: np.ndarray) -> float:
+    """The ground hides the lower half of the background, and the upper half is blue or white."""
+    rises, few = surfaces.background @ axis, 0.01 * len(surfaces.points)
+    red, _, blue = surfaces.background_colours.T
+    is_skylike = (blue > 0.55) & (blue > red - 0.02)
+    above = np.sign(rises) @ (np.abs(rises) > 0.25) / (len(rises) + few)
+    return above + 2 * rises @ is_skylike / (is_skylike.sum() + few / 3)
+
+
+class Evidence(NamedTuple):
+    scores: np.ndarray  # for an axis and for its opposite, as logarithms of odds
+    has_base: np.ndarray  # for each: whether one ground lies under it, unlike the side of a statue's plinth
+    headroom: float  # in the capture's units, if it is a closed room along this axis, and otherwise 0
+
+
+def evidence(surfaces: Surfaces, axis: np.ndarray, others: list[np.ndarray]) -> Evidence:
+    """`others` are the capture's main axes.
+
+    The cues' weights are rounded from a logistic fit to real and generated scans: see docs/architecture.md.
+    """
+    first = next((other for other in others if abs(other @ axis) < 0.5), upright(axis)[0])
+    second = np.cross(axis, first) / np.linalg.norm(np.cross(axis, first))
+    frame = np.array([np.cross(second, axis), second, axis])
+    points, weights = surfaces.points @ frame.T, surfaces.weights
+    normals, trust = np.abs(surfaces.normals @ frame.T), surfaces.flatness * weights
+
+    width = np.sqrt(np.prod([np.ptp(_quantiles(points[:, across], weights, 0.03, 0.97)) for across in (0, 1)]))
+    low, middle, high = _quantiles(points[:, 2], weights, 0.02, 0.5, 0.98)
+    columns = _Columns.of(points, weights, width)
+    # What is thinner than a column is wide has no top or bottom but noise.
+    height = max(high - low, columns.side / 2)
+    heights = np.clip(0.5 + (points[:, 2] - (low + high) / 2) / height, 0, 1)
+    layer = max(0.08 * min(height, width), columns.side / 5)
+    flat_ends = np.array([columns.share_in_one_layer(end, layer) for end in (0, 1)])
+    bottom_roughness, top_roughness = map(columns.roughness, (0, 1))
+    level, standing = (trust * (normals[..., 2] > 0.96)).sum(axis=0), (trust * (normals[..., 2] < 0.3)).sum(axis=0)
+    few = 0.01 * trust.sum() + 1e-9
+
+    for_the_axis = (
+        2.4 * np.log((level.sum() + 2 * few) / (15 * few))
+        + 1.5 * _posts(normals[0], trust[0])
+        - 1.0 * np.log(min(bottom_roughness, top_roughness) + 0.05)
+        + 2.0 * flat_ends.min() * np.clip(np.log(width / height + 1e-9), -1, 1)  # a closed room is wider than high
+    )
+    above_the_mean = heights - weights @ heights
+    brighter, finer = _tops(columns, points[:, 2], surfaces)
+    for_this_end = (
+        0.5 * np.log(top_roughness / bottom_roughness)
+        + 2.0 * (1 - flat_ends.min() ** 2) * (high + low - 2 * middle) / height
+        + 3.0 * (standing @ above_the_mean / (standing.sum() + few) - level @ above_the_mean / (level.sum() + few))
+        + (0.3 + 2.2 * flat_ends.min()) * _furniture(columns, heights, weights)
+        + 0.9 * brighter
+        + 0.8 * finer
+        + 0.5 * _sky(surfaces, axis)
+    )
+    is_closed = flat_ends.min() > 0.7 and columns.side < high - low < width
+    return Evidence(
+        for_the_axis + _ENDS * for_this_end + 2.0 * flat_ends + 0.2 * flat_ends[::-1],
+        (flat_ends > 0.45) | (width > 2.5 * height),
+        float((high - low) * surfaces.unit if is_closed else 0),
+    )
