@@ -100,37 +100,39 @@ def evidence(surfaces: Surfaces, axis: np.ndarray, others: list[np.ndarray]) -> 
     normals, trust = np.abs(surfaces.normals @ frame.T), surfaces.flatness * weights
 
     width = np.sqrt(np.prod([np.ptp(_quantiles(points[:, across], weights, 0.03, 0.97)) for across in (0, 1)]))
-    low, middle, high = _quantiles(points[:, 2], weights, 0.02, 0.5, 0.98)
+    low, lower, middle, upper, high = _quantiles(points[:, 2], weights, 0.02, 0.25, 0.5, 0.75, 0.98)
     columns = _Columns.of(points, weights, width)
     # What is thinner than a column is wide has no top or bottom but noise.
     height = max(high - low, columns.side / 2)
     heights = np.clip(0.5 + (points[:, 2] - (low + high) / 2) / height, 0, 1)
     layer = max(0.08 * min(height, width), columns.side / 5)
     flat_ends = np.array([columns.share_in_one_layer(end, layer) for end in (0, 1)])
-    bottom_roughness, top_roughness = map(columns.roughness, (0, 1))
     level, standing = (trust * (normals[..., 2] > 0.96)).sum(axis=0), (trust * (normals[..., 2] < 0.3)).sum(axis=0)
     few = 0.01 * trust.sum() + 1e-9
 
     for_the_axis = (
-        2.4 * np.log((level.sum() + 2 * few) / (15 * few))
-        + 1.5 * _posts(normals[0], trust[0])
-        - 1.0 * np.log(min(bottom_roughness, top_roughness) + 0.05)
-        + 2.0 * flat_ends.min() * np.clip(np.log(width / height + 1e-9), -1, 1)  # a closed room is wider than high
+        1.9 * np.log((level.sum() + 2 * few) / (15 * few))
+        + 1.8 * _posts(normals[0], trust[0])
+        - 0.6 * np.log(min(columns.roughness(0), columns.roughness(1)) + 0.05)
+        + 1.2 * flat_ends.sum()
+        + 1.5 * flat_ends.min() * np.clip(np.log(width / height + 1e-9), -1, 1)  # a closed room is wider than high
     )
+    # Under thin land, training leaves a blur that would pass for things standing on it.
+    relief = min(15 * (upper - lower) / (width + 1e-9), 1)
     above_the_mean = heights - weights @ heights
     brighter, finer = _tops(columns, points[:, 2], surfaces)
     for_this_end = (
-        0.5 * np.log(top_roughness / bottom_roughness)
-        + 2.0 * (1 - flat_ends.min() ** 2) * (high + low - 2 * middle) / height
-        + 3.0 * (standing @ above_the_mean / (standing.sum() + few) - level @ above_the_mean / (level.sum() + few))
-        + (0.3 + 2.2 * flat_ends.min()) * _furniture(columns, heights, weights)
-        + 0.9 * brighter
-        + 0.8 * finer
+        0.6 * (flat_ends[0] - flat_ends[1])
+        + (0.4 + 1.4 * relief) * (1 - flat_ends.min() ** 2) * (high + low - 2 * middle) / height
+        + 4.5 * (standing @ above_the_mean / (standing.sum() + few) - level @ above_the_mean / (level.sum() + few))
+        + relief * (0.5 + 2.2 * flat_ends.min()) * _furniture(columns, heights, weights)
+        + 1.3 * brighter
+        + (2.6 - 1.4 * relief) * finer
         + 0.5 * _sky(surfaces, axis)
     )
     is_closed = flat_ends.min() > 0.7 and columns.side < high - low < width
     return Evidence(
-        for_the_axis + _ENDS * for_this_end + 2.0 * flat_ends + 0.2 * flat_ends[::-1],
-        (flat_ends > 0.45) | (width > 2.5 * height),
+        for_the_axis + _ENDS * for_this_end,
+        (flat_ends > 0.45) | (width > 2 * height),
         float((high - low) * surfaces.unit if is_closed else 0),
     )

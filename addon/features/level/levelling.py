@@ -112,8 +112,7 @@ def level(context: bpy.types.Context, obj: bpy.types.Object, keep_upright: bool)
     try:
         found = _ground(context, obj, keep_upright)
     except UndecidedError as cause:
-        raise datablock.SplatDataError(
-            f"{cause}, so it is left as it is; stand it up with the quarter turns, or use Level by Three Points"
-        ) from None
+        advice = "use Level by Three Points, or the quarter turns"
+        raise datablock.SplatDataError(f"{cause}, so it is left as it is; {advice}") from None
     put_on_ground(obj, *found.ground)
     return found

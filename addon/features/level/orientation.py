@@ -15,10 +15,10 @@ _UP = np.array([0.0, 0, 1])
 _NO_GROUND = "it shows no flat ground"
 
 # These are amounts of evidence. A lead is how much more one way up has than another.
-_FOR_USUAL_AXIS, _FOR_PRESENT_AXIS = 1.5, 1.0  # each halves at a tilt of 20°
+_FOR_USUAL_AXIS, _FOR_PRESENT_AXIS = 1.5, 1.0  # each halves at a tilt of 27°
 _SLIGHT, _ENOUGH, _SURE = 0.6, 1.3, 2.0
-_CLEAR = 4.0  # overrules a file's usual axis; a wall that was scanned alone can lead by 3
-_A_PLACE, _LAND = 3.5, 5.0  # as a whole: more than most cut-out objects have, and than any has
+_CLEAR = 3.5  # overrules a file's usual axis; the wall of a corridor can lead by 3
+_A_PLACE, _LAND = 3.5, 5.0  # as a whole; few cut-out objects have that much
 _LEAST_HEADROOM = 2.0  # metres; a lower bare room may be a carton or a book
 
 
@@ -81,26 +81,29 @@ def _ground_under(sample: Splats, best: _Choice, choices: list[_Choice]) -> Plan
     return ground and Plane(ground.point @ turn, ground.normal @ turn)
 
 
-def _with_prior(choice: _Choice, usual: np.ndarray) -> _Choice:
-    prior = max(_FOR_PRESENT_AXIS * choice.up[2] ** 12, _FOR_USUAL_AXIS * (choice.up @ usual) ** 12)
-    return choice._replace(score=choice.score + prior)
+def _prior(choice: _Choice, usual: np.ndarray) -> float:
+    return max(_FOR_PRESENT_AXIS * choice.up[2] ** 6, _FOR_USUAL_AXIS * (choice.up @ usual) ** 6)
+
+
+def _is_distinct(best: _Choice, choices: list[_Choice], needed: float) -> bool:
+    """Whether the splats alone tell its floor from its walls."""
+    return _axis_lead(best, choices) > (_ENOUGH if best.headroom >= _LEAST_HEADROOM else needed)
 
 
 def ground_of(sample: Splats, usual: np.ndarray) -> Found:
     """Of splats in the world. `usual` is the axis, of either sign, that their file most likely stands on."""
-    choices = _choices(sample)
-    likely = [_with_prior(each, usual) for each in choices]
-    if not choices:
+    if not (choices := _choices(sample)):
         raise UndecidedError(_NO_GROUND)
-    best = _nearest(max(likely, key=lambda each: each.score).up, choices)
+    best = max(choices, key=lambda each: each.score + _prior(each, usual))
     if best.is_within(STEEPEST, -_UP) and best.end_lead < _SLIGHT:
         best = _nearest(-best.up, choices)
     if (ground := _ground_under(sample, best, choices)) is None:
         raise UndecidedError(_NO_GROUND)
-    # What is likely can settle a doubt, but not overrule what the splats show.
-    if _axis_lead(_nearest(best.up, likely), likely) < _SLIGHT or _axis_lead(best, choices) < -_SLIGHT / 2:
-        raise UndecidedError("its ground cannot be told from a wall")
-    is_told = best.is_a_place and (best.end_lead > _ENOUGH or best.headroom)
+    # What is likely can settle a doubt, but hardly overrule what the splats show.
+    is_distinct = _is_distinct(best, choices, _SURE)
+    if not (is_distinct or _axis_lead(best, choices) + _prior(best, usual) > _ENOUGH):
+        raise UndecidedError("its floor cannot be told from its walls")
+    is_told = best.is_a_place and (best.end_lead > (_ENOUGH if is_distinct else _CLEAR) or best.headroom)
     if not (is_told or best.is_within(STEEPEST, _UP)):
         raise UndecidedError("nothing shows which side of it is the top")
     return Found(ground, best.end_lead > _SURE)
@@ -119,10 +122,7 @@ def standing_axis(sample: Splats, usual: np.ndarray) -> np.ndarray | None:
         return None
     # Only a scanner that knows where gravity points lines the floor up with an axis, and not the walls.
     is_levelled = best.is_within(4, axis) and not _nearest(usual, choices).is_within(4, usual)
-    if is_levelled or best.headroom >= _LEAST_HEADROOM:
-        is_clear = _axis_lead(best, choices) > _SURE
-    else:
-        is_clear = best.end_lead > (_CLEAR if best.headroom else _ENOUGH) and _axis_lead(best, choices) > (
-            _SURE if axis @ usual else _CLEAR
-        )
-    return axis if is_clear and (axis @ usual > 0 or _ground_under(sample, best, choices)) else None
+    has_top = is_levelled or best.headroom >= _LEAST_HEADROOM or best.end_lead > (_CLEAR if best.headroom else _ENOUGH)
+    if not (has_top and _is_distinct(best, choices, _SURE if is_levelled else _CLEAR)):
+        return None
+    return axis if axis @ usual > 0 or _ground_under(sample, best, choices) else None
