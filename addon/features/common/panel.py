@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import bpy
 
 # An operator, its icon, and optionally its label and properties.
-Tool = tuple[str, str] | tuple[str, str, str, dict[str, str]]
+Tool = tuple[str, str] | tuple[str, str, str, dict[str, str | bool]]
 
 
 def draw_tools(layout: bpy.types.UILayout, tools: Sequence[Tool]) -> None:

@@ -41,6 +41,10 @@ class _Columns(NamedTuple):
         within = np.searchsorted(heights, heights + thickness) - np.arange(len(heights))
         return within.max() / len(heights) if len(heights) else 0
 
+    def share_taller_than(self, height: float) -> float:
+        spans = self.ends[1] - self.ends[0]
+        return np.count_nonzero(spans > height) / max(np.count_nonzero(np.isfinite(spans)), 1)
+
     def roughness(self, end: int) -> float:
         steps = np.abs(np.concatenate([np.diff(self.ends[end], axis=axis).ravel() for axis in (0, 1)]))
         steps = steps[np.isfinite(steps)]
@@ -71,6 +75,15 @@ def _tops(columns: _Columns, heights: np.ndarray, surfaces: Surfaces) -> tuple[f
     sizes = np.log(surfaces.sizes)
     spread = np.sqrt(np.average((sizes - weights @ sizes) ** 2, weights=weights)) + 0.1
     return 30 * rises @ surfaces.colours.mean(axis=1), -6 * rises @ sizes / spread
+
+
+def _ceiling(heights: np.ndarray, level: np.ndarray, surfaces: Surfaces) -> tuple[float, float]:
+    """How far above the mean the lamps are, and how much coarser the ceiling is than the floor."""
+    lamps = surfaces.weights * (surfaces.colours.mean(axis=1) > 0.97)
+    ceiling, floor = level * (heights > 0.7), level * (heights < 0.3)
+    sizes = np.log(surfaces.sizes) - level @ np.log(surfaces.sizes) / (level.sum() + 1e-12)
+    coarser = ceiling @ sizes / (ceiling.sum() + 0.003) - floor @ sizes / (floor.sum() + 0.003)
+    return lamps @ (heights - surfaces.weights @ heights) / (lamps.sum() + 0.003), np.clip(coarser, -0.7, 0.7)
 
 
 def _sky(surfaces: Surfaces, axis: np.ndarray) -> float:
@@ -107,6 +120,8 @@ def evidence(surfaces: Surfaces, axis: np.ndarray, others: list[np.ndarray]) -> 
     heights = np.clip(0.5 + (points[:, 2] - (low + high) / 2) / height, 0, 1)
     layer = max(0.08 * min(height, width), columns.side / 5)
     flat_ends = np.array([columns.share_in_one_layer(end, layer) for end in (0, 1)])
+    tall = columns.share_taller_than(height / 2)
+    closure = min(*flat_ends, tall)
     level, standing = (trust * (normals[..., 2] > 0.96)).sum(axis=0), (trust * (normals[..., 2] < 0.3)).sum(axis=0)
     few = 0.01 * trust.sum() + 1e-9
 
@@ -115,22 +130,25 @@ def evidence(surfaces: Surfaces, axis: np.ndarray, others: list[np.ndarray]) -> 
         + 1.8 * _posts(normals[0], trust[0])
         - 0.6 * np.log(min(columns.roughness(0), columns.roughness(1)) + 0.05)
         + 1.2 * flat_ends.sum()
-        + 1.5 * flat_ends.min() * np.clip(np.log(width / height + 1e-9), -1, 1)  # a closed room is wider than high
+        + 1.5 * closure * np.clip(np.log(width / height + 1e-9), -1, 1)  # a closed room is wider than high
     )
     # Under thin land, training leaves a blur that would pass for things standing on it.
     relief = min(15 * (upper - lower) / (width + 1e-9), 1)
     above_the_mean = heights - weights @ heights
     brighter, finer = _tops(columns, points[:, 2], surfaces)
+    lamps, coarser = _ceiling(heights, level, surfaces)
+    indoors = relief * min(standing.sum() / (level.sum() + few), 1) * min(3 * tall, 1)
     for_this_end = (
         0.6 * (flat_ends[0] - flat_ends[1])
-        + (0.4 + 1.4 * relief) * (1 - flat_ends.min() ** 2) * (high + low - 2 * middle) / height
+        + (0.4 + 1.4 * relief) * (1 - closure**2) * (high + low - 2 * middle) / height
         + 4.5 * (standing @ above_the_mean / (standing.sum() + few) - level @ above_the_mean / (level.sum() + few))
-        + relief * (0.5 + 2.2 * flat_ends.min()) * _furniture(columns, heights, weights)
+        + relief * (0.5 + 2.2 * closure) * _furniture(columns, heights, weights)
         + 1.3 * brighter
         + (2.6 - 1.4 * relief) * finer
+        + indoors * (3.0 * lamps + 1.5 * coarser)
         + 0.5 * _sky(surfaces, axis)
     )
-    is_closed = flat_ends.min() > 0.7 and columns.side < high - low < width
+    is_closed = closure > 0.7 and columns.side < high - low < width
     return Evidence(
         for_the_axis + _ENDS * for_this_end,
         (flat_ends > 0.45) | (width > 2 * height),

@@ -112,7 +112,7 @@ def level(context: bpy.types.Context, obj: bpy.types.Object, keep_upright: bool)
     try:
         found = _ground(context, obj, keep_upright)
     except UndecidedError as cause:
-        advice = "use Level by Three Points, or the quarter turns"
+        advice = "use Level by Three Points" if keep_upright else "turn it upright and use Level as It Stands"
         raise datablock.SplatDataError(f"{cause}, so it is left as it is; {advice}") from None
     put_on_ground(obj, *found.ground)
     return found

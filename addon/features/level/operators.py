@@ -7,6 +7,8 @@ import bpy
 from ..common.capture_operator import CaptureOperator
 from . import levelling
 
+_AS_IT_STANDS = "Level the lowest large plane that is already within 45° of level, and never turn the capture over"
+
 
 class OBJECT_OT_splats_turn_over(CaptureOperator):
     bl_idname = "object.splats_turn_over"
@@ -34,9 +36,11 @@ class OBJECT_OT_splats_level(CaptureOperator):
     bl_label = "Level to Ground"
     bl_description = "Find the capture's ground, however it lies, and put it flat at Z = 0"
 
-    keep_upright: bpy.props.BoolProperty(
-        name="Keep Upright", description="Look only for a ground that is within 45° of level", options={"SKIP_SAVE"}
-    )
+    keep_upright: bpy.props.BoolProperty(name="As It Stands", description=_AS_IT_STANDS, options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, _context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
+        return _AS_IT_STANDS if properties.keep_upright else cls.bl_description
 
     def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str:
         ground, is_top_sure = levelling.level(context, obj, self.keep_upright)

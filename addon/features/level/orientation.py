@@ -17,7 +17,7 @@ _NO_GROUND = "it shows no flat ground"
 # These are amounts of evidence. A lead is how much more one way up has than another.
 _FOR_USUAL_AXIS, _FOR_PRESENT_AXIS = 1.5, 1.0  # each halves at a tilt of 27°
 _SLIGHT, _ENOUGH, _SURE = 0.6, 1.3, 2.0
-_CLEAR = 3.5  # overrules a file's usual axis; the wall of a corridor can lead by 3
+_CLEAR = 4.0  # overrules a file's usual axis; the wall of a corridor can lead by 3.5
 _A_PLACE, _LAND = 3.5, 5.0  # as a whole; few cut-out objects have that much
 _LEAST_HEADROOM = 2.0  # metres; a lower bare room may be a carton or a book
 

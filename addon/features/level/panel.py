@@ -10,6 +10,7 @@ class LevelPanel(SidebarPanel):
         ("object.splats_level", "VIEW_PERSPECTIVE"),
         *(("object.splats_quarter_turn", f"EVENT_{axis}", f"Quarter Turn {axis}", {"axis": axis}) for axis in "XYZ"),
         ("object.splats_turn_over", "FILE_REFRESH"),
+        ("object.splats_level", "ORIENTATION_VIEW", "Level as It Stands", {"keep_upright": True}),
         ("object.splats_level_points", "MESH_DATA"),
         ("object.splats_measure", "DRIVER_DISTANCE"),
     ]
