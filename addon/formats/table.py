@@ -45,6 +45,7 @@ FORMATS = (
     ),
     Format("glTF", "gltf.reader", (".glb", ".gltf"), (Writer("GLB", "gltf.writer", ".glb", (0.0, 1.0, 0.0)),)),
     Format("USD", "usd.reader", (".usd", ".usda", ".usdc", ".usdz")),
+    Format("LCC", "lcc.reader", (".lcc", ".lcc2")),
     Format("SOG", "sog.reader", (".sog", ".json")),
     Format("KSPLAT", "ksplat", (".ksplat",), stands_alone=True),
     Format("SPLAT", "splat", (".splat",), stands_alone=True),

@@ -12,6 +12,7 @@ from addon.formats.common import limits
 from addon.formats.common.draft import Draft
 from addon.formats.table import FORMATS
 from support.formats import ksplat_bytes, splat_bytes
+from support.lcc import write_lcc
 from support.scenes import random_splats
 from support.sog import edit, write_image, write_sog
 
@@ -39,6 +40,9 @@ def make(kind, folder, x=0, spoiled=0):
         position, scale = (list(map(tuple, array.tolist())) for array in (splats.position, splats.scale))
         body = f"point3f[] positions = {position}\nfloat3[] scales = {scale}"
         path.write_text(f'#usda 1.0\ndef ParticleField3DGaussianSplat "a" {{\n{body}\n}}')
+    elif kind == "LCC":
+        splats.position[bad] = np.nan
+        path = write_lcc(folder, [[splats]])
     elif kind == "SOG":
         write_sog(folder, count=64)
         write_image(folder / "quats.png", np.where(np.isnan(splats.scale[:, :1]), 7, [252] * 4).reshape(4, 16, 4))

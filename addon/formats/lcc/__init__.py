@@ -1,0 +1,1 @@
+"""XGRIDS' LCC and LCC2. Data Organization Format originated from XGRIDS."""
