@@ -1,14 +1,24 @@
 """What every camera file comes down to."""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
 from .errors import SplatFileError
+from .transforms import moved
 
 MAX_PIXELS = 65_536  # along one side, as for Blender's renders
 MAX_DISTANCE = 1e12
-DISTORTION_NOTE = "lens distortion ignored"
+
+
+class Fisheye(NamedTuple):
+    """The angle from the axis as a polynomial in the distance from the principal point, in focal lengths."""
+
+    terms: tuple[float, ...]  # of the powers 1 to 4
+    widest: float  # the angle at which the picture ends
+    error: float  # the fit's largest in front of the camera, in pixels
 
 
 @dataclass(frozen=True)
@@ -21,8 +31,9 @@ class Lens:
     fy: float
     cx: float
     cy: float
-    is_distorted: bool = False
+    is_distorted: bool = False  # in a way that Blender's camera does not show
     is_panorama: bool = False
+    fisheye: Fisheye | None = None
 
     def __post_init__(self) -> None:
         if not (0 < self.width <= MAX_PIXELS and 0 < self.height <= MAX_PIXELS):
@@ -47,15 +58,43 @@ class Photo:
     position: np.ndarray
 
     def __post_init__(self) -> None:
-        is_rotation = np.abs(self.axes.T @ self.axes - np.eye(3)).max() < 0.02 and np.linalg.det(self.axes) > 0
-        if not (is_rotation and np.abs(self.position).max() < MAX_DISTANCE):
+        if not (is_rotation(self.axes) and np.abs(self.position).max() < MAX_DISTANCE):
             raise SplatFileError(f"the pose of {self.image!r} is not a rotation and a position")
+
+    def moved(self, matrix: np.ndarray) -> "Photo":
+        return Photo(self.image, self.lens, unscaled(matrix) @ self.axes, moved(self.position, matrix))
+
+
+class Basis(Enum):
+    """Why the splats may be in a space."""
+
+    FILE = auto()  # the cameras are
+    STATED = auto()  # by a Nerfstudio run that the user chose, or put beside the cameras
+    RUN = auto()  # by a run that was found, and that used these cameras
+    NERFSTUDIO = auto()  # it is where Nerfstudio would move these cameras
+    GUESS = auto()
+
+
+class Space(NamedTuple):
+    matrix: np.ndarray  # 4x4, from the photos' coordinates: it turns, shifts and scales evenly
+    basis: Basis
+    note: str = ""
 
 
 @dataclass(eq=False)
 class Shoot:
     photos: list[Photo]
     notes: list[str] = field(default_factory=list)  # what the reader applied, assumed or ignored, as short phrases
+    points: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))  # triangulated from the photos
+    spaces: list[Space] = field(default_factory=list)  # in which a trainer may have left the splats, likeliest first
+
+
+def unscaled(matrix: np.ndarray) -> np.ndarray:
+    return matrix[:3, :3] / np.linalg.norm(matrix[:3, :3], axis=0)
+
+
+def is_rotation(axes: np.ndarray) -> bool:
+    return bool(np.abs(axes.T @ axes - np.eye(3)).max() < 0.02 and np.linalg.det(axes) > 0)
 
 
 def from_vision_axes(axes: np.ndarray) -> np.ndarray:

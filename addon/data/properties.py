@@ -11,6 +11,7 @@ from bpy.props import (
     FloatVectorProperty,
     IntProperty,
     PointerProperty,
+    StringProperty,
 )
 
 from ..core.appearance import SETTINGS, Appearance
@@ -63,6 +64,7 @@ class SplatData(bpy.types.PropertyGroup):
         override=_OVERRIDABLE,
         update=_show_change,
     )
+    source: StringProperty(description="The file that the splats were imported from", options={"HIDDEN"})
     ply_up: FloatVectorProperty(
         description="The up axis of the PLY file that it came from, which an export to PLY keeps",
         default=USUAL_UP,

@@ -80,7 +80,9 @@ class Viewports:
         state.messages += drawing.notices()
         if Part.COMPOSITE in broken:
             raise UnfitGpuError(Part.COMPOSITE)
-        view = context.region_data
+        view, eye = context.region_data, context.space_data.camera
+        if view.view_perspective == "CAMERA" and eye and eye.type == "CAMERA" and eye.data.type == "PANO":
+            state.messages.append(f"Splats are shown in perspective, not through the panoramic lens of {eye.name}.")
         camera = Camera(np.array(view.view_matrix), np.array(view.window_matrix), gpu.state.viewport_get()[2:])
         frame, read = Frame(groups, camera, None, preferences().sort), partial(self.read_depth, context, camera, groups)
         frame = state.pacer.with_depth(frame, read, self._revision, is_driven(context), state.started)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from addon.core.quaternions import from_matrices
+
 
 class View(NamedTuple):
     """A point x is at `rotation @ x + translation` in axes that run right, down and forwards."""
@@ -103,5 +105,73 @@ def write_colmap_binary(folder, views):
     (folder / "images.bin").write_bytes(b"".join(images))
     return folder / "images.bin"
 
+
+def write_points(path, points):
+    """As COLMAP's text or binary file, or as a PLY."""
+    if path.suffix == ".bin":
+        rows = [struct.pack(f"<Q3d3xdQ{8 * (i % 3)}x", i, *point, 0.5, i % 3) for i, point in enumerate(points)]
+        path.write_bytes(struct.pack("<Q", len(rows)) + b"".join(rows))
+    elif path.suffix == ".txt":
+        path.write_text("\n".join(["# 3D point list", *(_words(1, *point, "9 9 9 0.5 1 2") for point in points)]))
+    else:
+        header = ["ply", "format ascii 1.0", f"element vertex {len(points)}", *(f"property float {x}" for x in "xyz")]
+        path.write_text("\n".join([*header, "end_header", *(_words(*point) for point in points), ""]))
+
+
+def write_run(root, time, matrix, scale, data=("data", "yard")):
+    """What `ns-train` leaves when it is started in `root`."""
+    (run := root / "outputs" / data[-1] / "splatfacto" / time).mkdir(parents=True)
+    write_json(run / "dataparser_transforms.json", {"transform": matrix[:3].tolist(), "scale": scale})
+    lines = ["data: &id003 !!python/object/apply:pathlib.PosixPath", *(f"- {part}" for part in data)]
+    (run / "config.yml").write_text("\n".join(["!!python/object:TrainerConfig", *lines, "vis: viewer", ""]))
+    return run
+
+
+class Site(NamedTuple):
+    """A scene in tilted axes, as COLMAP leaves it. The points lie on its surfaces, but are none of its splats."""
+
+    views: list
+    splats: np.ndarray
+    points: np.ndarray
+
+
+def site(kind, seed=0):
+    """Boxes in a "yard" that the cameras circle, in a "room" that they stand in, or in a "town" below them."""
+    random = np.random.default_rng(seed)
+    boxes = [((*random.uniform(-3, 3, 2), 0.3), random.uniform(0.2, 0.6, 3)) for _ in range(8)]
+    boxes += [((0, 0, 1.5), (5, 4, 1.5)) if kind == "room" else ((0, 0, 0), (5, 4, 0))] * 8
+    centres, sizes = np.array(boxes)[random.integers(0, 16, 21_500)].transpose(1, 0, 2)
+    local = random.uniform(-1, 1, centres.shape)
+    surface = centres + sizes * local / np.abs(local).max(axis=1, keepdims=True) + random.normal(0, 0.005, local.shape)
+    tilt, shift, found = turn((1.3, 0.2, -0.3))[1], np.array([0.7, 2.5, 1.5]), []
+    for index, angle in enumerate(np.linspace(0, 6, 24)):
+        around = np.array([np.cos(angle), np.sin(angle), 0])
+        eye = around * {"yard": 6, "room": 1.5, "town": 3}[kind] + (0, 0, {"yard": 3, "room": 1.6, "town": 7}[kind])
+        back = eye - around * {"yard": 0, "room": -3, "town": 2}[kind]
+        back /= np.linalg.norm(back)
+        right = np.cross((0, 0, 1), back) / np.hypot(*back[:2])
+        rotation = np.array([right, np.cross(right, back), -back]) @ tilt.T
+        pose = from_matrices(rotation[None])[0], rotation, -rotation @ (tilt @ eye + shift)
+        found.append(View(f"shot {index}.jpg", (800, 600), (600, 600), (400, 300), *pose))
+    return Site(found, *np.split(surface @ tilt.T + shift, [20_000]))
+
+
+# A name, its parameters after the principal point, and the distance from that point at an angle, in focal lengths.
+FISHEYES = [
+    ("SIMPLE_FISHEYE", [], lambda a: a),
+    ("FISHEYE", [], lambda a: a),
+    ("SIMPLE_RADIAL_FISHEYE", [-0.03], lambda a: a - 0.03 * a**3),
+    ("RADIAL_FISHEYE", [0.02, -0.003], lambda a: a + 0.02 * a**3 - 0.003 * a**5),
+    (
+        "OPENCV_FISHEYE",
+        [0.03, -0.004, 5e-4, -1e-4],
+        lambda a: a + 0.03 * a**3 - 0.004 * a**5 + 5e-4 * a**7 - 1e-4 * a**9,
+    ),
+    ("THIN_PRISM_FISHEYE", [0.03, -0.004, 0, 0, 5e-4, 0, 0, 0], lambda a: a + 0.03 * a**3 - 0.004 * a**5 + 5e-4 * a**7),
+    ("RAD_TAN_THIN_PRISM_FISHEYE", [0.02, 0, 0, 0, -1e-4, *[0] * 7], lambda a: a + 0.02 * a**3 - 1e-4 * a**11),
+    ("EUCM", [0.6, 1.1], lambda a: np.tan(a) / (0.6 * np.sqrt(1.1 * np.tan(a) ** 2 + 1) + 0.4)),
+    ("FOV", [0.93], lambda a: np.arctan(2 * np.tan(a) * np.tan(0.465)) / 0.93),
+    ("DIVISION", [-0.3], lambda a: 2 * np.tan(a) / (1 + np.sqrt(1 + 1.2 * np.tan(a) ** 2))),
+]
 
 WRITERS = [write_trainer, write_nerfstudio, write_colmap_text, write_colmap_binary]

@@ -12,13 +12,13 @@ from . import cameras
 
 
 class ImportCameras(CaptureOperator):
-    """Add the cameras that the active capture was trained from: cameras.json, transforms.json or a COLMAP model"""
+    """Add the cameras that the capture was trained from: cameras.json, transforms.json, COLMAP or a Nerfstudio run"""
 
     bl_idname = "import_scene.splat_cameras"
     bl_label = "Import Cameras"
 
     filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})
-    filter_glob: StringProperty(default="*.json;*.bin;*.txt", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.json;*.bin;*.txt;*.yml", options={"HIDDEN"})
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         if self.filepath:
@@ -26,10 +26,16 @@ class ImportCameras(CaptureOperator):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str:
-        shoot = camera_files.read(Path(bpy.path.abspath(self.filepath)))
-        count = len(cameras.add_cameras(context.scene, obj, shoot.photos))
-        return "; ".join([f"Imported {count:,} camera{'s' * (count > 1)}", *shoot.notes]) + "."
+    def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str | None:
+        source = obj.data.splat_layout.source
+        is_local = source and not source.startswith(("//", "\\\\"))  # a .blend may not have us contact a share
+        shoot = camera_files.read(Path(bpy.path.abspath(self.filepath)), Path(source) if is_local else None)
+        found, count = cameras.add_cameras(context.scene, obj, shoot), len(shoot.photos)
+        summary = "; ".join([f"Imported {count:,} camera{'s' * (count > 1)}", *found.notes, *shoot.notes]) + "."
+        if not found.doubt:
+            return summary
+        self.report({"WARNING"}, f"The cameras may not match {obj.name}: {found.doubt}. {summary}")
+        return None
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         try:
@@ -58,6 +64,8 @@ class LookThrough(bpy.types.Operator):
         if viewport := next((area.spaces.active for area in areas if area and area.type == "VIEW_3D"), None):
             viewport.camera = camera  # it may have one of its own
             viewport.region_3d.view_perspective = "CAMERA"
+        if camera.data.type == "PANO":
+            self.report({"WARNING"}, f"{camera.name} is panoramic, so this perspective view differs from its photo.")
         return {"FINISHED"}
 
 

@@ -85,6 +85,7 @@ class ImportSplats(ImportOperator):
     def _import(self, context: bpy.types.Context, path: Path, index: int) -> _Imported:
         capture = formats.read(path, lambda done: context.window_manager.progress_update(index + done), self.level)
         obj = importing.add_capture(context, formats.name_of(path), capture)
+        obj.data.splat_layout.source = str(path.absolute())
         summary = "; ".join([f"Imported {path.name}: {len(capture.splats):,} splats", *capture.notes])
         sample = replace(capture, splats=sample_of(capture.splats))
         return _Imported(obj, sample, summary, framing.reach_of(capture.splats))

@@ -1,6 +1,6 @@
 """COLMAP's camera models and poses, which its text and binary files share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from ...core.photos import Lens, Photo, from_vision_axes
 from ...core.quaternions import to_matrices
 from ..common.errors import SplatFileError
+from . import fisheyes
 
 
 class Model(NamedTuple):
@@ -16,6 +17,8 @@ class Model(NamedTuple):
     name: str
     focal_count: int
     parameter_count: int
+    radial: tuple[int, ...] | None = None  # of a fisheye: which of the distortion's parameters go with the odd powers
+    projection: Callable[..., fisheyes.Projection] | None = None  # of a model that may describe a fisheye
 
 
 # In the order of their ids.
@@ -25,18 +28,18 @@ MODELS = (
     Model("SIMPLE_RADIAL", 1, 4),
     Model("RADIAL", 1, 5),
     Model("OPENCV", 2, 8),
-    Model("OPENCV_FISHEYE", 2, 8),
+    Model("OPENCV_FISHEYE", 2, 8, (0, 1, 2, 3)),
     Model("FULL_OPENCV", 2, 12),
-    Model("FOV", 2, 5),
-    Model("SIMPLE_RADIAL_FISHEYE", 1, 4),
-    Model("RADIAL_FISHEYE", 1, 5),
-    Model("THIN_PRISM_FISHEYE", 2, 12),
-    Model("RAD_TAN_THIN_PRISM_FISHEYE", 2, 16),
-    Model("SIMPLE_DIVISION", 1, 4),
-    Model("DIVISION", 2, 5),
-    Model("SIMPLE_FISHEYE", 1, 3),
-    Model("FISHEYE", 2, 4),
-    Model("EUCM", 2, 6),
+    Model("FOV", 2, 5, projection=fisheyes.field_of_view),
+    Model("SIMPLE_RADIAL_FISHEYE", 1, 4, (0,)),
+    Model("RADIAL_FISHEYE", 1, 5, (0, 1)),
+    Model("THIN_PRISM_FISHEYE", 2, 12, (0, 1, 4, 5)),
+    Model("RAD_TAN_THIN_PRISM_FISHEYE", 2, 16, (0, 1, 2, 3, 4, 5)),
+    Model("SIMPLE_DIVISION", 1, 4, projection=fisheyes.division),
+    Model("DIVISION", 2, 5, projection=fisheyes.division),
+    Model("SIMPLE_FISHEYE", 1, 3, ()),
+    Model("FISHEYE", 2, 4, ()),
+    Model("EUCM", 2, 6, projection=fisheyes.unified),
     Model("EQUIRECTANGULAR", 0, 2),
 )
 
@@ -54,8 +57,11 @@ def lens(model: Model, width: int, height: int, parameters: Sequence[float]) -> 
     if len(parameters) != model.parameter_count:
         raise SplatFileError(f"a {model.name} camera has {len(parameters)} parameters, not {model.parameter_count}")
     cx, cy, *distortion = parameters[model.focal_count :]
-    is_distorted = "FISHEYE" in model.name or any(distortion)
-    return Lens(width, height, parameters[0], parameters[model.focal_count - 1], cx, cy, is_distorted)
+    pinhole = Lens(width, height, parameters[0], parameters[model.focal_count - 1], cx, cy, any(distortion))
+    if model.radial is not None:
+        is_uneven = any(value for index, value in enumerate(distortion) if index not in model.radial)
+        return fisheyes.fitted(pinhole, fisheyes.odd_powers([distortion[index] for index in model.radial]), is_uneven)
+    return fisheyes.fitted_if_wide(pinhole, model.projection(*distortion)) if model.projection else pinhole
 
 
 def photo(image: str, pose: Sequence[float], lens_id: int, lenses: Mapping[int, Lens]) -> Photo:

@@ -6,49 +6,48 @@ from pathlib import Path
 
 import numpy as np
 
-from ...core.photos import Lens, Photo, Shoot
+from ...core.photos import Lens, Photo, Shoot, is_rotation, unscaled
+from ...core.transforms import moved
 from ..common.errors import SplatFileError
 from ..common.sidecars import sidecar
-from .json_values import affine, load, number, records, text, wrong
+from . import fisheyes, sparse_points
+from .json_values import affine, array, number, records, text, wrong
+from .spaces import Source
 
-DATAPARSER = "dataparser_transforms.json"
+COLMAP_MODEL = "colmap/sparse/0"
 SYNTHETIC_SIZE = (800, 800)
 _DISTORTION = ("k1", "k2", "k3", "k4", "p1", "p2")
+_WITHOUT_MATCH = ("OMNIDIRECTIONALSTEREO_L", "OMNIDIRECTIONALSTEREO_R", "VR180_L", "VR180_R", "ORTHOPHOTO")
 # What Nerfstudio takes for the applied_transform of a COLMAP project from before it wrote one.
 _EARLY_APPLIED = [[0, 1, 0, 0], [1, 0, 0, 0], [0, 0, -1, 0]]
 
 
-def read(document: dict, folder: Path) -> Shoot:
-    if (folder / DATAPARSER).is_file():
-        to_splats, note = _to_training_space(document, folder), f"{DATAPARSER} applied"
-    else:
-        to_splats, note = np.eye(4), f"if Nerfstudio exported the splats, put its {DATAPARSER} beside this file"
-    photos, notes = [], {note}
+def read(document: dict, folder: Path) -> Source:
+    photos, notes = [], set()
     for frame in records(document["frames"]):
         values = document | frame
         size = _image_size(values, folder)
         if size is None:
             notes.add("images taken to be {} by {} pixels".format(*SYNTHETIC_SIZE))
-        pose = to_splats @ affine(frame, "transform_matrix")
-        axes = pose[:3, :3] / np.linalg.norm(pose[:3, :3], axis=0)
-        photos.append(Photo(text(frame, "file_path"), _lens(values, *size or SYNTHETIC_SIZE), axes, pose[:3, 3]))
-    return Shoot(photos, sorted(notes))
+        pose, lens = affine(frame, "transform_matrix"), _lens(values, *size or SYNTHETIC_SIZE)
+        photos.append(Photo(text(frame, "file_path"), lens, unscaled(pose), pose[:3, 3]))
+    applied, applied_scale = _applied(document, folder)
+    points = sparse_points.read(folder, [document.get("ply_file_path"), "sparse_pc.ply"])
+    if not len(points):
+        points = moved(sparse_points.read(folder / COLMAP_MODEL, sparse_points.COLMAP_NAMES), applied) * applied_scale
+    is_synthetic = not any("fl_x" in values for values in (document, *document["frames"]))
+    return Source(Shoot(photos, sorted(notes), points), folder, (applied, applied_scale), is_synthetic)
 
 
-def _to_training_space(document: dict, folder: Path) -> np.ndarray:
-    """The dataparser's map starts from the original data, so it repeats what the poses already include."""
-    dataparser = load(folder / DATAPARSER)
-    if (folder / "colmap/sparse/0").exists():
+def _applied(document: dict, folder: Path) -> tuple[np.ndarray, float]:
+    if (folder / COLMAP_MODEL).exists():
         document = {"applied_transform": _EARLY_APPLIED} | document
     applied = affine(document, "applied_transform") if "applied_transform" in document else np.eye(4)
-    applied_scale = number(document, "applied_scale", 1)
-    if not abs(np.linalg.det(applied)) > 0:
+    if not is_rotation(unscaled(applied)):
         raise wrong("applied_transform")
-    if applied_scale <= 0:
+    if (applied_scale := number(document, "applied_scale", 1)) <= 0:
         raise wrong("applied_scale")
-    matrix = affine(dataparser, "transform") @ np.linalg.inv(applied)
-    matrix[:3] *= number(dataparser, "scale") / applied_scale
-    return matrix
+    return applied, applied_scale
 
 
 def _image_size(values: dict, folder: Path) -> tuple[int, int] | None:
@@ -77,9 +76,18 @@ def _lens(values: dict, width: int, height: int) -> Lens:
     model = str(values.get("camera_model"))
     if model == "EQUIRECTANGULAR":
         return Lens.panorama(width, height)
+    if model in _WITHOUT_MATCH:
+        raise SplatFileError(f"its camera model {model} cannot be imported")
     fx, fy = _focal_length(values, "x", width), _focal_length(values, "y", height)
     if (either := fy if fx is None else fx) is None:
         raise wrong("fl_x")
     centre = number(values, "cx", width / 2), number(values, "cy", height / 2)
-    is_distorted = "FISHEYE" in model or any(number(values, key, 0) for key in _DISTORTION)
-    return Lens(width, height, either, either if fy is None else fy, *centre, is_distorted)
+    if "distortion_params" in values:
+        distortion = array(values, "distortion_params", *((count,) for count in range(13))).tolist()
+    else:
+        distortion = [number(values, key, 0) for key in _DISTORTION]
+    pinhole = Lens(width, height, either, either if fy is None else fy, *centre, any(distortion))
+    if "FISHEYE" not in model and values.get("is_fisheye") is not True:  # the second is Instant NGP's
+        return pinhole
+    radial = 6 if model == "FISHEYE624" and "distortion_params" in values else 4
+    return fisheyes.fitted(pinhole, fisheyes.odd_powers(distortion[:radial]), any(distortion[radial:]))

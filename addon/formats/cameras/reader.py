@@ -1,61 +1,100 @@
 """Reads the cameras that a chosen file or folder stands for."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
-from ...core.photos import DISTORTION_NOTE, Photo, Shoot
+from ...core.photos import Photo, Shoot
 from ..common.errors import SplatFileError, plain_errors
-from . import colmap_binary, colmap_text, json_values, nerfstudio, original_trainer
+from . import colmap_binary, colmap_text, json_values, nerfstudio, original_trainer, runs, sparse_points
+from .spaces import Source, spaces_of
 
 _COLMAP_READERS = {".bin": colmap_binary.read, ".txt": colmap_text.read}
 _COLMAP_FILE = re.compile(r"(cameras|images|points3D|rigs|frames)\.(bin|txt)|project\.ini")
 _IN_A_FOLDER = [
     *(f"{model}/images{ending}" for model in (".", "sparse/0", "sparse", "0") for ending in _COLMAP_READERS),
-    *("cameras.json", "transforms.json"),
+    *("cameras.json", "transforms.json", "transforms_train.json"),
+    *(f"{nerfstudio.COLMAP_MODEL}/images{ending}" for ending in _COLMAP_READERS),
 ]
 
 
-def read(path: Path) -> Shoot:
-    """At least one photo, in the natural order of their names, or a `SplatFileError`."""
+def read(path: Path, capture_file: Path | None = None) -> Shoot:
+    """At least one photo, in the natural order of their names, or a `SplatFileError`.
+
+    Nerfstudio's runs are looked for near `path`, and near the file that the splats came from.
+    """
     with plain_errors("read"):
         try:
-            shoot = _read(path)
+            run = _chosen_run(path)
+            source = _read(_cameras_of(run) if run else path)
+            shoot = source.shoot
+            if not shoot.photos:
+                raise SplatFileError("it holds no cameras")
+            shoot.spaces = spaces_of(source, run, capture_file)
         except FileNotFoundError as error:
             raise SplatFileError(f"{Path(error.filename).name} is missing") from error
-    if not shoot.photos:
-        raise SplatFileError("it holds no cameras")
     shoot.photos.sort(key=_natural_order)
-    if any(photo.lens.is_distorted for photo in shoot.photos):
-        shoot.notes.append(DISTORTION_NOTE)
+    shoot.notes += _lens_notes(shoot.photos)
     return shoot
 
 
-def _read(path: Path) -> Shoot:
+def _chosen_run(path: Path) -> Path | None:
     if not path.exists():
         raise SplatFileError("it does not exist")
+    if path.name in (runs.DATAPARSER, runs.CONFIG):
+        return path.parent
+    return path if (path / runs.DATAPARSER).is_file() else None
+
+
+def _cameras_of(run: Path) -> Path:
+    for place in (run / "transforms.json", run, *runs.data_of(run)):
+        if found := place if place.suffix == ".json" and place.is_file() else _in_folder(place):
+            return found
+    raise SplatFileError(
+        f"the data that this Nerfstudio run used is not found; put its {runs.DATAPARSER} beside the cameras' file"
+    )
+
+
+def _in_folder(folder: Path) -> Path | None:
+    return next((folder / name for name in _IN_A_FOLDER if (folder / name).is_file()), None)
+
+
+def _read(path: Path) -> Source:
     if path.is_dir():
-        for name in _IN_A_FOLDER:
-            if (path / name).is_file():
-                return _read(path / name)
-        raise SplatFileError("the folder holds no COLMAP model, cameras.json or transforms.json")
-    if path.name == nerfstudio.DATAPARSER:
-        return _read_json(path.with_name("transforms.json"))
+        if found := _in_folder(path):
+            return _read(found)
+        raise SplatFileError("the folder holds no COLMAP model, cameras.json, transforms.json or Nerfstudio run")
     if path.suffix.lower() == ".json":
         return _read_json(path)
     if not _COLMAP_FILE.fullmatch(path.name):
         raise SplatFileError("it is not a JSON camera file or part of a COLMAP model")
     if reader := _COLMAP_READERS.get(path.suffix):
-        return reader(path.with_stem("cameras"), path.with_stem("images"))
+        # With rigs too, the images' file has the whole pose of each.
+        shoot = reader(path.with_stem("cameras"), path.with_stem("images"))
+        shoot.points = sparse_points.read(path.parent, [f"points3D{path.suffix}", *sparse_points.COLMAP_NAMES])
+        return Source(shoot, path.parent)
     return _read(path.parent)
 
 
-def _read_json(path: Path) -> Shoot:
+def _read_json(path: Path) -> Source:
     document = json_values.load(path)
     if isinstance(document, list):
-        return original_trainer.read(document)
+        shoot = original_trainer.read(document)
+        shoot.points = sparse_points.read(path.parent, ["input.ply"])
+        return Source(shoot, path.parent)
     if isinstance(document, dict) and "frames" in document:
         return nerfstudio.read(document, path.parent)
     raise SplatFileError("it is neither a trainer's cameras.json nor a transforms.json")
+
+
+def _lens_notes(photos: list[Photo]) -> Iterator[str]:
+    lenses = {photo.lens for photo in photos}
+    if errors := [lens.fisheye.error for lens in lenses if lens.fisheye]:
+        yield f"fisheye lenses fitted to within {max(*errors, 0.1):.1f} pixels"
+    if any(lens.is_distorted and lens.fisheye for lens in lenses):
+        yield "their tangential and prism distortion ignored"
+    if any(lens.is_distorted and not lens.fisheye for lens in lenses):
+        yield "lens distortion ignored"
 
 
 def _natural_order(photo: Photo) -> str:

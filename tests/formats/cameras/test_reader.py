@@ -27,6 +27,7 @@ def assert_cameras_or_our_error(path):
         assert str(error) and "\n" not in str(error)
     else:
         assert photos and all(np.isfinite([*photo.axes, photo.position]).all() for photo in photos)
+        assert all(np.isfinite(photo.lens.fisheye.terms).all() for photo in photos if photo.lens.fisheye)
 
 
 @pytest.mark.parametrize("write", files.WRITERS)
@@ -71,8 +72,85 @@ def test_colmap_camera_models(tmp_path, model_id, name, focal, extra):
     (tmp_path / "cameras.txt").write_text(f"7 {name} 640 480 {' '.join(map(str, values))}")
     (tmp_path / "cameras.bin").write_bytes(struct.pack(f"<QIiQQ{len(values)}d", 1, 7, model_id, 640, 480, *values))
     for shoot in map(cameras.read, paths):
-        assert shoot.photos[0].lens == Lens(640, 480, 500, values[focal - 1], 321, 239, model_id > 1)
-        assert shoot.notes == ["lens distortion ignored"] * (model_id > 1)
+        lens, is_fisheye = shoot.photos[0].lens, "FISHEYE" in name
+        is_distorted = "PRISM" in name if is_fisheye else model_id > 1
+        assert lens == Lens(640, 480, 500, values[focal - 1], 321, 239, is_distorted, fisheye=lens.fisheye)
+        assert (lens.fisheye is not None) == is_fisheye and len(shoot.notes) == is_fisheye + is_distorted
+        assert ("lens distortion ignored" in shoot.notes) == (is_distorted and not is_fisheye)
+
+
+@pytest.mark.parametrize("name", ["OPENCV_FISHEYE", "EUCM", "FOV", "DIVISION"])
+@given(values=st.lists(st.floats() | st.floats(-1, 1), min_size=4, max_size=4))
+def test_any_fisheye_parameters(tmp_path_factory, name, values):
+    path = files.write_colmap_text(tmp_path_factory.mktemp("cameras"), VIEWS[:1])
+    values = values[: {"OPENCV_FISHEYE": 4, "EUCM": 2}.get(name, 1)]
+    path.with_stem("cameras").write_text(f"7 {name} 640 480 200 200 320 240 {' '.join(map(str, values))}")
+    assert_cameras_or_our_error(path)
+
+
+@pytest.mark.parametrize(
+    "stated",
+    [
+        {"camera_model": "OPENCV_FISHEYE", "k1": 0.03, "k4": -0.001},
+        {"camera_model": "OPENCV_FISHEYE", "distortion_params": [0.03, 0, 0, -0.001, 0, 0]},
+        {"camera_model": "FISHEYE624", "distortion_params": [0.03, 0, 0, -0.001, *[0] * 8]},
+        {"is_fisheye": True, "k1": 0.03, "k4": -0.001},
+    ],
+)
+def test_nerfstudio_fisheyes_are_colmaps(tmp_path, stated):
+    colmap = files.write_colmap_text(tmp_path, VIEWS[:1])
+    colmap.with_stem("cameras").write_text("7 OPENCV_FISHEYE 640 480 300 310 321 239 0.03 0 0 -0.001")
+    lens = {"w": 640, "h": 480, "fl_x": 300, "fl_y": 310, "cx": 321, "cy": 239}
+    path = files.write_json(tmp_path / "transforms.json", stated | lens | {"frames": [files.frame(VIEWS[0])]})
+    assert cameras.read(path).photos[0].lens == cameras.read(colmap).photos[0].lens
+
+
+def test_a_model_without_a_match_is_named(tmp_path):
+    document = {"camera_model": "VR180_L", "frames": [files.frame(VIEWS[0])]} | files.intrinsics(VIEWS[0])
+    with pytest.raises(SplatFileError, match="its camera model VR180_L cannot be imported"):
+        cameras.read(files.write_json(tmp_path / "transforms.json", document))
+
+
+@pytest.mark.parametrize("name", ["points3D.bin", "points3D.txt", "points3D.ply"])
+@given(data=st.data())
+def test_damaged_points_leave_the_cameras(tmp_path_factory, name, data):
+    path = files.write_colmap_text(tmp_path_factory.mktemp("cameras"), VIEWS)
+    points = np.random.default_rng(0).normal(size=(9, 3))
+    files.write_points(victim := path.with_name(name), points)
+    assert np.allclose(cameras.read(path).points, points)
+    victim.write_bytes(data.draw(damaged(victim.read_bytes())))
+    assert_all_read(path)
+
+
+@pytest.mark.parametrize(
+    "folder, parts",
+    [
+        ("data/yard", ("data", "yard")),
+        ("data/yard", ("data", "yard", "transforms.json")),
+        ("data/yard", ("/", "another", "computer", "data", "yard")),
+        ("2024/café", ("'2024'", '"caf\\xE9"')),
+    ],
+)
+def test_a_run_leads_to_its_data(tmp_path, folder, parts):
+    (tmp_path / folder).mkdir(parents=True)
+    run = files.write_run(tmp_path, "1", np.eye(4), 0.5, ("data", "name"))
+    config = (run / "config.yml").read_text()
+    (run / "config.yml").write_text(config.replace("- data\n- name", "\n".join(f"- {part}" for part in parts)))
+    with pytest.raises(SplatFileError, match="the data that this Nerfstudio run used is not found"):
+        cameras.read(run)
+    files.write_nerfstudio(tmp_path / folder, VIEWS)
+    for path in (run, *run.iterdir()):
+        assert_all_read(path)
+
+
+@given(data=st.data())
+def test_damaged_runs(tmp_path_factory, data):
+    (folder := tmp_path_factory.mktemp("cameras") / "data/yard").mkdir(parents=True)
+    path, run = files.write_nerfstudio(folder, VIEWS), files.write_run(folder.parent.parent, "1", np.eye(4), 0.5)
+    victim = data.draw(st.sampled_from(sorted(run.iterdir())))
+    victim.write_bytes(data.draw(damaged(victim.read_bytes())))
+    assert_cameras_or_our_error(run)
+    assert_all_read(path)
 
 
 def test_a_synthetic_scene_takes_its_size_from_the_image(tmp_path):

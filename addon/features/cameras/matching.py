@@ -1,0 +1,123 @@
+"""Chooses the space in which the cameras belong to the splats, and says how sure that is."""
+
+from itertools import permutations, product
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.photos import Basis, Shoot, Space
+from ...core.transforms import bulk_box, moved, thinned
+from .overlap import Occupancy
+from .sight import Sight, sight
+
+_ENOUGH = 100  # points or splats, to judge by
+_BETTER = 1.05  # what a less likely space must gain
+_WHOLE, _PARTIAL = 0.8, 0.6
+_TURNED = "turned to the capture's axes"
+_SIGNED = (
+    np.diag([*signs, 1.0])[[*order, 3]] for order in permutations(range(3)) for signs in product((1, -1), repeat=3)
+)
+# Converting splats to another format often changes their axes. The first turn is none.
+_TURNS = [turn for turn in _SIGNED if np.linalg.det(turn) > 0]
+# To +Y up: from -Y up as SPZ and as splat-transform's GLB do it, and from +Z up.
+_USUAL_TURNS = [np.diag([1.0, -1, -1, 1]), np.diag([-1.0, -1, 1, 1]), np.diag([1.0, -1, 1, 1])[[0, 2, 1, 3]]]
+
+
+class Target(NamedTuple):
+    """A capture, in its file's axes."""
+
+    positions: np.ndarray
+    offset: np.ndarray  # taken off its survey coordinates
+    is_from_nerfstudio: bool
+
+
+class Match(NamedTuple):
+    matrix: np.ndarray  # from the photos' coordinates to the target's
+    notes: list[str]
+    doubt: str = ""  # why the cameras may be in the wrong place
+
+
+def match(shoot: Shoot, target: Target) -> Match:
+    target = target._replace(positions=target.positions[np.isfinite(target.positions).all(axis=1)])
+    matcher, expected = _Matcher(shoot, target), _expected(shoot.spaces, target.is_from_nerfstudio)
+    if len(target.positions) < _ENOUGH:
+        return matcher.placed(expected[0], note="too few splats to check them against")
+    if len(shoot.points) < _ENOUGH or _is_random(shoot.points):
+        return matcher.by_sight(expected)
+    return matcher.by_points(expected) or matcher.placed(expected[0])._replace(
+        doubt="their sparse points do not lie on its splats. It is of another scene, or was moved before its import"
+    )
+
+
+def _expected(spaces: list[Space], is_from_nerfstudio: bool) -> list[Space]:
+    """What the files alone suggest, the likeliest first."""
+    stated, runs, recomputed, in_file = (
+        [space for space in spaces if space.basis is basis]
+        for basis in (Basis.STATED, Basis.RUN, Basis.NERFSTUDIO, Basis.FILE)
+    )
+    if stated:
+        return stated
+    if is_from_nerfstudio:
+        return runs or recomputed + in_file
+    return [run for run in runs if not np.allclose(run.matrix, np.eye(4))] + in_file
+
+
+def _is_random(points: np.ndarray) -> bool:
+    """Without triangulated points, trainers start from a box that is evenly filled."""
+    marks = np.quantile(thinned(points, 20_000), np.linspace(0, 1, 6), axis=0)
+    return bool((np.abs(np.diff(marks, axis=0) - np.ptp(marks, axis=0) / 5) <= np.ptp(marks, axis=0) / 30).all())
+
+
+class _Matcher:
+    def __init__(self, shoot: Shoot, target: Target) -> None:
+        self._shoot, self._target = shoot, target
+        self._centre = np.mean([photo.position for photo in shoot.photos], axis=0)
+
+    def placed(self, space: Space, turn: np.ndarray = _TURNS[0], note: str = "") -> Match:
+        matrix = turn @ space.matrix
+        centre = moved(self._centre, matrix)
+        if np.abs(centre - self._target.offset).sum() < np.abs(centre).sum():  # or else they are local already
+            matrix[:3, 3] -= self._target.offset
+        return Match(matrix, [text for text in (space.note, _TURNED * (turn is not _TURNS[0]), note) if text])
+
+    def by_points(self, expected: list[Space]) -> Match | None:
+        occupancy, points = Occupancy(self._target.positions), thinned(self._shoot.points, 20_000)
+        spaces = expected + [space for space in self._shoot.spaces if all(space is not one for one in expected)]
+        best, to_beat = None, 0.0
+        for turn, space in product(_TURNS, spaces):
+            placed = self.placed(space, turn, "their sparse points lie on the splats")
+            overlap = occupancy.overlap(moved(points, placed.matrix))
+            if overlap.is_clear and overlap.excess > to_beat:
+                best, to_beat = placed, _BETTER * overlap.excess
+        return best
+
+    def by_sight(self, expected: list[Space]) -> Match:
+        sample = thinned(self._target.positions, 4000).astype(np.float64)
+        low, high = bulk_box(sample)
+        body = sample[((sample >= low) & (sample <= high)).all(axis=1)]
+        photos = self._shoot.photos[:: len(self._shoot.photos) // 150 + 1]
+
+        def seen_from(placed: Match) -> Sight:
+            return sight([photo.moved(placed.matrix) for photo in photos], body)
+
+        likely = [(space, seen_from(self.placed(space))) for space in expected]
+        plausible = [(space, seen) for space, seen in likely if seen.is_plausible]
+        space, seen = (plausible or likely)[0]
+        if not seen.is_plausible or seen.wholeness < _PARTIAL:
+            turned = [(placed, seen_from(placed)) for placed in (self.placed(space, turn) for turn in _USUAL_TURNS)]
+            better = [placed for placed, other in turned if _is_better(other, seen)]
+            if len(better) == 1:
+                return better[0]._replace(doubt="its axes seem changed, and there are no sparse points to confirm that")
+            if better:
+                return self.placed(space)._replace(doubt="its axes seem changed, and no sparse points tell how")
+        if not plausible:
+            doubt = "they do not look at it. It is of another scene, or its trainer moved it"
+        elif len(plausible) > 1:
+            doubt = "no sparse points tell which Nerfstudio run, if any, made it. Choose that run's folder"
+        else:
+            return self.placed(space, note="they look at the capture, but no sparse points confirm their place")
+        return self.placed(space)._replace(doubt=doubt)
+
+
+def _is_better(turned: Sight, seen: Sight) -> bool:
+    return turned.wholeness > _WHOLE if seen.is_plausible else min(turned.seen, turned.seeing) > _WHOLE
