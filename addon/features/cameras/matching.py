@@ -12,7 +12,7 @@ from .sight import Sight, sight
 
 _ENOUGH = 100  # points or splats, to judge by
 _BETTER = 1.05  # what a less likely space must gain
-_WHOLE, _PARTIAL = 0.8, 0.6
+_WHOLE, _PARTIAL = 0.7, 0.6  # of `Sight.wholeness`
 _TURNED = "turned to the capture's axes"
 _SIGNED = (
     np.diag([*signs, 1.0])[[*order, 3]] for order in permutations(range(3)) for signs in product((1, -1), repeat=3)
@@ -45,7 +45,7 @@ def match(shoot: Shoot, target: Target) -> Match:
     if len(shoot.points) < _ENOUGH or _is_random(shoot.points):
         return matcher.by_sight(expected)
     return matcher.by_points(expected) or matcher.placed(expected[0])._replace(
-        doubt="their sparse points do not lie on its splats. It is of another scene, or was moved before its import"
+        doubt="their sparse points do not fit its splats. It is of another scene, or was moved before its import"
     )
 
 
@@ -85,7 +85,7 @@ class _Matcher:
         spaces = expected + [space for space in self._shoot.spaces if all(space is not one for one in expected)]
         best, to_beat = None, 0.0
         for turn, space in product(_TURNS, spaces):
-            placed = self.placed(space, turn, "their sparse points lie on the splats")
+            placed = self.placed(space, turn, "their sparse points fit the splats")
             overlap = occupancy.overlap(moved(points, placed.matrix))
             if overlap.is_clear and overlap.excess > to_beat:
                 best, to_beat = placed, _BETTER * overlap.excess
@@ -110,14 +110,22 @@ class _Matcher:
                 return better[0]._replace(doubt="its axes seem changed, and there are no sparse points to confirm that")
             if better:
                 return self.placed(space)._replace(doubt="its axes seem changed, and no sparse points tell how")
+        normalised = (self.placed(other) for other in self._shoot.spaces if other.basis is Basis.NERFSTUDIO)
         if not plausible:
             doubt = "they do not look at it. It is of another scene, or its trainer moved it"
         elif len(plausible) > 1:
             doubt = "no sparse points tell which Nerfstudio run, if any, made it. Choose that run's folder"
+        elif space.basis is Basis.FILE and any(
+            seen_from(other).wholeness > max(_WHOLE, 2 * seen.wholeness) for other in normalised
+        ):
+            doubt = "it fills little of their pictures. If Nerfstudio trained it, choose that run's folder"
         else:
             return self.placed(space, note="they look at the capture, but no sparse points confirm their place")
         return self.placed(space)._replace(doubt=doubt)
 
 
 def _is_better(turned: Sight, seen: Sight) -> bool:
-    return turned.wholeness > _WHOLE if seen.is_plausible else min(turned.seen, turned.seeing) > _WHOLE
+    if not seen.is_plausible:
+        return min(turned.seen, turned.seeing) > 0.9
+    # A crop also empties the pictures, but leaves no splat unseen.
+    return turned.wholeness > _WHOLE and turned.seen > seen.seen + 0.1

@@ -50,7 +50,7 @@ class Occupancy:
             # One point for each cell, or a single clump could decide.
             slots, first = np.unique(_slots(inside / cell), return_index=True)
             places = inside[first] / cell
-            hits = np.count_nonzero(occupied[slots])
+            hits = int(np.count_nonzero(occupied[slots]))
             chance = np.mean([np.count_nonzero(occupied[_slots(places + detour)]) for detour in _DETOURS])
             if not is_clear and hits > _LEAST_CONTRAST * chance and hits - chance > _CLEAR * (hits + chance) ** 0.5:
                 # A floor lies on itself wherever it slides, so it takes a peak, unless nothing misses.
@@ -68,7 +68,11 @@ def _nudged(places: np.ndarray, is_hit: np.ndarray) -> Iterator[np.ndarray]:
     """Slid along and turned about each principal axis of the hits, and scaled, both ways."""
     arms = places - places[is_hit].mean(axis=0)
     axes = np.linalg.eigh(arms[is_hit].T @ arms[is_hit])[1].T
-    for motion in (*(np.broadcast_to(axis, arms.shape) for axis in axes), *(np.cross(axis, arms) for axis in axes), arms):
+    for motion in (
+        *(np.broadcast_to(axis, arms.shape) for axis in axes),
+        *(np.cross(axis, arms) for axis in axes),
+        arms,
+    ):
         step = motion * (_NUDGE / np.sqrt(np.square(motion[is_hit]).sum(axis=1).mean() + 1e-30))
         yield from (places + step, places - step)
 

@@ -17,11 +17,12 @@ class Sight(NamedTuple):
     seen: float  # the share of the splats that some camera sees
     seeing: float  # the share of the cameras that see some splats
     filled: float  # the share of the pictures' squares that show some
+    is_near: bool  # the splats are, by their own extent and that of the cameras
 
     @property
     def is_plausible(self) -> bool:
         """A crop leaves many cameras nothing to see, and a few of the cameras leave much unseen."""
-        return max(self.seen, self.seeing) > 0.5
+        return self.seeing > 0.5 or (self.seen > 0.5 and self.is_near)
 
     @property
     def wholeness(self) -> float:
@@ -33,6 +34,8 @@ def sight(photos: Sequence[Photo], positions: np.ndarray) -> Sight:
     centre = np.median(positions, axis=0)
     size = 2 * np.linalg.norm(positions - centre, axis=1).max()
     seen, seeing, filled = np.zeros(len(positions), bool), 0, 0
+    eyes = np.array([photo.position for photo in photos])
+    is_near = np.linalg.norm(eyes - centre, axis=1).min() < 1.5 * (size + np.linalg.norm(np.ptp(eyes, axis=0)))
     for photo in photos:
         if size < _SPECK * np.linalg.norm(photo.position - centre):
             continue
@@ -40,8 +43,8 @@ def sight(photos: Sequence[Photo], positions: np.ndarray) -> Sight:
         shown = ((places >= 0) & (places < 1)).all(axis=1)
         seen |= shown
         seeing += bool(shown.mean() > _GLIMPSE)
-        filled += np.count_nonzero(np.bincount((places[shown] * _SQUARES).astype(int) @ (1, _SQUARES)))
-    return Sight(float(seen.mean()), seeing / len(photos), filled / _SQUARES**2 / len(photos))
+        filled += len(np.unique((places[shown] * _SQUARES).astype(int) @ (1, _SQUARES)))
+    return Sight(float(seen.mean()), seeing / len(photos), filled / _SQUARES**2 / len(photos), bool(is_near))
 
 
 def _places(lens: Lens, points: np.ndarray) -> np.ndarray:

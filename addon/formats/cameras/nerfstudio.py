@@ -35,8 +35,8 @@ def read(document: dict, folder: Path) -> Source:
     points = sparse_points.read(folder, [document.get("ply_file_path"), "sparse_pc.ply"])
     if not len(points):
         points = moved(sparse_points.read(folder / COLMAP_MODEL, sparse_points.COLMAP_NAMES), applied) * applied_scale
-    is_synthetic = not any("fl_x" in values for values in (document, *document["frames"]))
-    return Source(Shoot(photos, sorted(notes), points), folder, (applied, applied_scale), is_synthetic)
+    has_focal_lengths = any("fl_x" in values for values in (document, *document["frames"]))
+    return Source(Shoot(photos, sorted(notes), points), folder, (applied, applied_scale), has_focal_lengths)
 
 
 def _applied(document: dict, folder: Path) -> tuple[np.ndarray, float]:

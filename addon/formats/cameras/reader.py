@@ -81,7 +81,7 @@ def _read_json(path: Path) -> Source:
     if isinstance(document, list):
         shoot = original_trainer.read(document)
         shoot.points = sparse_points.read(path.parent, ["input.ply"])
-        return Source(shoot, path.parent)
+        return Source(shoot, path.parent, may_be_normalised=False)
     if isinstance(document, dict) and "frames" in document:
         return nerfstudio.read(document, path.parent)
     raise SplatFileError("it is neither a trainer's cameras.json nor a transforms.json")

@@ -20,7 +20,7 @@ class Source(NamedTuple):
     folder: Path
     # Of a transforms.json: the applied_transform and applied_scale that its poses already include.
     applied: tuple[np.ndarray, float] | None = None
-    is_synthetic: bool = False  # Nerfstudio trains on such a scene where it is
+    may_be_normalised: bool = True  # by Nerfstudio, which leaves synthetic scenes alone and reads no cameras.json
 
 
 def spaces_of(source: Source, chosen_run: Path | None, capture_file: Path | None) -> list[Space]:
@@ -57,7 +57,7 @@ def _candidates(source: Source, chosen_run: Path | None, capture_file: Path | No
             yield of_run(run, Basis.RUN if is_used[run] else Basis.GUESS)
     yield Space(np.eye(4), Basis.FILE)
     normalised = normalising.by_nerfstudio(shoot.photos, is_colmap=source.applied is None)
-    yield Space(normalised, Basis.GUESS if source.is_synthetic else Basis.NERFSTUDIO, "moved as Nerfstudio does")
+    yield Space(normalised, Basis.NERFSTUDIO if source.may_be_normalised else Basis.GUESS, "moved as Nerfstudio does")
     yield Space(to_original, Basis.GUESS, "applied_transform undone")
     if len(shoot.points) > 3:
         original = [photo.moved(to_original) for photo in shoot.photos] if source.applied else shoot.photos

@@ -1,5 +1,6 @@
 """LCC: index.bin lists, for each cell of a grid and each level of detail, a range of rows in data.bin."""
 
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -77,8 +78,7 @@ def _cells(files: _Files, meta: dict, ranges: list[tuple[int, int]], has_bands: 
         return [Rows(path, first * types.itemsize, types, limits) for first in firsts]
 
     shapes = rows_in("data.bin", SHAPE, "scale")
-    bands = rows_in("shcoef.bin", BANDS, "shcoef") if has_bands else [None] * len(counts)
-    return list(zip(counts, shapes, bands, strict=True))
+    return list(zip_longest(counts, shapes, rows_in("shcoef.bin", BANDS, "shcoef") if has_bands else ()))
 
 
 def _environment(path: Path, meta: dict, has_bands: bool) -> _Piece:

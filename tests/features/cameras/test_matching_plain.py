@@ -55,9 +55,10 @@ def matched(path, site, matrix, is_from_nerfstudio=False, offset=(0, 0, 0)):
 
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("has_points", [True, False])
-def test_whole_and_cropped_captures_raise_no_alarm(tmp_path, kind, has_points):
+@pytest.mark.parametrize("write", [write_colmap, write_trained])
+def test_whole_and_cropped_captures_raise_no_alarm(tmp_path, kind, has_points, write):
     site = files.site(kind)
-    path, middle = write_trained(tmp_path, site, has_points), np.median(site.splats, axis=0)
+    path, middle = write(tmp_path, site, has_points), np.median(site.splats, axis=0)
     for kept in (True, site.splats[:, 0] > middle[0], np.linalg.norm(site.splats - middle, axis=1) < 2.5):
         assert matched(path, site._replace(splats=site.splats[kept].reshape(-1, 3)), np.eye(4)) == ""
 
@@ -107,13 +108,14 @@ def test_several_runs(tmp_path, write, model, has_points):
 
 @pytest.mark.parametrize("write", [write_dataset, write_colmap])
 def test_nerfstudios_space_is_found_without_its_run(tmp_path, write):
-    site = files.site("room")
+    site = files.site("yard")
     up = APPLIED[:3, :3] @ -np.mean([view.rotation[1] for view in site.views], axis=0)
     turn = shortest_turn(up, np.array([0, 0, 1.0])) @ APPLIED[:3, :3]
     positions = np.array([turn @ view.position for view in site.views])
     matrix = np.c_[turn, -positions.mean(axis=0)] / np.abs(positions - positions.mean(axis=0)).max()
     assert matched(write(tmp_path, site), site, matrix) == ""
     assert matched(write(tmp_path / "bare", site, False), site, matrix, is_from_nerfstudio=True) is not None
+    assert matched(write(tmp_path / "bare", site, False), site, matrix) is None
 
 
 def test_gsplats_space_is_found(tmp_path):
