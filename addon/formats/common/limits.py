@@ -24,6 +24,12 @@ def check_count(count: int, excess: str = "it holds {count:,} splats, and the li
         raise SplatFileError(excess.format(count=count, limit=MAX_SPLATS))
 
 
+def check_level(level: int, levels: int) -> None:
+    if not 0 <= level < levels:
+        known = f"levels of detail 0 to {levels - 1}" if levels > 1 else "only level of detail 0"
+        raise SplatFileError(f"it has {known}, not {level}" if levels else "it holds no splats")
+
+
 def at_most_files(files: Iterable[File]) -> Iterator[File]:
     for count, file in enumerate(files, 1):
         if count > MAX_FILES:

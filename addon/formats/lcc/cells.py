@@ -7,9 +7,9 @@ import numpy as np
 
 from ..common.draft import Draft
 from ..common.errors import SplatFileError
+from ..common.json_values import entry
 from ..common.progress import Progress, stage
 from ..common.sidecars import sidecar
-from ..sog.json_values import entry
 from .meta import vector
 from .rows import BANDS, BOTH, SHAPE, Rows, read_bands, read_shapes
 

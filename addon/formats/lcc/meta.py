@@ -1,14 +1,13 @@
 """The .lcc or .lcc2 file itself."""
 
-import json
 import re
 from pathlib import Path
 
 import numpy as np
 
 from ..common.errors import SplatFileError
+from ..common.json_values import numbers, parse, wrong
 from ..sog.files import MAX_JSON_BYTES
-from ..sog.json_values import numbers, wrong
 
 _OBJECT = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
 _OWN_KEY = re.compile(rb'"(indexDataSize|totalLevels?|lodSplats|lod_3dgs_info)"\s*:')
@@ -18,13 +17,10 @@ def recognises(path: Path, opening: bytes) -> bool:
     return bool(_OBJECT.match(opening) and (_OWN_KEY.search(opening) or path.suffix.lower() in (".lcc", ".lcc2")))
 
 
-def parse(path: Path) -> dict:
+def read_meta(path: Path) -> dict:
     if path.stat().st_size > MAX_JSON_BYTES:
         raise SplatFileError(f"its JSON is larger than the limit of {MAX_JSON_BYTES >> 20} MiB")
-    try:
-        return json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise SplatFileError(f"its JSON is damaged ({error})") from error
+    return parse(path.read_bytes())
 
 
 def vector(meta: dict, *keys: str) -> np.ndarray:

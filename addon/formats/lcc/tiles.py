@@ -6,14 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from ...core.capture import Capture
-from .. import reading
+from ..common.archives import GZIP_MAGIC, open_archive
 from ..common.draft import Draft
 from ..common.errors import SplatFileError
+from ..common.json_values import entry, wrong
 from ..common.limits import check_count
 from ..common.progress import Progress, stage
 from ..common.sidecars import sidecar
-from ..sog.json_values import entry, wrong
-from .meta import recognises
+from ..recognising import format_of, is_archive, opening_of
+from ..sog import reader as sog
+from ..table import load
 
 
 def read(folder: Path, meta: dict, level: int, levels: int, progress: Progress) -> Draft:
@@ -62,13 +64,17 @@ def _name(root: dict, index: int) -> str:
 
 
 def _tile(path: Path, progress: Progress) -> Capture:
-    with path.open("rb") as stream:
-        if recognises(path, stream.read(reading.OPENING_BYTES)):  # it could name itself
-            raise SplatFileError(f"its part {path.name!r} is another LCC file")
+    """Never of a format that names other files, which could lead back to this one."""
+    opening = opening_of(path)
     try:
-        return reading.read(path, progress)
+        if is_archive(path, opening) and not opening.startswith(GZIP_MAGIC):
+            with open_archive(path, opening) as archive:
+                return sog.read_bundle(archive, "meta.json", progress, 0)
+        if (found := format_of(path, opening)) and found.stands_alone:
+            return load(found.reader).read(path, progress)
     except SplatFileError as error:
         raise SplatFileError(f"its part {path.name!r} cannot be read: {error}") from error
+    raise SplatFileError(f"its part {path.name!r} is not a SOG, SPZ or PLY file")
 
 
 def _joined(tiles: list[Capture]) -> Draft:

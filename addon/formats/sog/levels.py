@@ -4,6 +4,7 @@ from collections import Counter
 
 from ..common.errors import SplatFileError
 from ..common.json_values import entry
+from ..common.limits import check_level
 from .files import Files, beside, meta_of
 from .image_set import ImageSet
 
@@ -14,9 +15,7 @@ def level_image_sets(files: Files, level: int) -> list[ImageSet]:
     if "version" in meta and (version := entry(int, meta, "version")) != 1:
         raise SplatFileError(f"it is version {version} of lod-meta.json, and only 1 is known")
     levels = entry(int, meta, "lodLevels")
-    if not 0 <= level < levels:
-        known = f"levels of detail 0 to {levels - 1}" if levels > 1 else "only level of detail 0"
-        raise SplatFileError(f"it has {known}, not {level}" if levels else "it holds no splats")
+    check_level(level, levels)
 
     image_sets = []
     # An image set belongs to one level, so it is read whole.

@@ -67,6 +67,14 @@ def test_files_as_they_are_really_saved(tmp_path, degree):
     assert_within_a_code(read(tmp_path / "meta.json").splats, levels[0])
 
 
+@pytest.mark.parametrize("make", [scan, tree])
+def test_its_folder_and_a_zip_of_that(tmp_path, make):
+    (folder := tmp_path / "scan").mkdir()
+    _, levels = make(folder)
+    for path in (folder, zipped(folder, tmp_path / "scan.zip", "lcc-result/")):
+        assert_within_a_code(read(path, level=1).splats, levels[1])
+
+
 def test_the_offset_is_the_survey_place(tmp_path):
     path, levels = scan(tmp_path, offset=[689605.68, 5338780.53, 565.62])
     capture = read(path)
@@ -139,14 +147,14 @@ def test_far_parts_of_lcc2_stay_in_line(tmp_path):
     "keys, value, cause",
     [
         (("splatFiles", 1), "../a.ply", "outside its own folder"),
-        (("splatFiles", 1), "scan.lcc2", "its part 'scan.lcc2' is another LCC file"),
-        (("splatFiles", 1), "empty", "its part 'empty' cannot be read: it is empty"),
+        (("splatFiles", 1), "scan.lcc2", "its part 'scan.lcc2' is not a SOG, SPZ or PLY file"),
+        (("splatFiles", 1), "cut", "its part 'cut' cannot be read: it is shorter"),
         (("child", "0", "child", "0", "data", "3dgs", "count"), 1, "claims 26 splats in '1.ply', which holds 30"),
         (("child", "0", "child", "0", "data", "3dgs", "count"), 10**12, "and the limit is"),
     ],
 )
 def test_bad_lcc2(tmp_path, keys, value, cause):
-    (tmp_path / "empty").touch()
+    (tmp_path / "cut").write_text("ply\n")
     with pytest.raises(SplatFileError, match=cause):
         read(edit(tree(tmp_path)[0], "root", *keys, to=value))
 
