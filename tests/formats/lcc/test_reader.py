@@ -1,5 +1,6 @@
 import json
 import struct
+import sys
 
 import numpy as np
 import pytest
@@ -105,9 +106,10 @@ def test_a_cut_linked_or_missing_file_is_named(tmp_path, name, cause):
     else:
         with pytest.raises(SplatFileError, match=f"'{name}', which belongs to it, is missing"):
             read(path)
-    (folder / name).symlink_to(tmp_path / name)
-    with pytest.raises(SplatFileError, match="outside its own folder"):
-        read(path)
+    if sys.platform != "win32":  # where links need a privilege
+        (folder / name).symlink_to(tmp_path / name)
+        with pytest.raises(SplatFileError, match="outside its own folder"):
+            read(path)
 
 
 @pytest.mark.parametrize("count, start, cells", [(2**26, 0, 1), (1, 2**64 - 32, 1), (60, 0, 1000)])
