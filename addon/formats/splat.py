@@ -16,6 +16,7 @@ ROW = np.dtype(
 )
 LENGTH_TOLERANCE = 0.03  # rounding to bytes changes a quaternion's length by 0.016 at most
 MAX_COORDINATE = 1e12
+OF_A_POINT = (255, 0, 0, 0)  # the rotation that the viewer writes for the balls that it makes of a point cloud
 
 
 def recognises(_path: Path, opening: bytes) -> bool:
@@ -23,8 +24,9 @@ def recognises(_path: Path, opening: bytes) -> bool:
     rows = np.frombuffer(opening, ROW, len(opening) // ROW.itemsize)
     rows = rows[rows["rotation"].any(axis=1)]  # zeros are padding
     position, scale = rows["position"], rows["scale"]
+    is_unit = np.abs(np.linalg.norm(_quaternions(rows), axis=1) - 1) < LENGTH_TOLERANCE
     plausible = (
-        (np.abs(np.linalg.norm(_quaternions(rows), axis=1) - 1) < LENGTH_TOLERANCE)
+        (is_unit | (rows["rotation"] == OF_A_POINT).all(axis=1))
         & (np.abs(position) < MAX_COORDINATE).all(axis=1)
         & (scale >= 0).all(axis=1)
         & (position != scale).any(axis=1)  # as in a picture of one colour

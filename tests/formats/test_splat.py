@@ -32,6 +32,16 @@ def test_values(saved, count):
         np.testing.assert_allclose(getattr(found, field), getattr(splats, field), rtol=1e-6, atol=step)
 
 
+def test_a_converted_point_cloud_has_no_unit_rotations(saved):
+    splats = random_splats(20, 0)
+    splats.scale[:] = 0.01
+    rows = np.frombuffer(bytearray(splat_bytes(splats)), "u1").reshape(-1, 32)
+    rows[:, 28:] = 255, 0, 0, 0
+    found = read(saved(rows.tobytes(), "a.splat")).splats
+    np.testing.assert_array_equal(found.position, splats.position)
+    np.testing.assert_allclose(np.linalg.norm(found.rotation, axis=1), 1, atol=1e-6)
+
+
 def test_invalid_rows_and_padding_are_dropped(saved):
     splats = random_splats(20, 0)
     splats.position[0, 1] = np.nan
