@@ -107,7 +107,6 @@ def test_the_whole_minute(source, tmp_path):
         window.import_splats(tmp_path / "Scan.ply")
         window.save_screenshot(pictures / "raw.jpg")
 
-        choose("Turn Over")
         choose("Level to Ground")
         up = np.diff(placed(np.array([(0, 0, 0), (0, 0, 1)])), axis=0)[0]
         assert np.degrees(np.arccos(up[2] / 7)) < 2 and abs(placed(np.zeros(3))[2]) < 0.3
