@@ -39,7 +39,7 @@ class Session:
         self._crop_links = CropLinks(self.inventory)
         self.f12 = RenderModifiers(self.inventory)
         self.gpu_report: list[str] = []
-        self.on_escape: Callable[[], None] | None = None  # while a render with splats runs
+        self.on_escape: Callable[[], None] | None = None  # while a long tool or a render runs
         self._late_edits = LateEdits(_UPDATES, self._after_late_edits)
         self.on_close = ExitStack()
 

@@ -8,6 +8,7 @@ import bmesh
 import bpy
 import numpy as np
 
+from ..core.steps import Steps, finish
 from . import attributes, datablock
 
 
@@ -36,17 +37,28 @@ def _keep_by_bmesh(mesh: bpy.types.Mesh, keep: np.ndarray) -> None:
     editable.free()
 
 
-def keep_rows(mesh: bpy.types.Mesh, keep: np.ndarray) -> None:
+def _point_kinds(mesh: bpy.types.Mesh) -> dict[str, str]:
+    return {each.name: each.data_type for each in mesh.attributes if each.domain == "POINT"}
+
+
+def gather_rows(mesh: bpy.types.Mesh, keep: np.ndarray) -> Steps[dict[str, np.ndarray]]:
+    """The part of `keep_rows` that changes nothing. Empty where the mesh holds more than numpy can carry."""
+    kinds, gathered = _point_kinds(mesh), {}
+    has_more = mesh.shape_keys or mesh.edges or any(obj.vertex_groups for obj in _users_of(mesh))
+    for name in kinds if not has_more and attributes.KINDS.keys() >= set(kinds.values()) else ():
+        gathered[name] = attributes.read(mesh, name).compress(keep, axis=0)
+        yield len(gathered) / len(kinds)
+    return gathered
+
+
+def keep_rows(mesh: bpy.types.Mesh, keep: np.ndarray, gathered: dict[str, np.ndarray] | None = None) -> None:
     if bound := bound_modifier(mesh):
         raise datablock.SplatDataError(f"the modifier '{bound.name}' is bound to every splat, so unbind or apply it")
-    users = _users_of(mesh)
-    hooked = {hook: rows for obj in users for hook, rows in _hooked(obj).items()}
-    kinds = {each.name: each.data_type for each in mesh.attributes if each.domain == "POINT"}
-    has_more = mesh.shape_keys or mesh.edges or any(obj.vertex_groups for obj in users)
-    if has_more or not attributes.KINDS.keys() >= set(kinds.values()):
+    hooked = {hook: rows for obj in _users_of(mesh) for hook, rows in _hooked(obj).items()}
+    kinds, kept = _point_kinds(mesh), gathered or finish(gather_rows(mesh, keep))
+    if not kept:
         _keep_by_bmesh(mesh, keep)  # far slower
     else:
-        kept = {name: attributes.read(mesh, name).compress(keep, axis=0) for name in kinds}
         mesh.clear_geometry()
         mesh.vertices.add(int(np.count_nonzero(keep)))
         for name, kind in kinds.items():

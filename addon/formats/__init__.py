@@ -4,6 +4,6 @@ from .common.errors import SplatFileError
 from .naming import name_of
 from .reading import read
 from .table import EXTENSIONS, WRITERS
-from .writing import write, writer_for
+from .writing import write, write_in_steps, writer_for
 
-__all__ = ["EXTENSIONS", "WRITERS", "SplatFileError", "name_of", "read", "write", "writer_for"]
+__all__ = ["EXTENSIONS", "WRITERS", "SplatFileError", "name_of", "read", "write", "write_in_steps", "writer_for"]

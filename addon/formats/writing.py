@@ -9,11 +9,11 @@ import numpy as np
 
 from ..core.capture import Capture
 from ..core.splats import ANTIALIASED
+from ..core.steps import Steps, finish
 from .common import permissions
 from .common.columns import listed
 from .common.commented import comments_of
 from .common.errors import SplatFileError, plain_errors
-from .common.progress import Progress, no_progress
 from .table import WRITERS, Writer, load
 
 
@@ -41,7 +41,11 @@ def _held_by(writer: Writer, capture: Capture) -> tuple[Capture, list[str]]:
     return replace(capture, splats=plain, antialiased=capture.antialiased or 2 * marked > count), notes
 
 
-def write(path: Path, capture: Capture, progress: Progress = no_progress) -> list[str]:
+def write(path: Path, capture: Capture) -> list[str]:
+    return finish(write_in_steps(path, capture))
+
+
+def write_in_steps(path: Path, capture: Capture) -> Steps[list[str]]:
     """Writes finite splats that are already in the format's axes. Returns notes on what it could not hold."""
     writer = writer_for(path)
     capture, notes = _held_by(writer, capture)
@@ -55,9 +59,10 @@ def write(path: Path, capture: Capture, progress: Progress = no_progress) -> lis
             with stream:
                 if target.is_file():  # first, so that a private file's content is never open to others
                     permissions.inherit(target, draft)
-                notes += load(writer.module).write(stream, capture, progress)
+                notes += yield from load(writer.module).write(stream, capture)
                 stream.flush()
                 os.fsync(stream.fileno())
+            yield 1  # the disk may have taken long
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)

@@ -7,9 +7,11 @@ from functools import partial
 import bpy
 from bpy.props import BoolProperty
 
+from ..features.common import guard
+from ..features.common.long_tool import set_status
 from ..formats import SplatFileError
 from ..viewport.regions import largest_viewport
-from . import guard, job, output
+from . import job, output
 from .destination import Destination
 from .splat_layer import ShotError
 
@@ -75,7 +77,7 @@ class RenderSplats(bpy.types.Operator):
             return self._refuse(ShotError("another render is running"))
         self._window = context.window
         manager, self._stack, self._scene = context.window_manager, ExitStack(), context.scene
-        self._stack.callback(_set_status, self._window, None)
+        self._stack.callback(set_status, self._window, None)
         self._stack.callback(manager.event_timer_remove, manager.event_timer_add(0.05, window=context.window))
         self._stack.callback(guard.dismiss)
         self._cancels: list[object] = []
@@ -103,7 +105,7 @@ class RenderSplats(bpy.types.Operator):
                     if bpy.ops.render.render("INVOKE_DEFAULT", scene=self._scene.name) != {"RUNNING_MODAL"}:
                         raise ShotError("Blender's own render did not start")
                     progress = f"Rendering frame {step.frame}, {step.done + 1} of {step.total}"
-                    _set_status(self._window, f"{progress}   |   Esc: stop")
+                    set_status(self._window, f"{progress}   |   Esc: stop")
                     guard.post(context, partial(_note, self._cancels))
                     self._stack = self._stack.pop_all()
                     return {"RUNNING_MODAL"}
@@ -115,12 +117,6 @@ class RenderSplats(bpy.types.Operator):
             return {"CANCELLED"}
         self.report({"INFO"}, self._destination.summary())
         return {"FINISHED"}
-
-
-def _set_status(window: bpy.types.Window, text: str | None) -> None:
-    if window in bpy.context.window_manager.windows[:]:  # the user may have closed it
-        with bpy.context.temp_override(window=window):
-            window.workspace.status_text_set(text)
 
 
 def _note(events: list[object], *arguments: object) -> None:

@@ -3,7 +3,8 @@
 import pytest
 
 from addon.core.capture import Capture
-from addon.formats import WRITERS, SplatFileError, read, write
+from addon.core.steps import finish
+from addon.formats import WRITERS, SplatFileError, read, write, write_in_steps
 from support.scenes import random_splats
 
 CAPTURE = Capture(random_splats(5, 0))
@@ -25,5 +26,5 @@ def test_permissions_are_kept_from_the_first_byte(tmp_path, mode):
     path.touch()
     path.chmod(mode)
     before = path.stat().st_mode
-    write(path, CAPTURE, lambda _: seen.update(file.stat().st_mode for file in tmp_path.iterdir()))
+    finish(write_in_steps(path, CAPTURE), lambda _: seen.update(file.stat().st_mode for file in tmp_path.iterdir()))
     assert seen == {before} == {path.stat().st_mode} and len(read(path).splats) == 5

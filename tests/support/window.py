@@ -140,6 +140,10 @@ class Window(Input):
         """(height, width, 3) in 0..1, top row first, of a viewport or, with None, the whole window."""
         return np.asarray(self._grab(viewport)) / 255
 
+    def glance(self):
+        """The whole window as it is now, for a Blender that is too busy to settle."""
+        return np.asarray(ImageGrab.grab(xdisplay=self.display)) / 255
+
     def save_screenshot(self, path, viewport=None, **options):
         self._grab(viewport).save(path, **options)
 

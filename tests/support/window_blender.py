@@ -34,8 +34,9 @@ def load_factory_scene():
 
 
 def activity():
-    is_refining = hasattr(bpy.types.Mesh, "splat_layout") and session().viewports.regions.is_refining()
-    return server.redraws, bpy.app.is_job_running("SHADER_COMPILATION") or is_refining
+    is_enabled = hasattr(bpy.types.Mesh, "splat_layout")
+    is_busy = is_enabled and (session().viewports.regions.is_refining() or session().on_escape is not None)
+    return server.redraws, bpy.app.is_job_running("SHADER_COMPILATION") or is_busy
 
 
 def describe_view():

@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from ...core import parallel
 from ...core.splats import Splats, blocks
+from ...core.steps import STEP_ROWS, Steps, between, in_rounds
 from ...core.transforms import bulk_box
 from .backdrop import is_background, is_haze
 
@@ -30,7 +30,7 @@ class Limits:
     keep_background: bool = True  # spares what fails a criterion, but is part of a sky or a haze
 
 
-def _cells(splats: Splats, sizes: np.ndarray, box: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
+def _cells(splats: Splats, sizes: np.ndarray, box: np.ndarray, reach: float) -> Steps[tuple[np.ndarray, np.ndarray]]:
     """Each splat's cell, and how often the grid must be halved before a cell spans the splat."""
     middle, width = box.mean(axis=0).astype(np.float32), float(np.max(box[1] - box[0]))
     keys, halvings = np.empty(len(splats), np.int64), np.empty(len(splats), np.int8)
@@ -44,7 +44,7 @@ def _cells(splats: Splats, sizes: np.ndarray, box: np.ndarray, reach: float) -> 
         keys[rows] = (x * _SIDE + y) * _SIDE + z
         halvings[rows] = np.frexp(2 * sizes[rows] / width * cells_per_width)[1].clip(0, 16)
 
-    parallel.each(place, list(blocks(len(splats))))
+    yield from in_rounds(place, list(blocks(len(splats), STEP_ROWS // 4)))
     return keys, halvings
 
 
@@ -56,12 +56,24 @@ def _count_around(keys: np.ndarray, cells: np.ndarray, counts: np.ndarray) -> np
     return total
 
 
-def _isolated(keys: np.ndarray, halvings: np.ndarray, least_neighbours: int) -> np.ndarray:
-    cells, cell_of, counts = np.unique(keys, return_inverse=True, return_counts=True)
+def _distinct(keys: np.ndarray) -> Steps[tuple[np.ndarray, np.ndarray]]:
+    """The cells in order, and each key's place among them. One sort of all the keys could not be stopped."""
+    parts = yield from in_rounds(
+        lambda rows: np.unique(keys[rows], return_inverse=True), list(blocks(len(keys), STEP_ROWS))
+    )
+    cells, places = np.unique(np.concatenate([own for own, _ in parts]), return_inverse=True)
+    starts = np.cumsum([0, *(len(own) for own, _ in parts)])
+    return cells, np.concatenate([places[start:][own] for start, (_, own) in zip(starts, parts, strict=False)])
+
+
+def _isolated(keys: np.ndarray, halvings: np.ndarray, least_neighbours: int) -> Steps[np.ndarray]:
+    cells, cell_of = yield from between(0, 0.8, _distinct(keys))
+    counts = np.bincount(cell_of)
     isolated = np.zeros(len(keys), bool)
     suspects = np.arange(len(keys))
     level = 0
     while len(suspects):
+        yield 1 - 0.2 / (level + 1)
         sparse = np.zeros(len(cells), bool)
         sparse[cell_of] = True
         sparse &= counts <= least_neighbours
@@ -77,7 +89,7 @@ def _isolated(keys: np.ndarray, halvings: np.ndarray, least_neighbours: int) -> 
     return isolated
 
 
-def kept(splats: Splats, limits: Limits) -> np.ndarray:
+def kept(splats: Splats, limits: Limits) -> Steps[np.ndarray]:
     """A mask. Splats that fail another criterion are nobody's neighbours."""
     keep = np.ones(len(splats), bool)
     if limits.least_opacity is not None:
@@ -91,10 +103,11 @@ def kept(splats: Splats, limits: Limits) -> np.ndarray:
     sizes = np.maximum(np.maximum(x, y), z)
     if limits.largest_size is not None:
         keep &= sizes <= limits.largest_size * width
-    if limits.least_neighbours:
-        keys, halvings = _cells(splats, sizes, box, max(limits.reach, LEAST_REACH))
-        keep[keep] = ~_isolated(keys[keep], halvings[keep], limits.least_neighbours)
+    if limits.least_neighbours and keep.any():
+        keys, halvings = yield from between(0.1, 0.3, _cells(splats, sizes, box, max(limits.reach, LEAST_REACH)))
+        keep[keep] = ~(yield from between(0.3, 0.8, _isolated(keys[keep], halvings[keep], limits.least_neighbours)))
     if limits.keep_background:
+        yield 0.8
         keep |= is_background(splats, ~keep, box)
         if limits.least_opacity is not None and limits.least_opacity <= _MOST_HAZE_OPACITY:
             faint = ~keep & (splats.opacity < np.float32(limits.least_opacity))

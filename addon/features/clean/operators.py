@@ -3,12 +3,13 @@
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty
 
-from ..common.capture_operator import CaptureOperator
+from ...core.steps import Steps
+from ..common.capture_operator import LongCaptureOperator
 from . import cleaning
 from .floaters import LEAST_REACH, Limits
 
 
-class OBJECT_OT_splats_clean(CaptureOperator):
+class OBJECT_OT_splats_clean(LongCaptureOperator):
     bl_idname = "object.splats_clean"
     bl_label = "Clean"
     bl_description = "Delete faint, oversized and isolated splats, and keep the sky and the background"
@@ -69,7 +70,7 @@ class OBJECT_OT_splats_clean(CaptureOperator):
                 column.prop(self, value)
         self.layout.prop(self, "keep_background")
 
-    def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str:
+    def work(self, context: bpy.types.Context, obj: bpy.types.Object) -> Steps[str]:
         limits = Limits(
             self.least_opacity if self.use_opacity else None,
             self.largest_size / 100 if self.use_size else None,
@@ -78,7 +79,8 @@ class OBJECT_OT_splats_clean(CaptureOperator):
             self.keep_background,
         )
         count = len(obj.data.vertices)
-        return f"Deleted {cleaning.clean(obj, limits):,} of {count:,} splats."
+        deleted = yield from cleaning.clean(obj, limits)
+        return f"Deleted {deleted:,} of {count:,} splats."
 
 
 CLASSES: list[type] = [OBJECT_OT_splats_clean]

@@ -4,7 +4,10 @@ from collections.abc import Callable
 
 import bpy
 
+from ...core.steps import Steps
 from ...data import datablock
+from .long_tool import LongTool
+from .reasons import needs, needs_object_mode
 
 
 def active_capture(context: bpy.types.Context) -> bpy.types.Object | None:
@@ -15,14 +18,18 @@ def active_capture(context: bpy.types.Context) -> bpy.types.Object | None:
     return obj
 
 
+def _refuse(operator: bpy.types.Operator, obj: bpy.types.Object | None, error: Exception) -> set[str]:
+    operator.report({"ERROR"}, f"{operator.bl_label} failed{f' on {obj.name}' if obj else ''}: {error}.")
+    return {"CANCELLED"}
+
+
 def attempt(operator: bpy.types.Operator, obj: bpy.types.Object | None, act: Callable[[], str | None]) -> set[str]:
     """Reports what `act` returns, or why it refused."""
     try:
         if message := act():
             operator.report({"INFO"}, message)
     except datablock.SplatDataError as error:
-        operator.report({"ERROR"}, f"{operator.bl_label} failed{f' on {obj.name}' if obj else ''}: {error}.")
-        return {"CANCELLED"}
+        return _refuse(operator, obj, error)
     return {"FINISHED"}
 
 
@@ -31,8 +38,7 @@ class CaptureOperator(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        cls.poll_message_set("Select a splat object, in Object Mode")
-        return context.mode == "OBJECT" and active_capture(context) is not None
+        return needs_object_mode(cls, context) and needs(cls, active_capture(context), "Select a capture")
 
     def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str | None:
         """Returns what to report. Raises SplatDataError, before changing anything, to refuse."""
@@ -42,3 +48,18 @@ class CaptureOperator(bpy.types.Operator):
         obj = active_capture(context)
         assert obj is not None
         return attempt(self, obj, lambda: self.act(context, obj))
+
+
+class LongCaptureOperator(LongTool, CaptureOperator):
+    def work(self, context: bpy.types.Context, obj: bpy.types.Object) -> Steps[str]:
+        """As `act`, in steps."""
+        raise NotImplementedError
+
+    def steps(self, context: bpy.types.Context) -> Steps[set[str]]:
+        obj = active_capture(context)
+        assert obj is not None
+        try:
+            self.report({"INFO"}, (yield from self.work(context, obj)))
+        except datablock.SplatDataError as error:
+            return _refuse(self, obj, error)
+        return {"FINISHED"}

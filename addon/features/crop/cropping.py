@@ -4,9 +4,10 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from ...core.steps import Steps, between
 from ...data import datablock
 from ...data.crops import is_crop
-from ...data.rows import blank_rows, keep_rows
+from ...data.rows import blank_rows, gather_rows, keep_rows
 from ...scene.snapshot import snapshot_of
 from . import deformed
 
@@ -29,7 +30,7 @@ def add(obj: bpy.types.Object, matrix: np.ndarray, shape: str, invert: bool) -> 
     return crop
 
 
-def apply(context: bpy.types.Context, obj: bpy.types.Object) -> int:
+def apply(context: bpy.types.Context, obj: bpy.types.Object) -> Steps[int]:
     """Deletes the cropped splats and the crops. Returns how many splats went."""
     datablock.check_editable(obj)
     shown = deformed.shown_positions(context, obj)
@@ -37,9 +38,10 @@ def apply(context: bpy.types.Context, obj: bpy.types.Object) -> int:
     if not keep.any():
         raise datablock.SplatDataError("its crops keep no splats")
     needed = deformed.needed_rows(context, obj, keep, shown)
+    gathered = yield from between(0.2, 0.8, gather_rows(obj.data, needed))
     if obj.data.users > 1:  # its linked duplicates have crops of their own
         obj.data = obj.data.copy()
-    keep_rows(obj.data, needed)
+    keep_rows(obj.data, needed, gathered)
     if (is_blank := ~keep[needed]).any():
         blank_rows(obj.data, is_blank)
     used = [crop for crop in obj.children if is_crop(crop) and crop.splat_layout.crop != "OFF"]

@@ -2,12 +2,14 @@
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty
 
+from ...core.steps import Steps
 from ...core.transforms import bulk_box, moved, thinned
 from ...data import crops, datablock
 from ...data.objects import select_only
-from ..common.capture_operator import CaptureOperator
+from ..common.capture_operator import CaptureOperator, LongCaptureOperator, active_capture
+from ..common.reasons import needs
 from . import cropping
 
 _MARGIN = 1.1
@@ -37,33 +39,22 @@ class AddCrop(CaptureOperator):
         select_only(context, [crop])
 
 
-class ApplyCrop(CaptureOperator):
+class ApplyCrop(LongCaptureOperator):
     """Delete the cropped splats for good, and the crops with them"""
 
     bl_idname = "object.splats_crop_apply"
     bl_label = "Apply Crop"
 
-    def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str:
-        if not any(map(crops.is_crop, obj.children)):
-            raise datablock.SplatDataError("it has no crops")
-        deleted = cropping.apply(context, obj)
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        capture = active_capture(context)
+        has_crops = capture and any(map(crops.is_crop, capture.children))
+        return super().poll(context) and needs(cls, has_crops, "The capture has no crops: add a box or a sphere first")
+
+    def work(self, context: bpy.types.Context, obj: bpy.types.Object) -> Steps[str]:
+        deleted = yield from cropping.apply(context, obj)
         select_only(context, [obj])
         return f"Deleted {deleted:,} splats."
 
 
-class SelectCrop(bpy.types.Operator):
-    """Select this crop"""
-
-    bl_idname = "object.splats_crop_select"
-    bl_label = "Select Crop"
-    bl_options = {"INTERNAL", "UNDO"}
-
-    name: StringProperty()
-
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        if crop := context.view_layer.objects.get(self.name):
-            select_only(context, [crop])
-        return {"FINISHED"}
-
-
-CLASSES = [AddCrop, ApplyCrop, SelectCrop]
+CLASSES = [AddCrop, ApplyCrop]

@@ -7,14 +7,16 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from ... import formats
+from ...core.steps import Steps, between
 from ...data.datablock import SplatDataError
 from ...scene.snapshot import snapshot_of
+from ..common.long_tool import LongTool
 from . import exporting
 
 _ENDINGS = [(writer.ending, writer.name, f"Ends in {writer.ending}") for writer in formats.WRITERS]
 
 
-class ExportSplats(bpy.types.Operator):
+class ExportSplats(LongTool):
     """Merge the selected splat objects and their instances into one file"""
 
     bl_idname = "export_scene.splats"
@@ -53,22 +55,20 @@ class ExportSplats(bpy.types.Operator):
         else:
             self.layout.label(text="The name's ending picks the format")
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def steps(self, context: bpy.types.Context) -> Steps[set[str]]:
         path = Path(bpy.path.abspath(self.filepath))
         collection = bpy.data.collections.get(self.collection)
         objects = (collection.all_objects if collection else []) if self.collection else context.selected_objects
-        context.window_manager.progress_begin(0, 1)
         try:
-            capture = exporting.merged(snapshot_of(context), set(objects), formats.writer_for(path).up)
-            notes = capture.notes + formats.write(path, capture, context.window_manager.progress_update)
+            merging = exporting.merged(snapshot_of(context), set(objects), formats.writer_for(path).up)
+            capture = yield from between(0.1, 0.3, merging)
+            notes = capture.notes + (yield from between(0.3, 1, formats.write_in_steps(path, capture)))
         except (formats.SplatFileError, SplatDataError) as error:
             self.report({"ERROR"}, f"Cannot export {path.name}: {error}.")
             return {"CANCELLED"}
         except MemoryError:
             self.report({"ERROR"}, f"Cannot export {path.name}: there is not enough memory to merge the splats.")
             return {"CANCELLED"}
-        finally:
-            context.window_manager.progress_end()
         summary = "; ".join([f"{len(capture.splats):,} splats", *notes])
         self.report({"WARNING" if notes else "INFO"}, f"Exported {path.name}: {summary}.")
         return {"FINISHED"}

@@ -11,6 +11,7 @@ from ...core.baking import bake
 from ...core.capture import USUAL_UP, Capture, Vector
 from ...core.quaternions import normalise
 from ...core.splats import ANTIALIASED, Splats, blocks
+from ...core.steps import STEP_ROWS, Steps
 from ...core.transforms import upright
 from ...data import datablock, extras
 from ...data.datablock import SplatDataError
@@ -72,7 +73,7 @@ def _copies(sources: Mapping[GeometryKey, _Source], placements: Sequence[Placeme
                 yield _Copy(splats, keep, total, matrix, appearance, each.facts)
 
 
-def merged(snapshot: Snapshot, objects: Collection[bpy.types.Object], up: Vector | None) -> Capture:
+def merged(snapshot: Snapshot, objects: Collection[bpy.types.Object], up: Vector | None) -> Steps[Capture]:
     """In axes where `up` is world +Z. With None, that is the up axis of the PLY files they all came from."""
     placements = [each for each in snapshot.placements if each.owner in objects]
     sources = _sources(snapshot, placements)
@@ -103,10 +104,14 @@ def merged(snapshot: Snapshot, objects: Collection[bpy.types.Object], up: Vector
     start = 0
     for copy in copies:
         rows = slice(start, start := start + copy.total)
-        if not is_single:
-            whole[rows] = copy.splats if copy.keep is None else copy.splats[copy.keep]
-        copy.appearance.bake(whole[rows])
-        bake(whole[rows], to_file @ copy.matrix, copy.facts.stretch)
+        kept = None if copy.keep is None else np.flatnonzero(copy.keep)
+        for some in blocks(copy.total, STEP_ROWS):
+            part = slice(rows.start + some.start, rows.start + some.stop)
+            yield part.start / total
+            if not is_single:
+                whole[part] = copy.splats[some if kept is None else kept[some]]
+            copy.appearance.bake(whole[part])
+            bake(whole[part], to_file @ copy.matrix, copy.facts.stretch)
         if copy.facts.antialiased and not antialiased:
             whole.extras.setdefault(ANTIALIASED, np.zeros(total, bool))[rows] = True
     comments = extras.distinct(source.comments for source in sources.values())

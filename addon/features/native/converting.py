@@ -11,6 +11,7 @@ import numpy as np
 
 from ...core.appearance import SETTINGS
 from ...core.baking import resample_colours
+from ...core.steps import finish
 from ...data import animation, attributes, datablock, extras, survey, vertex_dots
 from ...data.objects import select_only
 from ...scene.snapshot import snapshot_of
@@ -74,7 +75,7 @@ def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> str | None:
         if obj.data.users > 1:
             obj.data = obj.data.copy()
         _convert(context, obj, "MESH")
-        cropping.apply(context, obj)
+        finish(cropping.apply(context, obj))
     evaluated = obj.evaluated_get(context.evaluated_depsgraph_get())
     splats = datablock.read_object(evaluated, extras=datablock.normals_of(evaluated.data))
     appearance.bake(splats)

@@ -1,113 +1,96 @@
-"""How much splat area lies in each cell of a sparse grid, and where. Lengths are in cells."""
+"""Spreads the splats' area over a grid, in a time that large, overlapping splats do not multiply.
 
-from dataclasses import dataclass
-from itertools import pairwise
+A splat takes a sample for each cell that it covers, so millions of large ones would take billions. After a fair
+share of them, the others are sampled only if they reach a cell that is not yet filled. Where even those are too many,
+as in a thick fog, most of a splat must lie in such cells.
+"""
 
 import numpy as np
 
 from ...core import parallel
-from ...core.quaternions import to_matrices
 from ...core.splats import Splats, blocks
+from ...core.steps import STEP_ROWS, Steps
+from .discs import Discs, areas_of
+from .grid import Cells, Grid
 
-FAINT = 0.1  # a splat counts only where its alpha is above this
-STEPS = np.array([1 << 20, 1 << 10, 1], np.int32)  # what one cell along x, y and z adds to a key
-
-_SMALL = 0.5  # a splat with a lower standard deviation is one sample
-_SPACING = 0.8  # between the samples of one splat, so that they skip no cell
-_BATCH = 1 << 18
-
-
-@dataclass
-class Grid:
-    origin: np.ndarray
-    cell: float
-    shape: np.ndarray  # at most 1020 along each axis, to fit the keys
-
-
-@dataclass
-class Cells:
-    keys: np.ndarray  # (n,)
-    sums: np.ndarray  # (4, n): the opaque area, and that times x, y and z
-
-    @classmethod
-    def summed(cls, parts: list["Cells"]) -> "Cells":
-        """With each key once, in order."""
-        keys, slots = np.unique(np.concatenate([part.keys for part in parts]), return_inverse=True)
-        rows = zip(*(part.sums for part in parts), strict=True)
-        return cls(keys, np.array([np.bincount(slots, np.concatenate(row), len(keys)) for row in rows]))
-
-    def at_corners(self) -> "Cells":
-        """The sums of the eight cells around each corner. A corner has the key of the cell above it."""
-        cells = self
-        for step in STEPS:
-            cells = Cells.summed([cells, Cells(cells.keys + step, cells.sums)])
-        return cells
+_SMALL = 0.5  # cells; a splat with a lower standard deviation is one sample
+_DISCS = 1 << 15  # in one batch
+_SAMPLES = 1 << 17  # in one thread's task
+_FAIR_SHARE, _TOO_MANY = 16_000_000, 80_000_000  # samples
+_FILLED, _FILLED_IN_FOG = 1.0, 0.5  # the area of a cell that needs no more: in a sheet, and amid others like it
+# Where a splat is probed, and from how many samples on. Each ring is turned against the last.
+_PROBES = {
+    0: 0.7 * np.exp(2j * np.pi * (np.arange(4) + 0.5) / 4),
+    64: np.append(0.9 * np.exp(2j * np.pi * np.arange(4) / 4), 0),
+    1024: 0.45 * np.exp(2j * np.pi * (np.arange(8) + 0.25) / 8),
+}
 
 
-@dataclass
-class _Discs:
-    """Splats without their shortest axis, each to be sampled on a lattice."""
-
-    centres: np.ndarray  # (3, n)
-    axes: np.ndarray  # (2, 3, n), each one standard deviation long
-    reach: np.ndarray  # (n,) in standard deviations
-    counts: np.ndarray  # (2, n) samples along each axis
-    areas: np.ndarray  # (n,) the integral of alpha
-
-    def samples(self, rows: slice) -> tuple[np.ndarray, np.ndarray]:
-        """(3, m) positions and their areas."""
-        counts, reach = self.counts[:, rows], self.reach[rows]
-        totals = counts[0] * counts[1]
-
-        def each(values: np.ndarray) -> np.ndarray:
-            return np.repeat(values, totals, axis=-1)
-
-        numbers = np.arange(totals.sum(), dtype=np.int32) - each(np.cumsum(totals, dtype=np.int32) - totals)
-        places = np.array(np.divmod(numbers, each(counts[1])), np.float32)
-        steps = (2 * reach / counts).astype(np.float32)
-        u, v = (places + 0.5) * each(steps) - each(reach)
-        along, across = each(self.axes[..., rows])
-        peaks = self.areas[rows] * np.minimum(steps / (2 * np.pi) ** 0.5, 1).prod(axis=0)
-        return each(self.centres[:, rows]) + u * along + v * across, each(peaks) * np.exp(-0.5 * (u * u + v * v))
-
-    def batches(self) -> list[slice]:
-        ends = np.cumsum(self.counts[0] * self.counts[1], dtype=np.int64)
-        starts = np.flatnonzero(np.diff(ends // _BATCH, prepend=-1))
-        return [slice(*pair) for pair in pairwise([*starts, len(ends)])]
+def _in_cells(splats: Splats, rows: np.ndarray, grid: Grid) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """(3, n) centres and standard deviations, and the opacities."""
+    centres = ((splats.position.take(rows, axis=0) - grid.origin) / grid.cell).T.astype(np.float32, order="C")
+    sizes = np.ascontiguousarray(np.abs(splats.scale.take(rows, axis=0)).T / np.float32(grid.cell))
+    return centres, sizes, np.minimum(splats.opacity.take(rows), 1)
 
 
-def _binned(points: np.ndarray, areas: np.ndarray, grid: Grid) -> Cells:
-    inside = ((points >= 0) & (points < grid.shape[:, None].astype(np.float32))).all(axis=0)
-    points, areas = points.compress(inside, axis=1), areas[inside]
-    x, y, z = points.astype(np.int32) * STEPS[:, None]
-    return Cells.summed([Cells(x + y + z, np.vstack([areas, areas * points]))])
+def _add_small(splats: Splats, rows: np.ndarray, grid: Grid) -> None:
+    def binned(some: slice) -> Cells:
+        centres, sizes, opacity = _in_cells(splats, rows[some], grid)
+        return grid.binned(centres, areas_of(sizes, opacity))
+
+    for cells in parallel.each(binned, list(blocks(len(rows), STEP_ROWS // parallel.THREADS))):
+        grid.add(cells)
 
 
-def _cells_of(splats: Splats, grid: Grid) -> Cells:
-    centres = ((splats.position - grid.origin) / grid.cell).T.astype(np.float32, order="C")
-    longest = np.argsort(np.abs(splats.scale), axis=1)[:, 1:]
-    sizes = np.abs(np.take_along_axis(splats.scale, longest, axis=1)).T / grid.cell
-    opacity = np.minimum(splats.opacity, 1)
-    areas = 2 * np.pi * opacity * sizes[0] * sizes[1]
-    is_small = sizes[1] < _SMALL
-    parts = [_binned(centres[:, is_small], areas[is_small], grid)]
-
-    reach, middle = np.sqrt(2 * np.log(opacity / FAINT)), grid.shape[:, None] / 2
-    large = np.flatnonzero(~is_small & (np.abs(centres - middle) < middle + reach * sizes[1]).all(axis=0))
-    sizes, reach = sizes[:, large], reach[large]
-    axes = np.take_along_axis(to_matrices(splats.rotation[large]), longest[large, None], axis=2).T * sizes[:, None]
-    counts = np.maximum(np.rint(2 * reach * sizes / _SPACING), 1).astype(np.int32)
-    discs = _Discs(centres[:, large], axes, reach, counts, areas[large])
-    for batch in discs.batches():
-        parts.append(_binned(*discs.samples(batch), grid))
-        if len(parts) > 16:  # bounds the memory
-            parts = [Cells.summed(parts)]
-    return Cells.summed(parts)
+def _discs(splats: Splats, rows: np.ndarray, grid: Grid) -> Discs:
+    """Those that can reach the grid."""
+    centres, sizes, opacity = _in_cells(splats, rows, grid)
+    discs, middle = Discs.of(centres, sizes, splats.rotation.take(rows, axis=0), opacity), grid.shape[:, None] / 2
+    is_near = (np.abs(centres - middle) < middle + discs.reach * np.abs(discs.axes).sum(axis=0)).all(axis=0)
+    return discs if is_near.all() else discs[np.flatnonzero(is_near)]
 
 
-def cover(splats: Splats, rows: np.ndarray, grid: Grid) -> Cells:
-    """Of these rows, which are finite and not FAINT."""
-    parts: list[Cells] = []
-    for part in parallel.results(lambda block: _cells_of(splats[rows[block]], grid), list(blocks(len(rows), _BATCH))):
-        parts = [Cells.summed([*parts, part])]
-    return parts[0]
+def _lacking(discs: Discs, places: np.ndarray, grid: Grid, filled: float) -> np.ndarray:
+    """For each, the share of these places where a cell is not yet filled."""
+    return np.mean([grid.lacks(discs.at(complex(place)), filled) for place in places], axis=0)
+
+
+def _needed(discs: Discs, grid: Grid, sampled: int) -> Discs:
+    if sampled < _FAIR_SHARE:
+        return discs
+    if sampled > _TOO_MANY:
+        return discs[np.flatnonzero(_lacking(discs, _PROBES[0], grid, _FILLED_IN_FOG) > 0.5)]
+    is_needed = np.zeros(len(discs), bool)
+    for least, places in _PROBES.items():
+        rows = np.flatnonzero(~is_needed & (discs.totals >= least))
+        probed = discs if len(rows) == len(discs) else discs[rows]
+        is_needed[rows] = _lacking(probed, places, grid, _FILLED) > 0
+    return discs[np.flatnonzero(is_needed)]
+
+
+def _add_some(discs: Discs, grid: Grid) -> Discs:
+    """Returns the rest."""
+    tasks = (np.cumsum(discs.totals, dtype=np.int64) - discs.totals) // _SAMPLES
+    *parts, rest = np.split(np.arange(len(discs)), np.searchsorted(tasks, np.arange(1, 5)))
+    for cells in parallel.each(lambda rows: grid.binned(*discs[rows].samples()), parts):
+        grid.add(cells)
+    return discs[rest]
+
+
+def cover(splats: Splats, rows: np.ndarray, sizes: np.ndarray, grid: Grid) -> Steps[None]:
+    """With these rows, which are finite and not faint. `sizes` are their largest standard deviations."""
+    is_small = sizes < _SMALL * grid.cell
+    small, large = rows[is_small], rows[~is_small]
+    share = len(small) / max(len(small) + 8 * len(large), 1)  # of the time
+    batches, sampled = -(-len(large) // _DISCS), 0
+    for batch in range(batches):
+        discs = _discs(splats, large[batch::batches], grid)  # from all over the capture
+        while True:
+            yield (1 - share) * batch / batches
+            if not len(discs := _needed(discs, grid, sampled)):
+                break
+            rest = _add_some(discs, grid)
+            sampled, discs = sampled + int(discs.totals.sum() - rest.totals.sum()), rest
+    for some in blocks(len(small), STEP_ROWS):
+        _add_small(splats, small[some], grid)
+        yield 1 - share + share * some.stop / len(small)

@@ -3,12 +3,13 @@
 import bpy
 from bpy.props import BoolProperty, IntProperty
 
-from ..common.capture_operator import CaptureOperator
+from ...core.steps import Steps
+from ..common.capture_operator import LongCaptureOperator
 from . import surface_mesh
 from .skin import DEFAULT_RESOLUTION, MAX_RESOLUTION, MIN_RESOLUTION
 
 
-class SurfaceMesh(CaptureOperator):
+class SurfaceMesh(LongCaptureOperator):
     """Build an unseen mesh on the splats, for snapping, physics and catching shadows. Replaces the earlier one"""
 
     bl_idname = "object.splats_surface_mesh"
@@ -27,8 +28,8 @@ class SurfaceMesh(CaptureOperator):
         options={"SKIP_SAVE"},
     )
 
-    def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str:
-        surface = surface_mesh.build(context, obj, self.resolution, self.show)
+    def work(self, context: bpy.types.Context, obj: bpy.types.Object) -> Steps[str]:
+        surface = yield from surface_mesh.build(context, obj, self.resolution, self.show)
         return f"{surface.name} has {len(surface.data.polygons):,} faces."
 
 

@@ -3,10 +3,11 @@
 import bpy
 import numpy as np
 
+from ...core.steps import Steps, between
 from ...data import datablock
 from ...scene.snapshot import snapshot_of
 from ..clean import floaters
-from .skin import DEFAULT_RESOLUTION, Surface, surface_of
+from .skin import DEFAULT_RESOLUTION, surface_of
 
 _UNSEEN = "Unseen Surface"
 _STRAYS = floaters.Limits(least_opacity=None, largest_size=None, keep_background=False)
@@ -56,21 +57,21 @@ def _add(capture: bpy.types.Object, scene: bpy.types.Scene) -> bpy.types.Object:
     return obj
 
 
-def _write(mesh: bpy.types.Mesh, surface: Surface) -> None:
+def write_quads(mesh: bpy.types.Mesh, vertices: np.ndarray, quads: np.ndarray) -> None:
     mesh.clear_geometry()
-    mesh.vertices.add(len(surface.vertices))
-    mesh.loops.add(surface.quads.size)
-    mesh.polygons.add(len(surface.quads))
-    mesh.attributes["position"].data.foreach_set("vector", surface.vertices.ravel())
-    mesh.loops.foreach_set("vertex_index", surface.quads.ravel())
-    mesh.polygons.foreach_set("loop_start", np.arange(0, surface.quads.size, 4, dtype=np.int32))
+    mesh.vertices.add(len(vertices))
+    mesh.loops.add(quads.size)
+    mesh.polygons.add(len(quads))
+    mesh.attributes["position"].data.foreach_set("vector", vertices.ravel())
+    mesh.loops.foreach_set("vertex_index", quads.ravel())
+    mesh.polygons.foreach_set("loop_start", np.arange(0, quads.size, 4, dtype=np.int32))
     mesh.update(calc_edges=True)
     mesh.shade_flat()  # smooth normals would bend around the rim, where the two sides meet
 
 
 def build(
     context: bpy.types.Context, capture: bpy.types.Object, resolution: int = DEFAULT_RESOLUTION, show: bool = False
-) -> bpy.types.Object:
+) -> Steps[bpy.types.Object]:
     """Adds the capture's surface mesh, or replaces its geometry. Viewports draw it only if `show`."""
     obj = find(capture)
     if obj and (obj.library or obj.data.library or obj.data.override_library):
@@ -78,14 +79,16 @@ def build(
     if obj and obj.data.is_editmode:
         raise datablock.SplatDataError("its surface mesh is in Edit Mode")
     splats = snapshot_of(context).splats_of(capture, most_bands=0)
-    keep = floaters.kept(splats, _STRAYS)
-    surface = surface_of(splats[keep] if keep.any() else splats, resolution)
+    yield 0.05
+    if (keep := (yield from between(0.05, 0.25, floaters.kept(splats, _STRAYS)))).any():
+        splats.opacity[~keep] = 0
+    surface = yield from between(0.25, 0.95, surface_of(splats, resolution))
     if surface is None:
         raise datablock.SplatDataError("its splats are too faint or too sparse to make a surface")
     obj = obj or _add(capture, context.scene)
     if obj.data.users > 1:  # a duplicate of the capture has crops of its own
         obj.data = obj.data.copy()
-    _write(obj.data, surface)
+    write_quads(obj.data, surface.vertices, surface.quads)
     _make_instancer(obj)
     # The geometry is in the capture's space, wherever Apply Transform or the user has left the child.
     obj.matrix_parent_inverse.identity()

@@ -7,8 +7,8 @@ import numpy as np
 
 from ...core.capture import Capture
 from ...core.splats import Splats, blocks
+from ...core.steps import Steps, between
 from ..common.fixed_rows import BLOCK_ROWS
-from ..common.progress import Progress, stage
 from ..ply.comments import FILLER, OFFSET, describing, stating
 from ..ply.header import header_bytes
 from ..ply.properties import numbered
@@ -18,7 +18,7 @@ from .order import chunk_order
 MAX_DEGREE = 3
 
 
-def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:
+def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
     splats = capture.splats
     order, filler = chunk_order(splats)
     rest = splats.sh[:, 1 : (MAX_DEGREE + 1) ** 2]
@@ -33,8 +33,8 @@ def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:
         comments.append(stating(OFFSET, capture.offset))
 
     stream.write(header_bytes(elements, comments))
-    _write_chunks(stream, splats, order, filler, stage(progress, 0, 0.5))
-    is_clipped = _write_bands(stream, rest, order, stage(progress, 0.5, 1))
+    yield from between(0.2, 0.6, _write_chunks(stream, splats, order, filler))
+    is_clipped = yield from between(0.6, 1, _write_bands(stream, rest, order))
 
     filler_count = len(order) - len(splats)
     notes = {
@@ -46,24 +46,24 @@ def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:
     return [note for note, applies in notes.items() if applies]
 
 
-def _write_chunks(stream: BinaryIO, splats: Splats, order: np.ndarray, filler: list[slice], progress: Progress) -> None:
+def _write_chunks(stream: BinaryIO, splats: Splats, order: np.ndarray, filler: list[slice]) -> Steps[None]:
     plain = replace(splats, sh=splats.sh[:, :1])
     words = np.empty((len(order), len(bits.WORDS)), "<u4")  # held back until every range is written
     for rows in blocks(len(order), 64 * bits.CHUNK_SIZE):
         ranges, words[rows] = bits.pack(plain[order[rows]])
         stream.write(ranges.astype("<f4").tobytes())
-        progress(rows.stop / len(order))
+        yield rows.stop / len(order)
     for rows in filler:
         words[rows, -1] &= 0xFFFFFF00  # opacity is the lowest byte
     stream.write(words.data)
 
 
-def _write_bands(stream: BinaryIO, rest: np.ndarray, order: np.ndarray, progress: Progress) -> bool:
+def _write_bands(stream: BinaryIO, rest: np.ndarray, order: np.ndarray) -> Steps[bool]:
     """Returns whether any coefficient was out of range."""
     is_clipped = False
     for rows in blocks(len(order), BLOCK_ROWS):
         sh = rest[order[rows]]
         is_clipped |= bool(np.abs(sh).max(initial=0) > bits.SH_LIMIT)
         stream.write(bits.sh_to_bytes(sh).transpose(0, 2, 1).tobytes())
-        progress(rows.stop / len(order))
+        yield rows.stop / len(order)
     return is_clipped

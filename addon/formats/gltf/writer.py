@@ -10,10 +10,10 @@ from ...core import quaternions
 from ...core.capture import Capture
 from ...core.sh import DC
 from ...core.splats import Splats, blocks
+from ...core.steps import Steps
 from ...core.transforms import bounding_box
 from ..common.commented import comments_of
 from ..common.errors import SplatFileError
-from ..common.progress import Progress
 from .accessors import FLOAT, UNSIGNED_BYTE, WIDTHS
 from .colour import SRGB, to_linear
 from .document import BINARY_CHUNK, CHUNK, GENERATOR, HEADER, JSON_CHUNK, MAGIC
@@ -27,7 +27,7 @@ POINTS, ARRAY_BUFFER = 0, 34962
 Encoder = Callable[[Splats], np.ndarray]  # gives (n, width) in the type that is stored
 
 
-def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:
+def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
     splats = capture.splats
     if not len(splats):
         raise SplatFileError("there are no splats to write")
@@ -47,7 +47,7 @@ def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:
     for encode in encoders.values():
         for rows in blocks(len(splats), 65536):
             written += stream.write(encode(splats[rows]).tobytes())
-            progress(written / size)
+            yield written / size
     return [f"dropped the spherical harmonics above degree {degree}"] if degree < splats.degree else []
 
 

@@ -7,16 +7,16 @@ import numpy as np
 
 from ...core.capture import Capture
 from ...core.splats import blocks
+from ...core.steps import Steps
 from ..common.activation import log_scale, logit
 from ..common.fixed_rows import BLOCK_ROWS
-from ..common.progress import Progress
 from .comments import NOT_ACTIVATED, ORIGIN, describing, stating
 from .extra_columns import as_properties
 from .header import header_bytes
 from .properties import NORMAL, POSITION, ROTATION, numbered
 
 
-def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:
+def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
     splats, is_survey = capture.splats, any(capture.offset)
     per_channel = splats.sh.shape[1] - 1
     groups = {
@@ -54,7 +54,7 @@ def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:
         for name, column in extras.items():
             buffer[name][: len(part)] = column[rows]
         stream.write(buffer[: len(part)].tobytes())
-        progress(rows.stop / len(splats))
+        yield rows.stop / len(splats)
     return notes
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from ...core import quaternions
 from ...core.capture import Capture
 from ...core.splats import Splats, blocks
+from ...core.steps import Steps
 from ..common.errors import SplatFileError
-from ..common.progress import Progress
 from .container import ANTIALIASED, HEADER, MAGIC, OUR_STAMP, USUAL_BITS, Header
 from .quantisation import BAND_STEPS, COLOUR_STEPS, LEAST_LOG_SCALE, MAX_FIXED, SCALE_STEPS, to_smallest_three
 
@@ -20,7 +20,7 @@ MAX_BITS = 16  # a step is then a third of the smallest scale
 GZIP_LEVEL = 4  # higher levels take several times as long for a few percent
 
 
-def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:
+def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
     splats = capture.splats
     if not len(splats):
         raise SplatFileError("there are no splats to write")
@@ -35,7 +35,7 @@ def write(stream: BinaryIO, capture: Capture, progress: Progress) -> list[str]:
             encode: Callable[[Splats], np.ndarray] = getattr(encoder, name)
             for rows in blocks(len(splats)):
                 written += packed.write(encode(splats[rows]).tobytes())
-                progress(written / header.size)
+                yield written / header.size
 
     notes = [
         f"clipped the {what} of {count:,} {'splat' if count == 1 else 'splats'} to SPZ's range"

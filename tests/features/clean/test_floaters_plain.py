@@ -6,10 +6,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from addon.core.splats import Splats
-from addon.features.clean.floaters import Limits, kept
+from addon.core.steps import finish
+from addon.features.clean import floaters
+from addon.features.clean.floaters import Limits
 from support.scenes import room, sheet, sky, specks
 
 ROOM = room()
+
+
+def kept(splats, limits):
+    return finish(floaters.kept(splats, limits))
 
 
 @given(st.integers(-6, 6), st.integers(0, 1000))

@@ -178,20 +178,21 @@ def test_an_empty_selection_is_refused(tmp_path):
 @pytest.mark.parametrize("ending", ENDINGS)
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
 def test_an_interrupted_export_leaves_the_existing_file_alone(tmp_path, ending, failure):
-    def interrupt(_done):
-        raise failure
-
     formats, path = module("formats"), tmp_path / f"a{ending}"
     path.write_bytes(b"yesterday's work")
+    steps = formats.write_in_steps(
+        path, module("core.capture").Capture(SPLATS, formats.writer_for(path).up or (0, -1, 0))
+    )
+    next(steps)
     with pytest.raises((KeyboardInterrupt, formats.SplatFileError)):
-        formats.write(
-            path, module("core.capture").Capture(SPLATS, formats.writer_for(path).up or (0, -1, 0)), interrupt
-        )
+        steps.throw(failure)
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"yesterday's work", [path])
 
 
 def test_disabled_objects_are_named():
     shown, disabled = add_splats(SPLATS), add_splats(SPLATS, name="Heavy")
     disabled.hide_viewport = True
-    capture = module("features.files.exporting").merged(snapshot(), {shown, disabled}, None)
+    capture = module("core.steps").finish(
+        module("features.files.exporting").merged(snapshot(), {shown, disabled}, None)
+    )
     assert len(capture.splats) == 300 and "left out Heavy" in capture.notes[0]

@@ -2,8 +2,13 @@ import numpy as np
 import pytest
 
 from addon.core.splats import Splats
-from addon.features.surface.skin import surface_of
+from addon.core.steps import finish
+from addon.features.surface import coverage, discs, skin
 from support.scenes import random_splats, room, sheet
+
+
+def surface_of(splats, resolution):
+    return finish(skin.surface_of(splats, resolution))
 
 
 def sphere(count=20_000):
@@ -58,3 +63,27 @@ def test_nothing_to_mesh():
 def test_a_resolution_out_of_range_is_refused(resolution):
     with pytest.raises(ValueError, match="from 8 to 256"):
         surface_of(random_splats(), resolution)
+
+
+@pytest.mark.parametrize("too_many", [10**9, 2 * 10**5])
+def test_overlapping_splats_are_passed_over_but_a_lone_one_is_not(monkeypatch, too_many):
+    crowd = sheet((-1, -1, 0), np.array([2, 0, 0]), np.array([0, 2, 0]), steps=150)
+    crowd.scale[:, :2] = 0.03 * np.exp(np.random.default_rng(0).normal(0, 0.5, (len(crowd), 1)))
+    shelf = sheet((0, 0, 0.3), np.array([0.1, 0, 0]), np.array([0, 0.1, 0]), steps=1)
+    splats, taken, samples = Splats.joined([crowd, shelf]), [], discs.Discs.samples
+    monkeypatch.setattr(discs.Discs, "samples", lambda self: taken.append(self.totals.sum()) or samples(self))
+    whole, all_samples = surface_of(splats, 128), sum(taken)
+
+    taken.clear()
+    for name, value in {"_FAIR_SHARE": 10**5, "_TOO_MANY": too_many, "_DISCS": 1000}.items():
+        monkeypatch.setattr(coverage, name, value)
+    quick = surface_of(splats, 128)
+    assert 2 * 10**5 < sum(taken) < all_samples / 4
+
+    def within_edges(surface):
+        """The floor's facing area, and how many vertices the shelf has."""
+        is_inner = (np.abs(surface.vertices[surface.quads].mean(axis=1)) < (0.9, 0.9, 0.1)).all(axis=1)
+        return np.abs(normals(surface)[is_inner, 2]).sum(), np.count_nonzero(surface.vertices[:, 2] > 0.2)
+
+    assert within_edges(quick) == pytest.approx(within_edges(whole), rel=0.01) and within_edges(whole)[1] > 100
+    assert np.abs(quick.vertices[quick.vertices[:, 2] < 0.2, 2]).max() < 0.1 * quick.cell

@@ -87,7 +87,7 @@ def test_a_real_capture_lies_on_its_mesh(name):
     capture = import_file(shared(f"captures/{name}"))
     surface = build(resolution=64)
     splats = module("data.datablock").read(capture.data)
-    cell = module("features.surface.skin").surface_of(splats, 64).cell
+    cell = module("core.steps").finish(module("features.surface.skin").surface_of(splats, 64)).cell
     solid = splats.position[splats.opacity > 0.5][::10]
     distances = [np.linalg.norm(point - surface.closest_point_on_mesh(point)[1]) for point in solid]
     assert np.percentile(distances, 95) < 2 * cell and np.median(distances) < 0.5 * cell

@@ -1,4 +1,4 @@
-"""Watches every window for Esc during a render with splats, and keeps all input out meanwhile.
+"""Watches every window for Esc during a long tool or a render, and keeps all input out meanwhile.
 
 Blender's own render swallows Esc, and forgets one that arrives as it starts or ends. The newest modal
 operator gets events first, so a guard is posted after each start.
@@ -8,14 +8,14 @@ from collections.abc import Callable
 
 import bpy
 
-from ..data.extension import session
+from ...data.extension import session
 
 
-class RenderGuard(bpy.types.Operator):
-    """Stop the render on Esc"""
+class Guard(bpy.types.Operator):
+    """Stop on Esc"""
 
-    bl_idname = "render.splats_guard"
-    bl_label = "Rendering with Splats"
+    bl_idname = "wm.splats_guard"
+    bl_label = "Working on Splats"
     bl_options = {"INTERNAL"}
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
@@ -37,11 +37,11 @@ def post(context: bpy.types.Context, on_escape: Callable[[], None]) -> None:
     session().on_escape = on_escape
     for window in context.window_manager.windows:
         with context.temp_override(window=window):
-            bpy.ops.render.splats_guard("INVOKE_DEFAULT")  # type: ignore[attr-defined]
+            bpy.ops.wm.splats_guard("INVOKE_DEFAULT")  # type: ignore[attr-defined]
 
 
 def dismiss() -> None:
     session().on_escape = None
 
 
-CLASSES = [RenderGuard]
+CLASSES = [Guard]
