@@ -5,15 +5,13 @@ import bpy
 from ...core.appearance import settings_in
 from ..common.capture_operator import active_capture
 from ..common.panel import SidebarPanel
+from ..common.subjects import Subject
 
 
 class ColourPanel(SidebarPanel):
     bl_idname = "VIEW3D_PT_splats_colour"
     bl_label = "Colour Match"
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        return active_capture(context) is not None
+    subjects = Subject.CAPTURE
 
     def draw(self, context: bpy.types.Context) -> None:
         self.layout.use_property_split = True

@@ -10,6 +10,7 @@ from mathutils import Vector
 from ...data.extension import session
 from ...render.passes.lines import draw_lines
 from ...scene import picking
+from .reasons import needs, needs_object_mode
 
 _BLUR = 1.0  # pixels, so that the mouse does not fall between small splats
 _MARKER_RADIUS = 12  # pixels
@@ -37,8 +38,8 @@ class ClickTool(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        cls.poll_message_set("Needs splats, in Object Mode")
-        return context.mode == "OBJECT" and bool(session().inventory.current().captures)
+        captures = session().inventory.current().captures
+        return needs_object_mode(cls, context) and needs(cls, captures, "Import a capture first")
 
     def hint(self, context: bpy.types.Context) -> str:
         raise NotImplementedError

@@ -4,7 +4,8 @@ import bpy
 
 from ...data.crops import is_crop
 from ..common.capture_operator import active_capture
-from ..common.panel import SidebarPanel
+from ..common.panel import SidebarPanel, draw_choice
+from ..common.subjects import Subject
 
 
 class CropPanel(SidebarPanel):
@@ -16,17 +17,15 @@ class CropPanel(SidebarPanel):
         ("object.splats_crop_apply", "CHECKMARK"),
         ("object.splats_clean", "BRUSH_DATA"),
     ]
+    subjects = Subject.CAPTURE | Subject.CROP
+    only_for = {"object.splats_clean": Subject.CAPTURE}
 
     def draw(self, context: bpy.types.Context) -> None:
         super().draw(context)
         capture = active_capture(context)
         for crop in filter(is_crop, capture.children if capture else []):
             row = self.layout.row(align=True)
-            icon = "SPHERE" if crop.empty_display_type == "SPHERE" else "CUBE"
-            button = row.operator(
-                "object.splats_crop_select", text=crop.name, icon=icon, depress=crop == context.object
-            )
-            button.name = crop.name
+            draw_choice(row, context, crop, "SPHERE" if crop.empty_display_type == "SPHERE" else "CUBE")
             row.prop(crop.splat_layout, "crop", text="")
 
 

@@ -45,6 +45,7 @@ class FrameSelected(_Framing, bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Select a capture, in a 3D viewport in Object Mode")
         return bool(_selected(context)) and _blender_can(bpy.ops.view3d.view_selected)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
@@ -63,6 +64,7 @@ class FrameAll(_Framing, bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Needs a capture, in a 3D viewport in Object Mode")
         return bool(_shown(context)) and _blender_can(bpy.ops.view3d.view_all)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
@@ -82,6 +84,7 @@ class LocalView(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Select a capture, in Object Mode and outside Local View")
         return bool(_selected(context)) and not context.space_data.local_view and _blender_can(bpy.ops.view3d.localview)
 
     def execute(self, context: bpy.types.Context) -> set[str]:

@@ -1,11 +1,13 @@
 """The Level and Scale panel."""
 
 from ..common.panel import SidebarPanel
+from ..common.subjects import Subject
 
 
 class LevelPanel(SidebarPanel):
     bl_idname = "VIEW3D_PT_splats_level"
     bl_label = "Level and Scale"
+    subjects = Subject.CAPTURE
     tools = [
         ("object.splats_level", "VIEW_PERSPECTIVE"),
         *(("object.splats_quarter_turn", f"EVENT_{axis}", f"Quarter Turn {axis}", {"axis": axis}) for axis in "XYZ"),

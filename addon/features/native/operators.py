@@ -7,21 +7,28 @@ import bpy
 from ...data import datablock
 from ...data.extension import session
 from ...data.objects import select_only
+from ..common.reasons import needs, needs_object_mode
 from . import converting
 
 
 class _Conversion(bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
+    wanted: str
     accepts: Callable[[bpy.types.Object], bool]
     convert: Callable[[bpy.types.Context, bpy.types.Object], str | None]
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        chosen = context.selected_editable_objects
-        return converting.is_available() and context.mode == "OBJECT" and any(map(cls.accepts, chosen))
+        return (
+            needs(cls, converting.is_available(), "Blender has splats of its own only from version 5.3")
+            and needs_object_mode(cls, context)
+            and needs(cls, any(map(cls.accepts, context.selected_editable_objects)), f"Select {cls.wanted}")
+        )
 
     def execute(self, context: bpy.types.Context) -> set[str]:
+        if context.window:  # Blender's own Convert takes most of the time, and cannot be stopped
+            context.window.cursor_set("WAIT")
         # By name, since applied crops are removed.
         names = [obj.name for obj in sorted(context.selected_objects, key=lambda obj: obj == context.object)]
         with session().f12.suspended():
@@ -40,6 +47,7 @@ class FromNative(_Conversion):
 
     bl_idname = "object.splats_from_native"
     bl_label = "Splat Layout Object"
+    wanted = "a Gaussian splat point cloud"
     accepts = staticmethod(converting.is_native)
     convert = staticmethod(converting.from_native)
 
@@ -49,6 +57,7 @@ class ToNative(_Conversion):
 
     bl_idname = "object.splats_to_native"
     bl_label = "Gaussian Splat Point Cloud"
+    wanted = "a capture"
     accepts = staticmethod(datablock.is_splat_object)
     convert = staticmethod(converting.to_native)
 

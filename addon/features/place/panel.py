@@ -4,10 +4,12 @@ import bpy
 
 from ..common.capture_operator import active_capture
 from ..common.panel import SidebarPanel
+from ..common.subjects import Subject
 from ..surface import surface_mesh
 
 
 class PlacePanel(SidebarPanel):
+    subjects, only_for = Subject.CAPTURE | Subject.PROP, {"object.splats_surface_mesh": Subject.CAPTURE}
     bl_idname = "VIEW3D_PT_splats_place"
     bl_label = "Place"
     tools = [

@@ -89,6 +89,7 @@ class SelectSplats(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Needs a viewport that shows splats, in Object Mode")
         return context.mode == "OBJECT" and context.region_data is not None and _picture(context.region) is not None
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
