@@ -22,7 +22,7 @@ _MODULES = """
     features.cameras.operators features.cameras.panel
     features.select.operators features.native.operators features.gpu_check.operators
     features.frame.operators features.frame.keys features.frame.menus
-    features.common.guard shot.operators shot.command shot.panel
+    features.common.guard shot.operators shot.viewport_operator shot.command shot.panel
     ui.object_menu ui.data_panel ui.preferences
 """
 

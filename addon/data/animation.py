@@ -1,5 +1,6 @@
 """Reading a data block's animation."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -15,6 +16,24 @@ def keyed_curves(block: bpy.types.ID) -> list[bpy.types.FCurve]:
         return list(data.action.fcurves)
     bag = anim_utils.action_get_channelbag_for_slot(data.action, data.action_slot)
     return list(bag.fcurves) if bag else []
+
+
+def keyed_frames(objects: Iterable[bpy.types.Object]) -> set[int]:
+    """Where they have a key, or their data, shape keys, materials or Grease Pencil drawings do."""
+    frames = set()
+    for obj in objects:
+        materials = [slot.material for slot in obj.material_slots if slot.material]
+        blocks = [
+            obj,
+            obj.data,
+            getattr(obj.data, "shape_keys", None),
+            *materials,
+            *(one.node_tree for one in materials),
+        ]
+        curves = [curve for block in blocks for curve in keyed_curves(block)]
+        frames |= {round(key.co.x) for curve in curves for key in curve.keyframe_points}
+        frames |= {drawing.frame_number for layer in getattr(obj.data, "layers", ()) for drawing in layer.frames}
+    return frames
 
 
 def _all_curves(action: Any) -> list[bpy.types.FCurve]:

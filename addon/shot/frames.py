@@ -17,7 +17,7 @@ from .merging import Merge, Meshes
 from .overrides import changed
 from .splat_layer import ShotError, SplatLayer, watching
 
-_NO_DEPTH = 1e9  # Blender writes 1e10
+NO_DEPTH = 1e9  # Blender writes 1e10
 
 
 @dataclass
@@ -50,7 +50,7 @@ def _compositor(scene: bpy.types.Scene) -> list[bpy.types.NodeTree]:
     return [tree for tree in trees if tree and scene.render.use_compositing]
 
 
-def _splat_depth(splats: SplatLayer, limit: np.ndarray) -> np.ndarray:
+def splat_depth(splats: SplatLayer, limit: np.ndarray | None) -> np.ndarray:
     """The mean, weighted as the colours are."""
     drawn = splats.draw(limit, as_depth=True)
     return np.where(drawn[..., 3] > 0.01, drawn[..., 0] / np.maximum(drawn[..., 3], 1e-6), 1e10)
@@ -103,7 +103,7 @@ def merged_frame(scene: bpy.types.Scene, cache: GeometryCache, folder: Path) -> 
         alone = pixels.premultiplied(pixels.straight(alone)[..., :3], passes[f"{layer.name}.Combined.A"])
     to_light = pixels.srgb_to_scene_linear if is_linear else pixels.display_to_light
     meshes = Meshes(
-        alone, np.where(depth < _NO_DEPTH, depth, np.inf)[..., 0], result.channels(passes, "Shadow Catcher", "RGB")
+        alone, np.where(depth < NO_DEPTH, depth, np.inf)[..., 0], result.channels(passes, "Shadow Catcher", "RGB")
     )
     merge = Merge(meshes, lambda limit: to_light(pixels.straight(splats.draw(limit))))
 
@@ -119,4 +119,4 @@ def merged_frame(scene: bpy.types.Scene, cache: GeometryCache, folder: Path) -> 
         plain = result.displayed(with_alpha=scene.render.image_settings.color_mode == "RGBA")
     if not is_linear:
         return Merged(merge.over(plain))
-    return Merged(merge.over(plain), merge.splats, _splat_depth(splats, merge.splat_limit), passes)
+    return Merged(merge.over(plain), merge.splats, splat_depth(splats, merge.splat_limit), passes)

@@ -1,8 +1,9 @@
 """A whole render, as steps between which the caller runs Blender's own render."""
 
 import tempfile
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,11 +12,10 @@ import bpy
 from ..data import extension
 from ..features.surface import surface_mesh
 from ..formats.exr import has_library
-from ..scene.geometry_cache import GeometryCache
 from ..viewport import gpu_start
 from . import output, video
 from .destination import Destination, prepare
-from .frames import merged_frame
+from .frames import Merged, merged_frame
 from .overrides import changed
 from .splat_layer import ShotError, frame_size
 
@@ -24,6 +24,8 @@ _SOLID_LOOK = (
     *("light", "studio_light", "color_type", "single_color", "show_backface_culling", "show_shadows"),
     *("shadow_intensity", "show_cavity", "cavity_type", "show_object_outline", "show_specular_highlight"),
 )
+
+Maker = Callable[[Path], Generator[None, None, Merged]]  # of the current frame, given a folder to work in
 
 
 class Step(NamedTuple):
@@ -36,11 +38,19 @@ def frames_of(scene: bpy.types.Scene) -> range:
     return range(scene.frame_start, scene.frame_end + 1, scene.frame_step)
 
 
+def has_camera(scene: bpy.types.Scene) -> bool:
+    return scene.camera is not None or any(marker.camera for marker in scene.timeline_markers)
+
+
 def _check(scene: bpy.types.Scene) -> None:
-    if scene.camera is None and not any(marker.camera for marker in scene.timeline_markers):
+    if not has_camera(scene):
         raise ShotError("the scene has no camera")
     if scene.render.use_multiview:
         raise ShotError("stereoscopy is not supported")
+    check_size(scene)
+
+
+def check_size(scene: bpy.types.Scene) -> None:
     if not 0 < min(frame_size(scene)) <= max(frame_size(scene)) <= _LARGEST:
         raise ShotError(f"the picture must be from 1 to {_LARGEST} pixels a side")
 
@@ -60,7 +70,7 @@ def viewport_look(scene: bpy.types.Scene, shading: bpy.types.View3DShading | Non
 
 
 @contextmanager
-def _prepared(scene: bpy.types.Scene) -> Iterator[Path]:
+def _prepared(scene: bpy.types.Scene) -> Iterator[None]:
     with ExitStack() as stack:
         stack.enter_context(extension.session().f12.suspended())
         stack.enter_context(extension.session().f12.without_point_clouds())
@@ -70,7 +80,7 @@ def _prepared(scene: bpy.types.Scene) -> Iterator[Path]:
         )
         for obj in filter(surface_mesh.is_surface, bpy.data.objects):  # only Cycles has shadow catchers
             stack.enter_context(changed(obj, show_instancer_for_render=scene.render.engine == "CYCLES"))
-        yield Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="splat-render-")))
+        yield
 
 
 def _check_output(destination: Destination, frames: Sequence[int] | None, folder: Path) -> None:
@@ -88,10 +98,8 @@ def _check_output(destination: Destination, frames: Sequence[int] | None, folder
     prepare(file for path in paths for file in output.files_of(scene, path))
 
 
-def _saving(
-    scene: bpy.types.Scene, cache: GeometryCache, folder: Path, path: Path, step: Step
-) -> Generator[Step, None, None]:
-    with closing(merged_frame(scene, cache, folder)) as making:
+def _saving(scene: bpy.types.Scene, make: Maker, folder: Path, path: Path, step: Step) -> Generator[Step, None, None]:
+    with closing(make(folder)) as making:
         try:
             while True:
                 next(making)
@@ -107,15 +115,21 @@ def steps(
 ) -> Generator[Step, None, None]:
     """Renders the frames, or with None a still. Closing it early keeps the finished frames."""
     _check(scene)
+    make = partial(merged_frame, scene, extension.session().drawing.uploads.fork())
+    with _prepared(scene):
+        yield from written(frames, destination or Destination(scene), make)
+
+
+def written(frames: Sequence[int] | None, destination: Destination, make: Maker) -> Generator[Step, None, None]:
+    """Saves the frames that `make` gives, and yields whenever that does."""
     gpu_start.start_gpu()
     extension.expose_bundled_libraries()
-    cache = extension.session().drawing.uploads.fork()
-    destination = destination or Destination(scene)
-    with _prepared(scene) as folder:
+    with tempfile.TemporaryDirectory(prefix="splat-render-") as name:
+        scene, folder = destination.scene, Path(name)
         _check_output(destination, frames, folder)
         if frames is None:
             path = destination.still()
-            yield from _saving(scene, cache, folder, path, Step(scene.frame_current, 0, 1))
+            yield from _saving(scene, make, folder, path, Step(scene.frame_current, 0, 1))
             destination.saved.append(path)
             return
         is_video, current, subframe, camera = (
@@ -131,7 +145,7 @@ def steps(
                 path = folder / f"{done:07}.png" if is_video else destination.frame(frame)
                 with nullcontext(True) if is_video else destination.claimed(path) as is_ours:
                     if is_ours:
-                        yield from _saving(scene, cache, folder, path, Step(frame, done, len(frames)))
+                        yield from _saving(scene, make, folder, path, Step(frame, done, len(frames)))
                         finished.append(path)
         finally:
             scene.frame_set(current, subframe=subframe)

@@ -9,6 +9,7 @@ from bpy.props import BoolProperty
 
 from ..features.common import guard
 from ..features.common.long_tool import set_status
+from ..features.common.reasons import needs
 from ..formats import SplatFileError
 from ..viewport.regions import largest_viewport
 from . import job, output
@@ -23,6 +24,11 @@ def cause_of(error: Exception) -> str:
     return str(error).strip().removeprefix("Error: ").rstrip(".")
 
 
+def refuse(operator: bpy.types.Operator, error: Exception) -> set[str]:
+    operator.report({"ERROR"}, f"Cannot render: {cause_of(error)}.")
+    return {"CANCELLED"}
+
+
 def _show_result(context: bpy.types.Context) -> None:
     """In place of Blender's own Render Result, which has no splats."""
     image = bpy.data.images.get((output.IMAGE_NAME, None))
@@ -32,6 +38,12 @@ def _show_result(context: bpy.types.Context) -> None:
             if area.type == "IMAGE_EDITOR" and space.image and space.image.type == "RENDER_RESULT":
                 space.image = image
                 area.tag_redraw()
+
+
+def open_result(context: bpy.types.Context) -> None:
+    if context.window and not bpy.app.background:
+        bpy.ops.render.view_show("INVOKE_DEFAULT")
+        _show_result(context)
 
 
 class RenderSplats(bpy.types.Operator):
@@ -47,6 +59,12 @@ class RenderSplats(bpy.types.Operator):
         options={"SKIP_SAVE"},
     )
 
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return needs(
+            cls, job.has_camera(context.scene), "The scene has no camera: add one, or use the View menu's render"
+        )
+
     def _begin(self, context: bpy.types.Context, stack: ExitStack) -> Sequence[int] | None:
         self._destination = Destination(context.scene, self.playblast)
         if self.playblast:
@@ -54,27 +72,21 @@ class RenderSplats(bpy.types.Operator):
             stack.enter_context(job.viewport_look(context.scene, area.spaces.active.shading if area else None))
         return job.frames_of(context.scene) if self.animation else None
 
-    def _refuse(self, error: Exception) -> set[str]:
-        self.report({"ERROR"}, f"Cannot render: {cause_of(error)}.")
-        return {"CANCELLED"}
-
     def execute(self, context: bpy.types.Context) -> set[str]:
         try:
             with ExitStack() as stack:
                 frames = self._begin(context, stack)
                 job.run(context.scene, frames, self._destination)
         except REFUSALS as error:
-            return self._refuse(error)
-        if context.window and not bpy.app.background:
-            bpy.ops.render.view_show("INVOKE_DEFAULT")
-            _show_result(context)
+            return refuse(self, error)
+        open_result(context)
         self.report({"INFO"}, self._destination.summary())
         return {"FINISHED"}
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         """Runs each of Blender's renders as a job, so that it shows its progress and takes Esc."""
         if bpy.app.is_job_running("RENDER"):
-            return self._refuse(ShotError("another render is running"))
+            return refuse(self, ShotError("another render is running"))
         self._window = context.window
         manager, self._stack, self._scene = context.window_manager, ExitStack(), context.scene
         self._stack.callback(set_status, self._window, None)
@@ -110,7 +122,7 @@ class RenderSplats(bpy.types.Operator):
                     self._stack = self._stack.pop_all()
                     return {"RUNNING_MODAL"}
         except REFUSALS as error:
-            return self._refuse(error)
+            return refuse(self, error)
         _show_result(context)
         if self._cancels:
             self.report({"WARNING"}, f"Render stopped. {self._destination.summary()}")

@@ -34,6 +34,13 @@ def display_to_light(picture: np.ndarray) -> np.ndarray:
     return premultiplied(np.minimum(picture[..., :3], 1) ** _GAMMA, picture[..., 3])
 
 
+def shown_to_light(picture: np.ndarray) -> np.ndarray:
+    """From a viewport's display values, which Blender encodes after it has multiplied by alpha."""
+    picture = np.clip(picture, 0, 1)
+    picture[..., :3] **= _GAMMA
+    return picture
+
+
 def light_to_display(picture: np.ndarray) -> np.ndarray:
     display = np.clip(straight(picture), 0, 1)
     display[..., :3] **= 1 / _GAMMA

@@ -76,24 +76,39 @@ class SplatLayer:
         return session().drawing.renderer.render(frame).read()
 
 
-def _layer_of(snapshot: Snapshot, cache: GeometryCache) -> SplatLayer:
-    depsgraph, scene = snapshot.depsgraph, snapshot.depsgraph.scene_eval
-    shown, problems = cache.of(snapshot, snapshot.shown_in(None))
-    for name, cause in problems.items():
-        raise ShotError(f"{name} cannot be drawn, because {cause}")
-    camera, size = scene.camera, frame_size(scene)
+def projection_of(camera: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> np.ndarray:
+    render, (width, height) = depsgraph.scene_eval.render, frame_size(depsgraph.scene_eval)
+    aspect = {"scale_x": render.pixel_aspect_x, "scale_y": render.pixel_aspect_y}
+    return np.array(camera.calc_matrix_camera(depsgraph, x=width, y=height, **aspect), float)
+
+
+def _scene_camera(depsgraph: bpy.types.Depsgraph) -> Camera:
+    camera = depsgraph.scene_eval.camera
     if camera.type == "CAMERA" and camera.data.type not in ("PERSP", "ORTHO"):
         raise ShotError("splats need a perspective or orthographic camera")
-    aspect = {"scale_x": scene.render.pixel_aspect_x, "scale_y": scene.render.pixel_aspect_y}
-    projection = camera.calc_matrix_camera(depsgraph, x=size[0], y=size[1], **aspect)
     view = np.linalg.inv(np.array(camera.matrix_world.normalized(), float))
+    return Camera(view, projection_of(camera, depsgraph), frame_size(depsgraph.scene_eval))
+
+
+def layer_of(
+    snapshot: Snapshot,
+    cache: GeometryCache,
+    viewport: bpy.types.SpaceView3D | None = None,
+    camera: Camera | None = None,
+) -> SplatLayer:
+    """What the scene's camera sees, unless a viewport and its view are given."""
+    depsgraph, scene = snapshot.depsgraph, snapshot.depsgraph.scene_eval
+    shown, problems = cache.of(snapshot, snapshot.shown_in(viewport))
+    for name, cause in problems.items():
+        raise ShotError(f"{name} cannot be drawn, because {cause}")
+    camera = camera or _scene_camera(depsgraph)
     groups = groups_of(shown)
     views = [demand_of(groups)]
     if stride_within(views) > 1:
         needed = math.ceil(bytes_needed(views) / 1e6)
         raise ShotError(f"the splats need more GPU memory than Splat Layout's preferences allow: {needed} MB")
     is_cropped = scene.render.use_border and scene.render.use_crop_to_border
-    return SplatLayer(groups, Camera(view, np.array(projection, float), size), _border(scene), is_cropped)
+    return SplatLayer(groups, camera, _border(scene), is_cropped)
 
 
 @contextmanager
@@ -116,7 +131,7 @@ def watching(layer: bpy.types.ViewLayer, cache: GeometryCache) -> Iterator[list[
             and depsgraph.view_layer.name == name
         ):
             try:
-                found.append(_layer_of(Snapshot(inventory, depsgraph), cache))
+                found.append(layer_of(Snapshot(inventory, depsgraph), cache))
             except Exception as error:  # Blender would only print it
                 found.append(error)
 

@@ -113,3 +113,27 @@ def test_separate_processes_with_no_display_give_the_same_frames(window, ball, t
     for name in ("0001.png", "0002.png", "0003.png"):
         assert (np.asarray(Image.open(tmp_path / "farm" / name)) == np.asarray(Image.open(tmp_path / name))).all()
     assert window.command("render_splats", str(tmp_path / "missing.blend")) == 1
+
+
+def test_the_view_menus_own_entries_render_the_splats_and_stop_on_escape(window, ball, tmp_path):
+    def search(label):
+        window.key("F3")
+        window.type(f"View {label}")
+        window.press("Return")
+
+    is_renamed = window.run(lambda: bpy.app.version >= (5, 0))
+    window.run(set_up, str(tmp_path), 500)
+    view = window.view()
+    search("Render Playblast" if is_renamed else "Viewport Render Animation")
+    window.wait_until((tmp_path / "playblast" / "0002.png").exists)
+    window.key("Escape")
+    assert 2 <= len(list(tmp_path.glob("playblast/*.png"))) < 500 and not list(tmp_path.glob("*.png"))
+    projection = view.projection.copy()
+    projection[1, 1] = projection[0, 0] * 160 / 120
+    expected = reference.render(ball, view.matrix, projection, (160, 120))
+    picture = np.asarray(Image.open(tmp_path / "playblast" / "0002.png")) / 255
+    assert reference.psnr(picture, expected, expected[..., 3] > 0.99) >= 40
+
+    search("Render Viewport Preview" if is_renamed else "Viewport Render Image")
+    window.settle()
+    assert window.run(state, viewport=None) == (["Splat Render"], 1, False, False)
