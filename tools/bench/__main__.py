@@ -10,6 +10,8 @@ from ..build import build
 from ..install import install
 from .scenes import CAPTURE, SCENES, MissingScanError, of_file
 
+_OTHERS = ("updates", "tools")
+
 
 def _print_table(rows: list[dict[str, str]]) -> None:
     for index, name in enumerate(dict.fromkeys(name for row in rows for name in row)):
@@ -20,7 +22,7 @@ def _print_table(rows: list[dict[str, str]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description="Our splats against Blender 5.3's own.")
-    known = [*SCENES, "updates"]
+    known = [*SCENES, *_OTHERS]
     parser.add_argument("scenes", nargs="*", help=f"files, or any of {', '.join(known)}; default: all but 20M and 50M")
     parser.add_argument("--up", choices=["X", "Y", "Z", "-X", "-Y", "-Z"], help="of the files, as in --up=-Y")
     parser.add_argument("--outside", action="store_true", help="look at the files from outside, not from within")
@@ -38,7 +40,7 @@ def main() -> None:
         import bpy
         import gpu
 
-        from . import updates
+        from . import long_tools, updates
         from .measure import STAGES, measure
         from .viewport import seconds
 
@@ -47,7 +49,7 @@ def main() -> None:
         gpu.init()
         checking = seconds(api.self_check)
         rows = []
-        for name in (name for name in names if name != "updates"):
+        for name in (name for name in names if name not in _OTHERS):
             make = SCENES.get(name) or partial(of_file, Path(name), options.up, options.outside)
             try:
                 rows.append(measure(make, Path(folder), options.frames, not options.no_native))
@@ -63,6 +65,9 @@ def main() -> None:
         if "updates" in names:
             print()
             print("| Edit | Extension off | On |\n|---|---|---|", *updates.measure(Path(folder)), sep="\n")
+        if "tools" in names:
+            print("\nEach tool's time, and its longest step before it can no longer be stopped.\n")
+            _print_table(long_tools.measure(Path(folder)))
 
 
 main()
