@@ -8,7 +8,7 @@ from ...data.extension import session
 from .subjects import Subject, subject_of
 
 # An operator, its icon, and optionally its label and properties.
-Tool = tuple[str, str] | tuple[str, str, str, dict[str, str | bool]]
+Tool = tuple[str, str] | tuple[str, str, str, Mapping[str, object]]
 
 
 def draw_tools(layout: bpy.types.UILayout, tools: Sequence[Tool]) -> None:

@@ -43,7 +43,7 @@ class _Columns(NamedTuple):
 
     def share_taller_than(self, height: float) -> float:
         spans = self.ends[1] - self.ends[0]
-        return np.count_nonzero(spans > height) / max(np.count_nonzero(np.isfinite(spans)), 1)
+        return float(np.sum(spans > height) / (np.isfinite(spans).sum() or 1))
 
     def roughness(self, end: int) -> float:
         steps = np.abs(np.concatenate([np.diff(self.ends[end], axis=axis).ravel() for axis in (0, 1)]))
