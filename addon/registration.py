@@ -21,7 +21,7 @@ _MODULES = """
     features.place.operators features.surface.operators features.place.panel
     features.cameras.operators features.cameras.panel
     features.select.operators features.native.operators features.gpu_check.operators
-    features.frame.operators features.frame.keys features.frame.menus
+    features.frame.operators features.frame.keys features.frame.menus features.gestures.operators
     features.common.guard shot.operators shot.viewport_operator shot.command shot.panel
     ui.object_menu ui.data_panel ui.preferences
 """

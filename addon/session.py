@@ -40,6 +40,7 @@ class Session:
         self.f12 = RenderModifiers(self.inventory)
         self.gpu_report: list[str] = []
         self.on_escape: Callable[[], None] | None = None  # while a long tool or a render runs
+        self.navigated_after: float | None = None  # the start of the last redraw that Auto Depth has probed
         self._late_edits = LateEdits(_UPDATES, self._after_late_edits)
         self.on_close = ExitStack()
 

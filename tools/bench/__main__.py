@@ -10,7 +10,7 @@ from ..build import build
 from ..install import install
 from .scenes import CAPTURE, SCENES, MissingScanError, of_file
 
-_OTHERS = ("updates", "tools")
+_OTHERS = ("updates", "tools", "gestures")
 
 
 def _print_table(rows: list[dict[str, str]]) -> None:
@@ -40,7 +40,7 @@ def main() -> None:
         import bpy
         import gpu
 
-        from . import long_tools, updates
+        from . import gestures, long_tools, updates
         from .measure import STAGES, measure
         from .viewport import seconds
 
@@ -68,6 +68,9 @@ def main() -> None:
         if "tools" in names:
             print("\nEach tool's time, and its longest step before it can no longer be stopped.\n")
             _print_table(long_tools.measure(Path(folder)))
+        if "gestures" in names:
+            print()
+            _print_table([gestures.measure(SCENES[name], Path(folder), options.frames) for name in ("6M", "within")])
 
 
 main()

@@ -54,11 +54,11 @@ def _best_import(importer: Callable[[], object], repeats: int) -> float:
     return min(times)
 
 
-def _frame_time(draw: Callable[[int], None], frames: int) -> float:
+def frame_time(draw: Callable[[int], None], frames: int) -> float:
     return median(seconds(partial(draw, frame)) for frame in range(1, frames + 1))
 
 
-def _ms(time: float) -> str:
+def ms(time: float) -> str:
     return f"{1000 * time:,.0f} ms"
 
 
@@ -79,32 +79,32 @@ def measure(make: Callable[[], tuple[Scene, Splats]], folder: Path, frames: int,
     theirs = None
     if native:
         before = _resident()
-        row["Native: import"] = _ms(_best_import(lambda: bpy.ops.wm.ply_import(filepath=str(path)), repeats))
-        row["Native: first picture"] = _ms(seconds(lambda: viewport.draw_blender(0)))
-        theirs = _frame_time(viewport.draw_blender, frames)
-        row["Native: frame"] = _ms(theirs)
+        row["Native: import"] = ms(_best_import(lambda: bpy.ops.wm.ply_import(filepath=str(path)), repeats))
+        row["Native: first picture"] = ms(seconds(lambda: viewport.draw_blender(0)))
+        theirs = frame_time(viewport.draw_blender, frames)
+        row["Native: frame"] = ms(theirs)
         row["Native: memory"] = f"{_resident() - before:,.0f} MB"
         row["Native: PSNR"] = score(viewport.bare_blender_picture(0))
         _remove_splats()
         viewport.draw_blender(0)
 
     before = _resident()
-    row["Import"] = _ms(_best_import(lambda: bpy.ops.import_scene.splats(filepath=str(path)), repeats))  # type: ignore[attr-defined]
-    row["First picture"] = _ms(seconds(lambda: viewport.draw_ours(0)))
+    row["Import"] = ms(_best_import(lambda: bpy.ops.import_scene.splats(filepath=str(path)), repeats))  # type: ignore[attr-defined]
+    row["First picture"] = ms(seconds(lambda: viewport.draw_ours(0)))
     row["Memory"] = f"{_resident() - before:,.0f} MB"
-    row["Levels"] = _ms(viewport.stages(lambda: viewport.draw_ours(0, moving=True)).get("merge", 0))
+    row["Levels"] = ms(viewport.stages(lambda: viewport.draw_ours(0, moving=True)).get("merge", 0))
     for raster, moving in product(("AUTO", "OTHER"), (False, True)):
         if raster == "OTHER":
             raster = "QUADS" if row["Rasteriser"] == "tiles" else "TILES"
         name = ("Moving" if moving else "Still") + ("" if raster == "AUTO" else f", {raster.lower()}")
         draw = partial(viewport.draw_ours, sort="GPU", raster=raster, moving=moving)
         draw(0)
-        ours = _frame_time(draw, frames)
+        ours = frame_time(draw, frames)
         before_work = viewport.drawing.device.counts.copy()
         stages = viewport.stages(partial(draw, 0))
         work = viewport.drawing.device.counts - before_work
         picture = extension("api").render(scene.view(0), scene.projection, scene.size, **draw.keywords)
-        row[name] = _ms(ours) + (f", {theirs / ours:.1f}x" if theirs else "") + f", {score(picture)}"
+        row[name] = ms(ours) + (f", {theirs / ours:.1f}x" if theirs else "") + f", {score(picture)}"
         row[f"{name}: stages"] = " / ".join(f"{1000 * stages.get(stage, 0):.0f}" for stage in STAGES)
         if raster == "AUTO" and not moving:
             row["Rasteriser"] = "tiles" if work["tiles"] else "quads"

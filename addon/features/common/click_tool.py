@@ -19,7 +19,7 @@ _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF")
 _RING = np.exp(2j * np.pi * np.repeat(np.arange(25), 2)[1:-1] / 24)
 
 
-def _region_under(area: bpy.types.Area, event: bpy.types.Event) -> bpy.types.Region | None:
+def region_under(area: bpy.types.Area, event: bpy.types.Event) -> bpy.types.Region | None:
     """A tool started from the sidebar has that as its region, and a quad view has four."""
     for region in area.regions:
         if (
@@ -99,7 +99,7 @@ class ClickTool(bpy.types.Operator):
         is_click = event.type == "LEFTMOUSE" and event.value == "PRESS"
         if not (is_click or event.type == "MOUSEMOVE"):
             return self.key(context, event) if event.value == "PRESS" else None
-        self.hit, self.region = None, _region_under(context.area, event)
+        self.hit, self.region = None, region_under(context.area, event)
         if self.region:
             ray = picking.ray_at(self.region, (event.mouse_x - self.region.x, event.mouse_y - self.region.y), _BLUR)
             self.hit = picking.cast(context, ray, viewport=context.area.spaces.active, ignored=self.ignored())

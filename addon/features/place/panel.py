@@ -13,10 +13,7 @@ class PlacePanel(SidebarPanel):
     bl_idname = "VIEW3D_PT_splats_place"
     bl_label = "Place"
     tools = [
-        ("object.splats_place", "SNAP_FACE"),
         ("object.splats_drop", "TRIA_DOWN_BAR"),
-        ("view3d.splats_cursor", "PIVOT_CURSOR"),
-        ("view3d.splats_orbit", "ORIENTATION_GIMBAL"),
         ("object.splats_surface_mesh", "MESH_ICOSPHERE"),
     ]
 

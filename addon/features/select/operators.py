@@ -11,6 +11,7 @@ from ...render.passes.occluders import Rectangle
 from ...render.renderer import Picture
 from ...scene import picking
 from ...viewport import draw_handlers
+from ..common import keys
 
 _BLUR = 1.5  # pixels, so that sparse splats and points can be hit
 _OPACITY = 0.3  # with nothing behind them
@@ -35,15 +36,10 @@ def _hidden_share(region: bpy.types.Region, pixel: tuple[int, int], radius: int,
     return np.count_nonzero(picture.occluders.within(around) < min((z / w + 1) / 2, 1)) / around.area
 
 
-def _users_select_item(context: bpy.types.Context, event: bpy.types.Event, keymap: str) -> bpy.types.KeyMapItem | None:
+def _users_select_item(event: bpy.types.Event, keymap: str) -> bpy.types.KeyMapItem | None:
     """The user's own binding of this event to selecting, whichever button and keymap they use."""
-    found = context.window_manager.keyconfigs.user.keymaps.get(keymap)
-    pressed = event.type, event.value, event.shift, event.ctrl, event.alt, event.oskey
-    for item in found.keymap_items if found else []:
-        bound = item.type, item.value, item.shift, item.ctrl, item.alt, item.oskey
-        if item.active and item.idname == "view3d.select" and bound == pressed:
-            return None if item.properties.enumerate or item.properties.center else item
-    return None
+    item = next(iter(keys.bound_to("view3d.select", keymap, event)), None)
+    return None if not item or item.properties.enumerate or item.properties.center else item
 
 
 def _select(context: bpy.types.Context, obj: bpy.types.Object, how: bpy.types.OperatorProperties) -> None:
@@ -93,7 +89,7 @@ class SelectSplats(bpy.types.Operator):
         return context.mode == "OBJECT" and context.region_data is not None and _picture(context.region) is not None
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        item = _users_select_item(context, event, self.keymap)
+        item = _users_select_item(event, self.keymap)
         if item is None or not context.space_data.show_object_select_mesh:
             return {"PASS_THROUGH"}
         pixel = event.mouse_region_x, event.mouse_region_y
