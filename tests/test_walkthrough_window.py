@@ -128,9 +128,10 @@ def test_the_whole_minute(source, tmp_path):
         assert 0.97 * len(subject) < window.run(lambda: len(api.splats(bpy.data.objects["Scan"]))) < len(subject) + 5
 
         window.run(add_chair)
-        choose("Place on Splats")
+        window.run(lambda: setattr(bpy.context.tool_settings, "snap_elements", {"FACE"}))
         spot = placed(np.array([0.55, -0.35, 0]))
-        window.click(window.pixel(spot))
+        window.key("g")
+        window.click(window.pixel(spot), "ctrl")
         chair = window.run(
             lambda: np.array(bpy.context.object.bound_box).min(axis=0)[2] + bpy.context.object.location.z
         )

@@ -36,8 +36,9 @@ def prepare(context: bpy.types.Context, operator: str, pixel: Pixel) -> None:
     # Until the next redraw, the matrices are stale, and so would Blender's own depth be.
     if not _takes_depth(context, operator) or session().navigated_after == redraw:
         return
+    if (point := probe_of(context).point_at(pixel)) is None:
+        return
     session().navigated_after, view = redraw, context.region_data
     eye, rotation, _ = view.view_matrix.inverted().decompose()
-    point = probe_of(context).point_at(pixel)
-    if point is not None and not depth_pass.draw_before(context, pixel, point):
+    if not depth_pass.draw_before(context, pixel, point):
         _centre_at_depth_of(view, Vector(point), eye, rotation)

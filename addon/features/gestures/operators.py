@@ -1,4 +1,4 @@
-"""Operators that see an event just before Blender's own do, and always pass it on."""
+"""Operators that see an event just before Blender's own do, and pass it on."""
 
 from contextlib import ExitStack
 
@@ -46,6 +46,8 @@ def _viewport_under(context: bpy.types.Context, event: bpy.types.Event) -> tuple
 
 def _wanting_escort(window: bpy.types.Window) -> tuple[type[Eyedropping | Snapping], bpy.types.Operator] | None:
     for operator in () if window.scene.library else window.modal_operators:  # nothing can be added to a linked scene
+        if operator.bl_idname == "WM_OT_splats_escort":  # the newest come first
+            break
         if Eyedropping.is_for(operator):
             return Eyedropping, operator
         if Snapping.is_for(operator) and Snapping.is_set_up(window.scene):
@@ -65,18 +67,26 @@ class Escort(bpy.types.Operator):
             return {"CANCELLED"}
         kind, operator = wanted
         self._escort, self._escorted = kind(operator, event), operator.as_pointer()
+        self._mouse: tuple[int, int] | None = None
         self._place = _viewport_under(context, event)
         context.window_manager.modal_handler_add(self)  # the newest handler gets each event first
         return {"RUNNING_MODAL"}
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        if all(each.as_pointer() != self._escorted for each in context.window.modal_operators):
+        running = [each.as_pointer() for each in context.window.modal_operators]
+        if self._escorted not in running[running.index(self.as_pointer()) :]:  # a newer one may have its address
             self.cancel(context)
             return {"CANCELLED", "PASS_THROUGH"}
         area, region = _viewport_under(context, event) if self._escort.follows_mouse else self._place
         if not shows_splats(region):
             self._escort.end()
             return {"PASS_THROUGH"}
+        # Blender answers a new object with a mouse move of its own, which must not lead to yet another object.
+        mouse = event.mouse_x, event.mouse_y
+        if event.type == "MOUSEMOVE":
+            if mouse == self._mouse and self._escort.follows_mouse:
+                return {"RUNNING_MODAL"}
+            self._mouse = mouse
         try:
             with context.temp_override(area=area, region=region):
                 self._escort.before(context, event, (event.mouse_x - region.x, event.mouse_y - region.y))
@@ -94,8 +104,7 @@ def _start_escorts() -> float:
     if not session().drawing.uploads:
         return _IDLE
     for window in bpy.context.window_manager.windows:
-        running = window.modal_operators
-        if running and all(each.bl_idname != "WM_OT_splats_escort" for each in running) and _wanting_escort(window):
+        if _wanting_escort(window):
             with bpy.context.temp_override(window=window):
                 bpy.ops.wm.splats_escort("INVOKE_DEFAULT")  # type: ignore[attr-defined]
     return 0.0

@@ -95,6 +95,7 @@ def orbits_around(window, point, *modifiers, button="middle"):
     return not np.allclose(after, before, atol=0.05) and (after - before)[:2] @ (*point, 1) == near((0, 0), 0.01)
 
 
+@pytest.mark.back_end
 def test_the_cursor(window, in_room):
     for point in (FLOOR, ON_BOX):
         window.click(window.pixel(point), "shift", button="right")
@@ -156,7 +157,7 @@ def test_the_depth_eyedropper(window, in_room):
     before = names(window)
     for point in (ON_BOX, FLOOR):
         window.run(lambda: bpy.ops.ui.eyedropper_depth("INVOKE_DEFAULT", True))
-        window.click(window.pixel(point))
+        window.drag(window.pixel(point), window.pixel(point) + 1, steps=1)
         assert window.run(read, "scene.camera.data.dof.focus_distance") == near(-VIEW[2] @ (*point, 1))
     window.key("ctrl+z", "ctrl+shift+z")
     assert names(window) == before
