@@ -1,11 +1,13 @@
 """Operators that see an event just before Blender's own do, and pass it on."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import bpy
 from bpy.props import StringProperty
 
 from ...data.extension import session
+from ...render.device.programs import CompileError
+from ...render.device.textures import GpuMemoryError
 from ..common import keys
 from ..common.click_tool import region_under
 from . import cursor, navigation
@@ -13,6 +15,7 @@ from .escorts import Eyedropping, Snapping
 from .view_probe import shows_splats
 
 _IDLE = 0.25  # seconds between looks at a file with no capture
+_GPU_FAULTS = (GpuMemoryError, CompileError)  # the viewport reports these, and the gesture must still work
 
 
 class BeforeGesture(bpy.types.Operator):
@@ -31,10 +34,11 @@ class BeforeGesture(bpy.types.Operator):
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         pixel = event.mouse_region_x, event.mouse_region_y
-        if self.gesture == cursor.OPERATOR:
-            cursor.prepare(context, self.keymap, event, pixel)
-        elif not event.is_consecutive:  # a trackpad's gesture keeps its first depth
-            navigation.prepare(context, self.gesture, pixel)
+        with suppress(*_GPU_FAULTS):
+            if self.gesture == cursor.OPERATOR:
+                cursor.prepare(context, self.keymap, event, pixel)
+            elif not event.is_consecutive:  # a trackpad's gesture keeps its first depth
+                navigation.prepare(context, self.gesture, pixel)
         return {"PASS_THROUGH"}
 
 
@@ -88,7 +92,7 @@ class Escort(bpy.types.Operator):
                 return {"RUNNING_MODAL"}
             self._mouse = mouse
         try:
-            with context.temp_override(area=area, region=region):
+            with suppress(*_GPU_FAULTS), context.temp_override(area=area, region=region):
                 self._escort.before(context, event, (event.mouse_x - region.x, event.mouse_y - region.y))
         except Exception:
             self.cancel(context)
