@@ -49,6 +49,12 @@ def ball(random, middle, radius, size, lowest=-1):
     return surface(random, middle + radius * outward, outward, size)
 
 
+def blue_sky(random, distance):
+    dome = ball(random, (0, 0, 0), distance, distance / 10, lowest=0)
+    dome.sh[:, 0] = dc_from_colour(np.array([0.5, 0.7, 0.95]))
+    return dome
+
+
 def furnished_room(seed, without=(), count=20_000):
     random = np.random.default_rng(seed)
     half = random.uniform((1.6, 1.6), (5, 5))
@@ -73,10 +79,7 @@ def garden(seed, sky=300.0, count=20_000):
     for _ in range(random.integers(6, 14)):
         spot, trunk, crown = random.uniform(-half, half, 2), random.uniform(1, 5), random.uniform(1, half / 5)
         parts += [post(random, (*spot, 0), 0.3, trunk, size), ball(random, (*spot, trunk + crown), crown, size)]
-    if sky:
-        parts.append(ball(random, (0, 0, 0), sky, sky / 10, lowest=0))
-        parts[-1].sh[:, 0] = dc_from_colour(np.array([0.5, 0.7, 0.95]))
-    return Splats.joined(parts)
+    return Splats.joined([*parts, blue_sky(random, sky)] if sky else parts)
 
 
 def town(seed, count=20_000):

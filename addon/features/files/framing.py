@@ -28,10 +28,14 @@ def reach_of(splats: Splats) -> float:
     return min(max(reach, _NEVER_CLIPPED), _FARTHEST)
 
 
-def _stand_at(view: bpy.types.RegionView3D, viewpoint: viewpoints.Viewpoint) -> None:
-    back = Vector(viewpoint.eye - viewpoint.target)
-    view.view_location, view.view_distance = viewpoint.target, back.length
-    view.view_rotation = back.to_track_quat("Z", "Y")
+def enter(space: bpy.types.SpaceView3D, points: np.ndarray) -> None:
+    """Stands in the room or the landscape that the world points make, if they do."""
+    if viewpoint := viewpoints.viewpoint(points):
+        back = Vector(viewpoint.eye - viewpoint.target)
+        for view in space.region_quadviews or [space.region_3d]:
+            if view.view_perspective == "PERSP":  # an orthographic view has no place to stand
+                view.view_location, view.view_distance = viewpoint.target, back.length
+                view.view_rotation = back.to_track_quat("Z", "Y")
 
 
 def frame(
@@ -58,14 +62,12 @@ def frame(
     shorter, longer = sorted([max(area.width, 1), max(area.height, 1)])
     distance = _MARGIN * radius / (_VIEWPORT_SENSOR / 2 / space.lens * shorter / longer)
     distance = max(distance, 1.5 * radius)
-    within = viewpoints.viewpoint(points)
     for view in space.region_quadviews or [space.region_3d]:
         if view.view_perspective == "CAMERA":
             view.view_perspective = "PERSP"
         view.view_location = (low + high) / 2
         view.view_distance = distance
-        if within and view.view_perspective == "PERSP":  # an orthographic view has no place to stand
-            _stand_at(view, within)
+    enter(space, points)
     space.clip_start = min(space.clip_start, radius / 20)
     space.clip_end = max(space.clip_end, 4 * distance, _MARGIN * (reach + distance + float(np.linalg.norm(high))))
     return space

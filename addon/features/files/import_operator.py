@@ -14,7 +14,7 @@ from ...core.capture import Capture
 from ...core.transforms import box_corners, bulk_box, moved
 from ...data import extension
 from ...data.objects import select_only
-from ..level.orientation import sample_of
+from ..level.orientation import sample_of, solid_centres
 from . import framing, importing, obstacles, standing
 
 
@@ -26,6 +26,7 @@ def _names(objects: list[bpy.types.Object]) -> str:
 class _Imported(NamedTuple):
     obj: bpy.types.Object
     capture: Capture  # with only a sample of its splats
+    name: str
     summary: str
     reach: float  # of its farthest splat, from its origin
 
@@ -72,6 +73,14 @@ class ImportSplats(ImportOperator):
     bl_options = {"REGISTER", "UNDO"}
 
     reported: StringProperty(description="What the last run reported", options={"SKIP_SAVE", "HIDDEN"})
+    axes: StringProperty(description="The up axes that the last run took", options={"SKIP_SAVE", "HIDDEN"})
+
+    def draw(self, _context: bpy.types.Context) -> None:
+        self.layout.use_property_split = True
+        self.layout.prop(self, "up_axis")
+        for line in self.axes.splitlines()[:6] if self.up_axis == "AUTO" else ():
+            self.layout.label(text=line, translate=False)
+        self.layout.prop(self, "level")
 
     def _say(self, sentences: str) -> None:
         self.report({"INFO"}, sentences)
@@ -84,11 +93,11 @@ class ImportSplats(ImportOperator):
 
     def _import(self, context: bpy.types.Context, path: Path, index: int) -> _Imported:
         capture = formats.read(path, lambda done: context.window_manager.progress_update(index + done), self.level)
-        obj = importing.add_capture(context, formats.name_of(path), capture)
+        obj = importing.add_capture(context, name := formats.name_of(path), capture)
         obj.data.splat_layout.source = str(path.absolute())
-        summary = "; ".join([f"Imported {path.name}: {len(capture.splats):,} splats", *capture.notes])
+        summary = "; ".join([f"Imported {name}: {len(capture.splats):,} splats", *capture.notes])
         sample = replace(capture, splats=sample_of(capture.splats))
-        return _Imported(obj, sample, summary, framing.reach_of(capture.splats))
+        return _Imported(obj, sample, name, summary, framing.reach_of(capture.splats))
 
     def _show(self, context: bpy.types.Context, imported: list[_Imported]) -> str:
         """Returns what it did about meshes in the way."""
@@ -96,7 +105,7 @@ class ImportSplats(ImportOperator):
         for each in imported:
             splats, to_world = each.capture.splats, np.array(each.obj.matrix_world)
             corners.append(moved(box_corners(bulk_box(splats.position)), to_world))
-            samples.append(moved(splats.position[splats.opacity >= min(np.median(splats.opacity), 0.2)], to_world))
+            samples.append(moved(solid_centres(splats), to_world))
             reach = max(reach, each.reach + each.obj.location.length)
         points = np.concatenate(samples)
         space = framing.frame(context, [each.obj for each in imported], np.concatenate(corners), points, reach)
@@ -134,11 +143,15 @@ class ImportSplats(ImportOperator):
             context.window_manager.progress_end()
         if not imported:
             return {"CANCELLED"}
-        sentences = []
-        for each, axis in zip(imported, standing.stand([one.capture for one in imported], self.up_axis), strict=True):
+        sentences, names = [], [each.name for each in imported]
+        axes = standing.stand([each.capture for each in imported], names, self.up_axis)
+        self.axes = "\n".join(f"{name}: {axis.partition(',')[0]}" for name, axis in zip(names, axes, strict=True))
+        for each, axis in zip(imported, axes, strict=True):
             importing.place(each.obj, each.capture, context.scene)
             sentences.append(f"{each.summary}; {axis}.")
         select_only(context, [each.obj for each in imported])
+        if len(imported) > 1:
+            sentences.append(f"Imported {len(imported)} captures. {'; '.join(self.axes.splitlines()[:6])}.")
         sentences[-1] = f"{sentences[-1]} {self._show(context, imported)}".strip()  # the status bar shows only the last
         for sentence in sentences:
             self._say(sentence)

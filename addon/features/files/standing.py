@@ -1,5 +1,6 @@
 """Chooses the up axis of each file of an import."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +15,7 @@ _USUAL = "as is usual for the format"
 
 def _name(up: Sequence[float]) -> str:
     names = [name for name, axis in AXES.items() if np.allclose(axis, up)]
-    return f"{names[0]:+>2}" if names else "({:.2f}, {:.2f}, {:.2f})".format(*up)
+    return f"{names[0]:+>2}" if names else "({:.2f} {:.2f} {:.2f})".format(*up)
 
 
 def _are_neighbours(one: Capture, other: Capture) -> bool:
@@ -24,7 +25,7 @@ def _are_neighbours(one: Capture, other: Capture) -> bool:
     return bool((apart < 1.2 * halves.sum(axis=0)).all() and (apart > halves.max(axis=0)).any())
 
 
-def stand(captures: Sequence[Capture], chosen: str) -> list[str]:
+def stand(captures: Sequence[Capture], names: Sequence[str], chosen: str) -> list[str]:
     """Sets the `up` of captures that hold samples of their splats. Returns a phrase on it for each.
 
     `chosen` is one of AXES, or anything else to go by the files.
@@ -44,9 +45,10 @@ def stand(captures: Sequence[Capture], chosen: str) -> list[str]:
             if not is_usual:
                 capture.up = tuple(axis + 0.0)
                 turned.append(capture)
+    sites = {capture: re.sub(r"[-\d]", "", name) for capture, name in zip(captures, names, strict=True)}
     for tile in turned:  # the list grows as its neighbours follow
         for other in captures:
-            if other not in reasons and other.format == tile.format and _are_neighbours(tile, other):
-                other.up, reasons[other] = tile.up, "as for the file beside it"
+            if other not in reasons and sites[other] == sites[tile] and _are_neighbours(tile, other):
+                other.up, reasons[other] = tile.up, "as for the tile beside it"
                 turned.append(other)
     return [f"{_name(capture.up)} is up, {reasons.get(capture, _USUAL)}" for capture in captures]

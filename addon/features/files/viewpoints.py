@@ -68,7 +68,7 @@ def _look_from(eye: np.ndarray, points: np.ndarray, eye_height: float, width: fl
     distance = np.median(distances[is_ahead]) if is_ahead.any() else eye_height
     pitch = np.clip(np.median(offsets[is_ahead, 2] / distances[is_ahead]) - 0.1, -0.4, 0) if is_ahead.any() else 0
     ahead = min(distance, width) * np.array([np.cos(_ANGLES[facing]), np.sin(_ANGLES[facing]), pitch])
-    clearance = min((reach.min() + 0.5) / 64 * width / (0.4 * eye_height), 1)
+    clearance = min((reach.min() + 0.5) / 64 * width / eye_height, 1)
     on_the_horizon = np.bincount(sectors[(heights > -0.2) & (offsets[:, 2] < distances)], minlength=_SECTORS) >= few
     return _Look(worths[facing] * clearance, Viewpoint(eye, eye + ahead), on_the_horizon.mean())
 
@@ -108,4 +108,6 @@ def viewpoint(points: np.ndarray) -> Viewpoint | None:
     is_furnished = lower > 1.15 * upper
     # Only its size, or what stands in it, tells a room from a box or a pot.
     is_room = enclosure > 0.5 if size[2] >= _LEAST_HEADROOM else enclosure > 0.85 and is_furnished
-    return max(looks, key=lambda look: look.worth).viewpoint if is_land or is_room else None
+    # A spot that is less enclosed than most lies outside a window, and one that is more may be within a shed.
+    best = max(looks, key=lambda look: look.worth * (1 - abs(look.enclosure - enclosure)))
+    return best.viewpoint if is_land or is_room else None

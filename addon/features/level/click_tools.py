@@ -110,7 +110,7 @@ class Measure(_ClickedCapture, ClickTool):
         factor = self.length / float(np.linalg.norm(np.subtract(self.end, self.start)))
         before, pivot = view_following.pose_of(obj), levelling.footing(context, obj)
         remark = levelling.scale_about(obj, pivot, factor)
-        view_following.follow(context, obj, before, pivot, factor)
+        view_following.follow(context, obj, before, factor, (1 - factor) * pivot)
         return remark
 
     def execute(self, context: bpy.types.Context) -> set[str]:

@@ -86,13 +86,22 @@ def _ceiling(heights: np.ndarray, level: np.ndarray, surfaces: Surfaces) -> tupl
     return lamps @ (heights - surfaces.weights @ heights) / (lamps.sum() + 0.003), np.clip(coarser, -0.7, 0.7)
 
 
+def _human_scale(rises: np.ndarray, level: np.ndarray, ceiling: float) -> float:
+    """Many scans are in metres: then tables and worktops are at 0.72 to 0.98, and a room is 2.2 to 3.5 high."""
+    worktops = level @ (np.abs(rises - 0.85) < 0.13) / (level.sum() + 1e-9)
+    beside = level @ (np.abs(np.abs(rises - 0.85) - 0.26) < 0.13) / (level.sum() + 1e-9) / 2
+    is_room_high = np.interp(ceiling, [2.05, 2.25, 3.2, 4.2], [0, 1, 1, 0])
+    return np.clip(8 * (worktops - beside), -0.5, 1) + is_room_high if 1 < ceiling < 6 else 0
+
+
 def _sky(surfaces: Surfaces, axis: np.ndarray) -> float:
     """The ground hides the lower half of the background, and the upper half is blue or white."""
     rises, few = surfaces.background @ axis, 0.01 * len(surfaces.points)
     red, _, blue = surfaces.background_colours.T
     is_skylike = (blue > 0.55) & (blue > red - 0.02)
     above = np.sign(rises) @ (np.abs(rises) > 0.25) / (len(rises) + few)
-    return above + 2 * rises @ is_skylike / (is_skylike.sum() + few / 3)
+    is_blue = (blue > 0.7) & (blue > red + 0.2)
+    return above + sum(weight * rises @ sky / (sky.sum() + few / 3) for weight, sky in ((2, is_skylike), (12, is_blue)))
 
 
 class Evidence(NamedTuple):
@@ -148,9 +157,11 @@ def evidence(surfaces: Surfaces, axis: np.ndarray, others: list[np.ndarray]) -> 
         + indoors * (3.0 * lamps + 1.5 * coarser)
         + 0.5 * _sky(surfaces, axis)
     )
+    rises = surfaces.unit * np.array([points[:, 2] - low, high - points[:, 2]])
+    for_each_end = indoors * np.array([_human_scale(each, level, surfaces.unit * height) for each in rises])
     is_closed = closure > 0.7 and columns.side < high - low < width
     return Evidence(
-        for_the_axis + _ENDS * for_this_end,
+        for_the_axis + _ENDS * for_this_end + 1.8 * for_each_end,
         (flat_ends > 0.45) | (width > 2 * height),
         float((high - low) * surfaces.unit if is_closed else 0),
     )

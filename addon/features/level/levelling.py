@@ -10,7 +10,7 @@ from ...data import datablock
 from ...data.objects import move, world_matrix
 from ...scene.snapshot import snapshot_of
 from .ground import STEEPEST, find_ground
-from .orientation import Found, UndecidedError, ground_of, sample_of
+from .orientation import Found, UndecidedError, ground_of, sample_of, solid_centres
 
 _AT_ZERO = 5e-4  # of the bulk's width: a floor this near to Z = 0 was put there, and stays exactly
 
@@ -25,8 +25,10 @@ def put_on_ground(obj: bpy.types.Object, point: np.ndarray, normal: np.ndarray) 
     """Turns the world-space plane about `point` until `normal` is +Z, and moves it to Z = 0."""
     if not np.any(normal):
         raise datablock.SplatDataError("the normal is zero")
-    point = np.array(point, float)
-    motion = _turn_about(point, upright(np.array(normal, float)))
+    point, normal = np.array(point, float), np.array(normal, float)
+    # From nearly upside down, the shortest turn would leave the walls at any heading.
+    over = np.diag([1.0, -1, -1]) if normal[2] < -np.hypot(*normal[:2]) else np.eye(3)
+    motion = _turn_about(point, upright(over @ normal) @ over)
     motion[2, 3] -= point[2]
     move(obj, motion)
 
@@ -97,8 +99,7 @@ def scale_about(obj: bpy.types.Object, pivot: np.ndarray, factor: float) -> str 
     return f"Switched on Offset in the constraint '{pins[0].name}', to keep the floor in place."
 
 
-def _ground(context: bpy.types.Context, obj: bpy.types.Object, keep_upright: bool) -> Found:
-    sample, matrix = _world_sample(context, obj)
+def _ground(obj: bpy.types.Object, sample: Splats, matrix: np.ndarray, keep_upright: bool) -> Found:
     if not keep_upright:
         usual = matrix[:3, :3] @ datablock.facts_of(obj.data).ply_up
         return ground_of(sample, usual / (np.linalg.norm(usual) or 1))
@@ -107,12 +108,17 @@ def _ground(context: bpy.types.Context, obj: bpy.types.Object, keep_upright: boo
     raise UndecidedError(f"it shows no flat ground within {STEEPEST}° of level")
 
 
-def level(context: bpy.types.Context, obj: bpy.types.Object, keep_upright: bool) -> Found:
-    """Finds the ground and puts it at Z = 0. Returns it as it lay before."""
+def level(context: bpy.types.Context, obj: bpy.types.Object, keep_upright: bool) -> tuple[Found, np.ndarray]:
+    """Finds the ground and puts it at Z = 0. Returns it, and some of the splats' centres, as they lay before."""
+    sample, matrix = _world_sample(context, obj)
     try:
-        found = _ground(context, obj, keep_upright)
+        found = _ground(obj, sample, matrix, keep_upright)
     except UndecidedError as cause:
-        advice = "use Level by Three Points" if keep_upright else "turn it upright and use Level as It Stands"
+        advice = (
+            "use Level by Three Points"
+            if keep_upright
+            else "once it is upright, use Level as It Stands or Level by Three Points"
+        )
         raise datablock.SplatDataError(f"{cause}, so it is left as it is; {advice}") from None
     put_on_ground(obj, *found.ground)
-    return found
+    return found, solid_centres(sample)

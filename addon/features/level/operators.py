@@ -3,9 +3,12 @@
 from math import acos, degrees
 
 import bpy
+import numpy as np
 
+from ...core.transforms import moved
+from ...data.objects import world_matrix
 from ..common.capture_operator import CaptureOperator
-from . import levelling
+from . import levelling, view_following
 
 _AS_IT_STANDS = "Level the lowest large plane that is already within 45° of level, and never turn the capture over"
 
@@ -43,8 +46,15 @@ class OBJECT_OT_splats_level(CaptureOperator):
         return _AS_IT_STANDS if properties.keep_upright else cls.bl_description
 
     def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str:
-        ground, is_top_sure = levelling.level(context, obj, self.keep_upright)
-        doubt = "" if is_top_sure else " Its top and bottom look alike: if it is upside down, click Turn Over."
+        pose, matrix = view_following.pose_of(obj), world_matrix(obj)
+        (ground, is_top_sure), points = levelling.level(context, obj, self.keep_upright)
+        motion = world_matrix(obj) @ np.linalg.pinv(matrix)
+        view_following.follow_levelling(context, obj, pose, motion, moved(points, motion))
+        doubt = (
+            ""
+            if is_top_sure
+            else " Its top is uncertain: if it is upside down, click Turn Over and Level as It Stands."
+        )
         return f"Levelled {obj.name} by {degrees(acos(max(min(ground.normal[2], 1), -1))):.1f}°.{doubt}"
 
 

@@ -93,6 +93,10 @@ def main_axes(surfaces: Surfaces) -> list[np.ndarray]:
         if all(abs(axis @ other) < _APART for other in axes):
             axes.append(axis)
 
+    # The slopes of hills face every way but up, while the land as a whole is thin.
+    spreads, directions = np.linalg.eigh(np.cov(surfaces.points.T, aweights=surfaces.weights))
+    if spreads[0] < 0.04 * spreads[1]:
+        add(directions[:, 0])
     for _ in range(3):
         start = axis = tried[votes.argmax()].astype(np.float64)
         for _ in range(6):

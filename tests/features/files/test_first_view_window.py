@@ -217,3 +217,19 @@ def test_the_file_browsers_import_can_be_adjusted_and_undone(window, tmp_path):
     assert up() == (-1, 0, 0) and window.run(lambda: len(bpy.data.objects)) == 4
     window.key("ctrl+z")
     assert window.run(lambda: len(bpy.data.objects)) == 3
+
+
+def test_the_view_stays_at_eye_height_when_the_room_is_levelled(window, tmp_path):
+    splats = furnished_room(0)
+    splats.position[:, 2] -= 1.5
+    path = write_ply(tmp_path / "room.ply", splats)
+    window.import_splats(path)
+    before = eye_of(window)
+    window.run(lambda: bpy.ops.object.splats_level("EXEC_DEFAULT", True))
+    np.testing.assert_allclose(eye_of(window) - before, (0, 0, 1.5), atol=0.02)
+    window.key("ctrl+z")
+    np.testing.assert_allclose(eye_of(window), before, atol=1e-4)
+
+    window.run(lambda: bpy.ops.import_scene.splats(filepath=str(path), up_axis="X"))
+    window.run(lambda: bpy.ops.object.splats_level())
+    assert eye_of(window)[2] == pytest.approx(1.6, abs=0.15)

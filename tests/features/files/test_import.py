@@ -74,14 +74,14 @@ def test_a_room_that_was_exported_on_its_side_comes_back_so(tmp_path, ending):
     assert np.ptp(depths) == pytest.approx(np.ptp(furnished_room(0).position[:, 2]), abs=0.01)
 
 
-def test_a_tile_that_does_not_tell_follows_its_neighbour_but_a_prop_does_not(tmp_path):
+def test_a_tile_that_does_not_tell_follows_its_neighbour_but_another_capture_does_not(tmp_path):
     houses, wood = town(0), random_splats(2000, 0)
     wood.position[:] = 120 * wood.position + (290, 0, 0)
-    parts = {"wood.ply": wood, "houses.ply": houses, "prop.ply": random_splats()}
+    parts = {"tile_1.ply": wood, "tile_0.ply": houses, "tile_7.ply": random_splats(), "wood.ply": wood}
     for name, splats in parts.items():
         write_ply(tmp_path / name, splats)
     bpy.ops.import_scene.splats(directory=str(tmp_path), files=[{"name": name} for name in parts])
-    assert [up_of(bpy.data.objects[name[:-4]]) for name in parts] == [(0, 0, 1), (0, 0, 1), (0, -1, 0)]
+    assert [up_of(bpy.data.objects[name[:-4]]) for name in parts] == [(0, 0, 1)] * 2 + [(0, -1, 0)] * 2
 
 
 @pytest.mark.parametrize(

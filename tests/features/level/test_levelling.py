@@ -40,6 +40,12 @@ def test_put_on_ground_is_the_shortest_rigid_turn(scale, parent_scale):
     np.testing.assert_allclose(world(obj), np.array(turn) @ before, atol=1e-4)
 
 
+def test_turning_a_floor_over_keeps_the_walls_square():
+    obj = add_splats(random_splats())
+    module("features.level.levelling").put_on_ground(obj, (0, 0, 0), (0.01, 0.02, -1))
+    np.testing.assert_allclose(world(obj), np.diag([1, -1, -1, 1]), atol=0.03)
+
+
 def test_a_constrained_capture_is_refused_and_left_alone():
     obj = add_splats(room(), TILT)
     limit = obj.constraints.new("LIMIT_LOCATION")
