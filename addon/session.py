@@ -97,7 +97,7 @@ class Session:
         if snapshot := self._snapshots.get(_key(depsgraph)):
             snapshot.follow(changes)
         if changes.is_structural or changes.touched:
-            self.viewports.note_scene_change()
+            self.viewports.note_scene_change(changes)
         if changes.is_structural:
             self._free_deleted()
         has_merged = self.applied_transforms.follow_changes(changes, depsgraph)

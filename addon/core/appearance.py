@@ -40,6 +40,9 @@ class Appearance:
         min=0,
         max=MAX_DRAWN_DEGREE,
     )
+    shadows: float = _setting(
+        1.0, "DISPLAY", "Shadows", "How strongly meshes darken these splats. 0 is off", min=0, soft_max=2, max=4
+    )
     exposure: float = _setting(0.0, "COLOUR", "Exposure", "In stops", min=-10, soft_min=-3, soft_max=3, max=10)
     tint: tuple[float, ...] = _setting(
         (1.0, 1.0, 1.0),
@@ -60,10 +63,10 @@ class Appearance:
         return tuple((2**self.exposure * channel) ** (1 / GAMMA) for channel in self.tint)
 
     def numbers(self) -> dict[str, Any]:
-        """Each setting, with a choice as its index."""
+        """Each setting of LOOK, with a choice as its index."""
         return {
             name: list(options["choices"]).index(getattr(self, name)) if "choices" in options else getattr(self, name)
-            for name, options in SETTINGS.items()
+            for name, options in LOOK.items()
         }
 
     def kept(self, positions: np.ndarray) -> np.ndarray:
@@ -77,7 +80,7 @@ class Appearance:
         return keep
 
     def bake(self, splats: Splats) -> None:
-        """In place, all but the crops and the display. The colour match is linear, so the SH hold it exactly."""
+        """In place, all of LOOK but the display. The colour match is linear, so the SH hold it exactly."""
         splats.scale *= self.size
         splats.opacity *= self.opacity
         if self.bands < MAX_DRAWN_DEGREE:
@@ -89,6 +92,8 @@ class Appearance:
 
 
 SETTINGS = {one.name: {"default": one.default, **one.metadata} for one in fields(Appearance) if one.metadata}
+# Those that go wherever the splats go. Shadows come from the scene around them.
+LOOK = {name: options for name, options in SETTINGS.items() if name != "shadows"}
 
 
 def settings_in(panel: str) -> list[str]:

@@ -1,6 +1,7 @@
 """How much of the picture to give up for speed while the view moves."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 _STEP = 2**0.25  # small enough that a change does not show as a pop
 _FINEST = 0.25
@@ -11,6 +12,7 @@ _MOST_MERGED = 2.5  # beyond it, thin things swell and what lies behind them sho
 class Detail:
     coarseness: float  # 0 is the exact picture
     may_shrink: bool = True
+    is_surface: ClassVar[bool] = False  # what is drawn is a depth and the strength of shadows, and no colour
 
     @property
     def shrink(self) -> float:
@@ -36,6 +38,17 @@ class Detail:
     def ignored_depth_bits(self) -> int:
         """The sort then still tells apart depths that differ by less than a pixel's size."""
         return 10 if self.coarseness else 0
+
+
+class SurfaceDetail(Detail):
+    """For the surface on which shadows land. It needs fewer pixels, and nothing behind the splats that close most."""
+
+    is_surface = True
+    shrink, fringe, opaque, ignored_depth_bits = 2.0, 0.05, 0.25, 10
+
+    @property
+    def tolerance(self) -> float:
+        return self.shrink * super().tolerance
 
 
 FULL = Detail(0.0)

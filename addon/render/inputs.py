@@ -1,16 +1,17 @@
 """What a frame is drawn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..core.appearance import Appearance
+from .passes.occluders import Rectangle
 from .store.upload import Upload
 
 
 def _fields(appearance: Appearance, antialiased: bool) -> dict:
     derived = {"gains": appearance.gains, "crop_count": len(appearance.crops), "antialiased": antialiased}
-    return appearance.numbers() | derived
+    return appearance.numbers() | derived | {"shadows": appearance.shadows}
 
 
 # What a shader reads of a copy as it is: `copy_size(copy)` and so on.
@@ -67,6 +68,16 @@ class Camera:
         (a, b), (c, d) = self.projection[2:, 2:]
         is_usual = not self.projection[2:, :2].any() and c == -1 and d == 0 and a < 0 and b < 0
         return 0.99 * b / (a - 1) if is_usual else -np.inf
+
+    @property
+    def is_perspective(self) -> bool:
+        return bool(self.projection[3, 2])
+
+    def zoomed_to(self, rectangle: Rectangle) -> "Camera":
+        """The one that shows just those pixels."""
+        zoom = np.diag([*np.divide(self.size, rectangle.size), 1, 1])
+        zoom[:2, 3] = (self.size - np.add(rectangle[:2], rectangle[2:])) / rectangle.size
+        return replace(self, projection=zoom @ self.projection, size=rectangle.size)
 
     def signature(self) -> tuple:
         return self.view.tobytes(), self.projection.tobytes(), self.size, self.aperture, self.focus

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from ..core.appearance import DISPLAYS
 from . import routes
 from .costs import Costs
-from .detail import FULL, Detail
-from .device.programs import drawing_to
+from .detail import FULL, Detail, SurfaceDetail
 from .device.read_back import read_back
 from .device.scratch import Scratch
 from .device.sorting import Keys
@@ -19,15 +18,18 @@ from .device.textures import Texture
 from .inputs import Camera, Group
 from .passes import order, quads, tiles
 from .passes.canvas import Canvas
-from .passes.choose import choose
+from .passes.choose import Choice, choose
 from .passes.enlarge import enlarge
-from .passes.occluders import Occluders
+from .passes.occluders import Occluders, Rectangle
 from .passes.order import Order
 from .passes.project import project
 from .passes.walls import Walls
 from .routes import Part, Route
+from .shadows.shading import Shading, Shadows
 
 _SPLATS, _RINGS = map(list(DISPLAYS).index, ("SPLATS", "RINGS"))
+# A surface of few splats, or of up to one in so many, gets buffers of its own, and the picture keeps its order.
+_FEW, _SIDE_SHARE = 100_000, 4
 
 
 @dataclass(eq=False)
@@ -40,10 +42,11 @@ class Frame:
     sort: str
     as_depth: bool = False  # draws each splat's view depth in place of its colour
     raster: str = "AUTO"
+    shadows: Shadows | None = None
 
     @cached_property
     def signature(self) -> tuple:
-        """Of all but the occluders."""
+        """Of all but what meshes decide: the occluders and the shadows."""
         return self.camera.signature(), self.sort, self.as_depth, *(group.signature() for group in self.groups)
 
     @property
@@ -71,6 +74,7 @@ class Picture:
         self.canvas = Canvas(device, size, format)
         self.signature: tuple | None = None
         self.occluders: Occluders | None = None
+        self.shading: Shading | None = None
         self.detail = FULL
         self.cost = 0.0  # the seconds that it should have taken, by this GPU's timings
 
@@ -78,8 +82,12 @@ class Picture:
     def texture(self) -> Texture:
         return self.canvas.front
 
+    @property
+    def is_coarse(self) -> bool:
+        return self.detail != FULL or (self.shading is not None and self.shading.is_unfinished)
+
     def shows(self, frame: Frame) -> bool:
-        if frame.signature != self.signature:
+        if frame.signature != self.signature or frame.shadows != (self.shading and self.shading.shadows):
             return False
         if frame.occluders is None or self.occluders is None:
             return frame.occluders is self.occluders
@@ -102,6 +110,7 @@ class Renderer:
 
     def release(self) -> None:
         self.scratch, self._most = Scratch(self.device), 0
+        self._side_scratch = Scratch(self.device)
         self.forget_order()
 
     def forget_order(self) -> None:
@@ -110,14 +119,24 @@ class Renderer:
     def route_of(self, frame: Frame) -> Route:
         return routes.choose(frame.sort, frame.raster, self.broken)
 
-    def render(self, frame: Frame, detail: Detail = FULL, spare: Picture | None = None) -> Picture:
-        """`spare` is drawn over, if it has the right size."""
+    def render(
+        self, frame: Frame, detail: Detail = FULL, spare: Picture | None = None, is_hurried: bool = False
+    ) -> Picture:
+        """`spare` is drawn over, if it has the right size. One that `is_hurried` may put off some work on shadows."""
         size, format = frame.camera.size, "RGBA32F" if frame.as_depth else "RGBA16F"
         picture = spare if spare and spare.texture.size == size else Picture(self.device, size, format)
         picture.signature = None  # until it is whole
         self.load(frame)
         drawn = frame.without_rings() if Part.RINGS in self.broken else frame
-        picture.cost = self.draw(picture.canvas, drawn, detail, self.route_of(frame))
+        route = self.route_of(frame)
+        picture.shading = (picture.shading or Shading(self.device, size)) if frame.shadows else None
+        if picture.shading and frame.shadows:  # first, since it may need the buffers that hold the picture's order
+            survey = partial(self.draw_surface, frame.groups, route)
+            content = [group.signature() for group in frame.groups]
+            picture.shading.prepare(frame.shadows, frame.camera, content, survey, detail, is_hurried)
+        picture.cost = self.draw(picture.canvas, drawn, detail, route)
+        if picture.shading and picture.canvas.has_front:
+            picture.shading.darken(picture.canvas, frame.camera, frame.occluders)
         picture.signature, picture.occluders, picture.detail = frame.signature, frame.occluders, detail
         return picture
 
@@ -135,11 +154,10 @@ class Renderer:
             detail = replace(detail, may_shrink=False)  # points and rings would grow
         target = canvas.shrunk(detail.shrink)
         projected, splats = self.sorted(frame.at_size(target.size), detail, route)
-        target.has_front = False
+        target.has_front = canvas.has_front = False
         with self.device.stage("draw"):
             if splats is None:
-                with drawing_to(canvas.front) as framebuffer:
-                    framebuffer.clear(color=(0, 0, 0, 0))
+                canvas.clear()
                 return 0.0
             raster = self.costs.cheaper(splats.weight) if route.raster == "AUTO" else route.raster
             solid, rings = Walls.of(self.device, frame.occluders, frame.camera, target.size), frame.has_rings
@@ -152,6 +170,7 @@ class Renderer:
                 enlarge(
                     target.front, solid, canvas.front, Walls.of(self.device, frame.occluders, frame.camera, canvas.size)
                 )
+                canvas.has_front = True
         self.device.counts[raster.lower()] += 1
         return self.costs.of(raster, projected, splats.weight)
 
@@ -167,15 +186,53 @@ class Renderer:
 
     def _project_and_sort(self, frame: Frame, detail: Detail, route: Route) -> tuple[int, Order | None]:
         with self.device.stage("choose"):
-            choices = [(group, choose(group, frame.camera, detail.tolerance)) for group in frame.groups]
-            chosen = [(group, choice) for group, choice in choices if choice.count]
-        if not chosen:
-            return 0, None
-        with self.device.stage("project"):
-            projected = project(self.scratch, chosen, self._most, frame.camera, detail, route.computes)
-        with self.device.stage("sort"):
-            count, depths = sum(choice.count for _, choice in chosen), [choice.depths for _, choice in chosen]
-            keys = Keys.between(max(np.min(depths), frame.camera.nearest), np.max(depths), detail.ignored_depth_bits)
-            splats = (order.on_gpu if route.gpu_sort else order.with_numpy)(self.scratch, projected, count, keys)
-        self.device.counts.update({"seen splats": splats.count, "weight": splats.weight})
-        return count, splats if splats.count else None
+            chosen, count = _chosen(frame.groups, frame.camera, detail)
+        return count, _in_order(self.scratch, chosen, self._most, frame.camera, detail, route)
+
+    def draw_surface(
+        self,
+        groups: Sequence[Group],
+        route: Route,
+        target: Canvas,
+        camera: Camera,
+        window: Rectangle,
+        starts: Occluders | None,
+        detail: SurfaceDetail,
+    ) -> None:
+        """Where the splats close a window of the camera's picture, leaving out those before `starts`."""
+        groups = [replace(group, copies=group.copies.copy()) for group in groups]
+        for group in groups:
+            group.copies["display"], group.copies["bands"] = _SPLATS, 0
+        seen, total = replace(camera, size=target.size), sum(group.total for group in groups)
+        chosen, count = _chosen(groups, seen.zoomed_to(window), detail)
+        scratch, most = self._side_scratch, max(total // _SIDE_SHARE, _FEW)
+        if count > most:
+            scratch, most, self._most = self.scratch, total, max(self._most, total)
+            self.forget_order()
+        target.has_front = False
+        if splats := _in_order(scratch, chosen, most, seen, detail, route):
+            walls = Walls.of(self.device, starts, camera, target.size)
+            tiles.draw_surface(scratch, target, splats, walls, detail, window, seen)
+        else:
+            target.clear()
+
+
+def _chosen(groups: Sequence[Group], camera: Camera, detail: Detail) -> tuple[list[tuple[Group, Choice]], int]:
+    choices = [(group, choose(group, camera, detail.tolerance)) for group in groups]
+    return [(group, choice) for group, choice in choices if choice.count], sum(choice.count for _, choice in choices)
+
+
+def _in_order(
+    scratch: Scratch, chosen: Sequence[tuple[Group, Choice]], most: int, camera: Camera, detail: Detail, route: Route
+) -> Order | None:
+    if not chosen:
+        return None
+    device = scratch.device
+    with device.stage("project"):
+        projected = project(scratch, chosen, most, camera, detail, route.computes)
+    with device.stage("sort"):
+        count, depths = sum(choice.count for _, choice in chosen), [choice.depths for _, choice in chosen]
+        keys = Keys.between(max(np.min(depths), camera.nearest), np.max(depths), detail.ignored_depth_bits)
+        splats = (order.on_gpu if route.gpu_sort else order.with_numpy)(scratch, projected, count, keys)
+    device.counts.update({"seen splats": splats.count, "weight": splats.weight})
+    return splats if splats.count else None

@@ -24,6 +24,7 @@ class Part(Enum):
     RINGS = "the Rings display", "rings are drawn as splats"
     OUTLINES = "the outline pass", "splats cover the outlines of meshes"
     MESH_DEPTH = "the mesh depth pass", "meshes hide splats in Rendered view only while overlays are on"
+    SHADOWS = "the shadow pass", "meshes cast no shadows on splats"
     PROBE = "the memory probe", "only the limit in the preferences thins a scene"
 
     @property
@@ -35,6 +36,7 @@ class Part(Enum):
 _STANDS_ON = {
     **dict.fromkeys([Part.SKIPPING, Part.MERGING, Part.PATCHING], (Part.PROJECTION,)),
     Part.TILES: (Part.SKIPPING, Part.SORT),
+    Part.SHADOWS: (Part.TILES,),
     Part.OUTLINES: (Part.COMPOSITE,),
 }
 

@@ -40,7 +40,7 @@ class Look(NamedTuple):
 
     def signature(self) -> tuple:
         crops = self.appearance.crops.tobytes(), self.instancer_crops.tobytes()
-        return self.appearance.numbers(), crops, self.is_seen_by_camera
+        return self.appearance.numbers(), self.appearance.shadows, crops, self.is_seen_by_camera
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,12 @@ from .placement import GeometryKey, Look, Placement
 T = TypeVar("T")
 
 
+def stacked(matrices: list) -> np.ndarray:
+    """(n, 4, 4), far faster than numpy makes it of Blender's matrices."""
+    flat = chain.from_iterable
+    return np.fromiter(flat(row[:] for row in flat(matrices)), np.float64).reshape(-1, 4, 4)
+
+
 class Reader:
     def __init__(self, inventory: Inventory, depsgraph: bpy.types.Depsgraph) -> None:
         self.inventory, self.depsgraph = inventory, depsgraph
@@ -125,8 +131,4 @@ class Reader:
         if self.depsgraph.mode != "RENDER" and not any(map(makes_instances, self.inventory.carriers.values())):
             return []
         found = [(self._placed(one.instance_object, one), batch) for one, batch in self._batches()]
-        flat = chain.from_iterable
-        return [
-            replace(each, matrices=np.fromiter(flat(row[:] for row in flat(batch)), float).reshape(-1, 4, 4))
-            for each, batch in found
-        ]
+        return [replace(each, matrices=stacked(batch)) for each, batch in found]

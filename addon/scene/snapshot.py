@@ -77,14 +77,19 @@ class Snapshot(Reader):
 
     def shown_in(self, viewport: bpy.types.SpaceView3D | None) -> list[Placement]:
         """With no viewport, to a camera. Solid shading knows nothing of rays, and so shows more, as of meshes."""
-        layer, is_render = self.depsgraph.view_layer, self.depsgraph.mode == "RENDER"
+        layer = self.depsgraph.view_layer
         is_solid = viewport is not None and viewport.shading.type in ("SOLID", "WIREFRAME")
         return [
             each
             for each in self.placements
-            if (is_render or each.owner.visible_get(view_layer=layer, viewport=viewport) or self._is_in_set(each.owner))
+            if self.shows(each.owner, viewport)
             and (is_solid or (each.look.is_seen_by_camera and not each.owner.indirect_only_get(view_layer=layer)))
         ]
+
+    def shows(self, owner: bpy.types.Object, viewport: bpy.types.SpaceView3D | None) -> bool:
+        """Of an object that the depsgraph lists."""
+        layer, is_render = self.depsgraph.view_layer, self.depsgraph.mode == "RENDER"
+        return is_render or owner.visible_get(view_layer=layer, viewport=viewport) or self._is_in_set(owner)
 
     def _is_in_set(self, obj: bpy.types.Object) -> bool:
         """Whether a background scene shows it."""

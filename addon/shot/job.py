@@ -58,14 +58,18 @@ def check_size(scene: bpy.types.Scene) -> None:
 @contextmanager
 def viewport_look(scene: bpy.types.Scene, shading: bpy.types.View3DShading | None) -> Iterator[None]:
     """Solid shading as that viewport has it, or as the scene's Workbench settings say."""
+    kind = shading.type if shading else None  # under Workbench, Material Preview reads as Solid
     with ExitStack() as stack:
         stack.enter_context(changed(scene.render, engine="BLENDER_WORKBENCH", use_compositing=False))
         stack.enter_context(changed(scene.display, render_aa="5"))
         view = {"look": "None", "view_transform": "Standard", "exposure": 0, "gamma": 1}
         stack.enter_context(changed(scene.view_settings, **view))
-        if shading and shading.type == "SOLID":
+        if shading and kind == "SOLID":
             names = [name for name in _SOLID_LOOK if name != "studio_light" or shading.light != "FLAT"]
             stack.enter_context(changed(scene.display.shading, **{name: getattr(shading, name) for name in names}))
+        elif kind in ("MATERIAL", "RENDERED") and not scene.display.shading.show_shadows:
+            # The splats keep the shadows that this viewport shows on them, and the meshes get none of Workbench's.
+            stack.enter_context(changed(scene.display.shading, show_shadows=True, shadow_intensity=0))
         yield
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import bpy
 import numpy as np
@@ -12,11 +12,14 @@ from ..data.extension import preferences, session
 from ..data.inventory import Inventory
 from ..render.inputs import Camera, Group
 from ..render.passes.occluders import Occluders
-from ..render.renderer import Frame
+from ..render.renderer import Frame, Picture
+from ..render.routes import Part, works
+from ..render.shadows.shading import Shadows
 from ..scene.geometry_cache import GeometryCache
 from ..scene.snapshot import Snapshot
 from ..viewport.drawing import demand_of, groups_of
 from ..viewport.gpu_budget import bytes_needed, stride_within
+from ..viewport.live_shadows import rendered_shadows
 
 
 class ShotError(Exception):
@@ -55,6 +58,8 @@ class SplatLayer:
     camera: Camera
     border: tuple[slice, slice]
     is_cropped: bool  # the render is only as large as the border
+    shadows: Shadows | None = None
+    _spare: Picture | None = None  # it keeps the shadows from one draw to the next
 
     def draw(self, depth: np.ndarray | None, as_depth: bool = False) -> np.ndarray:
         """Premultiplied, at the size of the render. `depth` has that size too."""
@@ -73,7 +78,11 @@ class SplatLayer:
 
     def _picture(self, frame: Frame) -> np.ndarray:
         session().drawing.prepare([demand_of(self.groups)], stride=1)
-        return session().drawing.renderer.render(frame).read()
+        renderer = session().drawing.renderer
+        if frame.as_depth or not self.shadows or not works(Part.SHADOWS, renderer.broken):
+            return renderer.render(frame).read()
+        self._spare = renderer.render(replace(frame, shadows=self.shadows), spare=self._spare)
+        return self._spare.read()
 
 
 def projection_of(camera: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> np.ndarray:
@@ -108,7 +117,7 @@ def layer_of(
         needed = math.ceil(bytes_needed(views) / 1e6)
         raise ShotError(f"the splats need more GPU memory than Splat Layout's preferences allow: {needed} MB")
     is_cropped = scene.render.use_border and scene.render.use_crop_to_border
-    return SplatLayer(groups, camera, _border(scene), is_cropped)
+    return SplatLayer(groups, camera, _border(scene), is_cropped, rendered_shadows(snapshot, groups, camera))
 
 
 @contextmanager

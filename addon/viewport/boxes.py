@@ -46,8 +46,13 @@ class OnScreen(NamedTuple):
 
 def on_screen(corners: np.ndarray, camera: Camera, margin: float = 0) -> OnScreen:
     """`margin` is in pixels."""
+    return which_on_screen(corners, camera, margin)[1]
+
+
+def which_on_screen(corners: np.ndarray, camera: Camera, margin: float) -> tuple[np.ndarray, OnScreen]:
+    """With a mask of the boxes that are in view."""
     if not len(corners):
-        return OnScreen(np.empty((0, 4), int), np.empty((0, 8)))
+        return np.empty(0, bool), OnScreen(np.empty((0, 4), int), np.empty((0, 8)))
     viewed = corners.reshape(-1, 3) @ camera.view[:, :3].T.astype(float) + camera.view[:, 3]
     # With the boxes along the last axis, numpy reduces over their corners far faster.
     clip = np.ascontiguousarray((viewed @ camera.projection.T).reshape(-1, 8, 4).T)
@@ -64,7 +69,8 @@ def on_screen(corners: np.ndarray, camera: Camera, margin: float = 0) -> OnScree
     low = np.floor(np.where(counts, pixels, np.inf).min(axis=1) - margin).clip(0, size)
     high = np.ceil(np.where(counts, pixels, -np.inf).max(axis=1) + margin).clip(0, size)
     is_seen = is_in_range & (low < high).all(axis=0)
-    return OnScreen(np.concatenate([low, high]).T[is_seen].astype(int), -viewed[:, 2].reshape(-1, 8)[is_seen])
+    rectangles = np.concatenate([low, high]).T[is_seen].astype(int)
+    return is_seen, OnScreen(rectangles, -viewed[:, 2].reshape(-1, 8)[is_seen])
 
 
 def around(rectangles: np.ndarray, within: Rectangle) -> Rectangle | None:

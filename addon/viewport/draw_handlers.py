@@ -12,6 +12,7 @@ import numpy as np
 
 from ..data import datablock
 from ..data.extension import preferences
+from ..data.inventory import Changes
 from ..render.inputs import Camera, Group
 from ..render.passes.composite import Outlines, composite
 from ..render.passes.occluders import Occluders, Rectangle
@@ -20,6 +21,7 @@ from ..render.routes import Part, UnfitGpuError
 from ..scene.snapshot import snapshot_of
 from . import covered_overlays, messages, selection_marks
 from .drawing import Drawing, demand_of, groups_of
+from .live_shadows import LiveShadows
 from .pacing import is_driven
 from .regions import Regions, RegionState, viewports
 from .solid_meshes import SolidMeshes
@@ -37,13 +39,15 @@ class Viewports:
         self._drawing, self._meshes = drawing, SolidMeshes(drawing.renderer)
         self._revision = 0  # of the scene
         self.regions = Regions(drawing.budget)
+        self.shadows = LiveShadows(drawing.renderer, self._meshes.cache)
         self._printed: set[str] = set()
 
     def handlers(self) -> dict[str, Callable[[], None]]:
         return {"PRE_VIEW": self._note_start, "POST_VIEW": self._draw, "POST_PIXEL": self._write_messages}
 
-    def note_scene_change(self) -> None:
+    def note_scene_change(self, changes: Changes | None = None) -> None:
         self._revision += 1
+        self.shadows.follow(changes)
 
     def read_depth(
         self, context: bpy.types.Context, camera: Camera, groups: Sequence[Group], is_moving: bool
@@ -85,6 +89,7 @@ class Viewports:
             state.messages.append(f"Splats are shown in perspective, not through the panoramic lens of {eye.name}.")
         camera = Camera(np.array(view.view_matrix), np.array(view.window_matrix), gpu.state.viewport_get()[2:])
         frame, read = Frame(groups, camera, None, preferences().sort), partial(self.read_depth, context, camera, groups)
+        frame.shadows = self.shadows.shown_in(context, groups, camera)
         frame = state.pacer.with_depth(frame, read, self._revision, is_driven(context), state.started)
         outlines = self._outlines(context, state, frame)  # before our passes, while the GPU is idle
         picture = state.pacer.update(drawing.renderer, frame, is_driven(context), state.started)
@@ -119,3 +124,4 @@ class Viewports:
         self._drawing.renderer.release()
         self.regions.release()
         self._meshes.release()
+        self.shadows.follow(None)

@@ -30,7 +30,7 @@ class Pacer:
 
     @property
     def is_coarse(self) -> bool:
-        return self.picture is not None and self.picture.detail != FULL
+        return self.picture is not None and self.picture.is_coarse
 
     @property
     def is_provisional(self) -> bool:
@@ -75,7 +75,7 @@ class Pacer:
         renderer.load(frame)
         renderer.load(replace(frame, groups=lasting), with_levels=detail != FULL)
         before = time.perf_counter()
-        self.picture = renderer.render(frame, detail, self.picture)
+        self.picture = renderer.render(frame, detail, self.picture, is_hurried=is_moving)
         if not is_moving:  # a moving view can't afford a second wait, and goes by its cost
             wait_for_gpu(renderer.device)
             self._governor.calibrate(self.picture.cost, time.perf_counter() - before)

@@ -90,7 +90,7 @@ Footprint project(uint copy, uint row)
                dot(copy_to_sight(copy, 2u).xyz, sight));
   sight *= inversesqrt(max(dot(sight, sight), 1e-30));
   vec3 colour = graded(copy, splat.colour + view_dependent_colour(row, sight, int(copy_bands(copy))));
-  shown.colour = max(colour, 0.0);
+  shown.colour = is_surface != 0 ? vec3(copy_shadows(copy)) : max(colour, 0.0);
   if (!is_moderate(vec4(shown.centre, shown.determinant, shown.opacity)) || !is_moderate(vec4(colour, shown.depth))) {
     shown.opacity = 0.0;
   }

@@ -4,7 +4,9 @@
  * needs no exp(), because the ratio between neighbouring values itself changes by a constant factor.
  *
  * A bin's own job takes its entries up to the second multiple of STRETCH. Each later stretch is a job of an
- * earlier dispatch, whose result that job lays behind its own. So no thread runs for long. */
+ * earlier dispatch, whose result that job lays behind its own. So no thread runs for long.
+ *
+ * For a SURFACE it blends depths, as shadows/surface.glsl describes them, and only what lies beyond the walls. */
 
 #include "lib/table.glsl"
 #include "lib/words.glsl"
@@ -17,6 +19,9 @@
 #endif
 #include "sort/total.glsl"
 #include "tiles/entry.glsl"
+#if SURFACE
+#include "shadows/surface.glsl"
+#endif
 
 #define PIXELS (TILE * TILE)
 /* A loop saves its variables on every turn, so each turn takes several splats. */
@@ -25,6 +30,9 @@
 #define FALLOFF 0.84932180
 /* A tile whose corner is this many octaves down is empty, and the ratios could overflow. */
 #define FAINTEST 110.0
+
+/* A picture's tile is finished by the sum of what still shows, and a surface's by its most open pixel. */
+#define WITH_PIXEL(sum, open) (SURFACE != 0 ? max(sum, float(PIXELS) * (open)) : sum + (open))
 
 #define ALL_BITS uvec4(0xFFFFFFFFu)
 #define STEP(i) ivec2((i) / TILE, (i) % TILE)
@@ -60,7 +68,12 @@ void main()
   uint start = float_to_index(texelFetch(bin_starts, cell(bin), 0).x);
   uint bin_end = float_to_index(texelFetch(bin_starts, cell(bin + 1u), 0).x);
   uint next_stretch = start / uint(STRETCH) + 2u;
-  is_job = is_job && has_walls(place, wall_box) == (WALLED != 0) && (is_stretch == 0 || job >= next_stretch);
+  is_job = is_job && (is_stretch == 0 || job >= next_stretch);
+#if SURFACE
+  is_job = is_job && all(greaterThanEqual(vec2(place), bin_box.xy)) && all(lessThan(vec2(place), bin_box.xy + bin_box.zw));
+#else
+  is_job = is_job && has_walls(place, wall_box) == (WALLED != 0);
+#endif
   start = is_stretch == 0 ? start : stretch_start;
   uint end = is_job ? min(bin_end, (is_stretch == 0 ? next_stretch : job + 1u) * uint(STRETCH)) : start;
 
@@ -70,7 +83,7 @@ void main()
     ivec2 pixel = min(origin + STEP(i), last);
     vec4 before = has_front != 0 && is_stretch == 0 ? texelFetch(front, has_front * pixel, 0) : vec4(0.0);
     pixels[i] = vec4(before.rgb, 1.0 - before.a);
-    showing += pixels[i].a;
+    showing = WITH_PIXEL(showing, pixels[i].a);
   }
 
   float closed = opaque * float(PIXELS);
@@ -80,11 +93,16 @@ void main()
   uvec4 bits = uvec4(0u), next_bits = uvec4(0u);
   bool is_at_wall = false;
 #define CONTACT 0
+#if !SURFACE
 #include "tiles/turns.glsl"
+#endif
 #if WALLED
   float limits[PIXELS];
   for (int i = 0; i < PIXELS; i++) {
     limits[i] = wall_at(min(origin + STEP(i), last));
+#if SURFACE
+    limits[i] = limits[i] < FAR ? even_depth(limits[i]) : -FAR;
+#endif
   }
   is_at_wall = false;
 #undef CONTACT
@@ -95,7 +113,11 @@ void main()
   for (; is_job && is_stretch == 0 && showing > closed && next_stretch * uint(STRETCH) < bin_end; next_stretch++) {
     for (int i = 0; i < PIXELS; i++) {
       vec4 behind = texelFetch(stretches, stretch_pixel(next_stretch, tile * TILE + STEP(i)), 0);
+#if SURFACE
+      pixels[i] = with_layer(pixels[i], behind.xy / max(behind.z, 1e-20), behind.a);
+#else
       pixels[i] += pixels[i].a * vec4(behind.rgb, -behind.a);
+#endif
     }
   }
 
@@ -103,7 +125,7 @@ void main()
   for (int i = 0; i < PIXELS; i++) {
     vec4 pixel = vec4(pixels[i].rgb, 1.0 - pixels[i].a);
     /* The splats left out are best guessed to look like those in front of them. */
-    bool is_closed = showing <= closed && pixel.a > 0.5;
+    bool is_closed = SURFACE == 0 && showing <= closed && pixel.a > 0.5;
 #if WALLED
     is_closed = is_closed && limits[i] >= FAR;
 #endif

@@ -48,19 +48,28 @@ for (bool has_more = block < end_block; has_more && showing > closed;) {
     vec3 slant = unpack_slant(words.y);
     vec3 depths = vec3(dot(slant.xy, right), dot(slant.xy, up), dot(slant.xy, local)) / FALLOFF + vec3(0.0, 0.0, depth);
 #endif
+#if SURFACE
+    depths = even_plane(depths, depth);
+    vec2 bounds = even_bounds(depth);
+#endif
     for (int column = 0; column < TILE; column++) {
       float value = bottom, ratio = ratios.y;
       for (int row = 0; row < TILE; row++) {
         int i = column * TILE + row;
         float alpha = alpha_of(value, fade);
-#if CONTACT
+#if SURFACE
+        float here = clamp(dot(depths, vec3(column, row, 1.0)), bounds.x, bounds.y);
+        pixels[i] = with_layer(pixels[i], vec2(here, paint.r), here > limits[i] ? alpha : 0.0);
+#elif CONTACT
         alpha *= share_below((limits[i] - dot(depths, vec3(column, row, 1.0))) * (1.0 / slant.z));
 #endif
 #if COUNTING
         paint.rgb = vec3(0.0);
         pixels[i].rg += float(alpha > 0.0) * vec2(1.0, float(pixels[i].a > opaque));
 #endif
+#if !SURFACE
         pixels[i] += paint * (alpha * pixels[i].a);
+#endif
         value *= ratio;
         ratio *= bends.z;
       }
@@ -70,7 +79,7 @@ for (bool has_more = block < end_block; has_more && showing > closed;) {
   }
   showing = 0.0;
   for (int i = 0; i < PIXELS; i++) {
-    showing += pixels[i].a;
+    showing = WITH_PIXEL(showing, pixels[i].a);
   }
   has_more = (block < end_block && !is_at_wall) || !all(equal(bits | next_bits, uvec4(0u)));
 }

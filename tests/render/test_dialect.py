@@ -19,6 +19,7 @@ RESERVED = """auto char class constant default delete device fragment friend hal
     using vertex virtual"""
 # Metal's standard library has these under GLSL's names, so Blender's header does not define them.
 METALS_OWN = "abs all ceil clamp cross dot exp exp2 floor length log log2 max min normalize pow sqrt step transpose"
+METALS_OWN += " cos fract sin smoothstep"
 
 
 def find_programs():
@@ -66,7 +67,7 @@ def header():
 
 def test_every_shader_file_belongs_to_a_program_and_the_self_check_runs_them():
     mains = [path for path in sources.FOLDER.glob("*/*.glsl") if "void main()" in path.read_text(encoding="utf-8")]
-    names = {f"{path.parent.name}/{path.stem}" for path in mains} - {"lib/fullscreen"}
+    names = {f"{path.parent.name}/{path.stem}" for path in mains} - {"lib/fullscreen", "shadows/area"}
     assert {program.name for program in PROGRAMS} == names
     programs = module("render.device.programs")
     session().drawing.device.release()

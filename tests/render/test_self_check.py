@@ -172,6 +172,26 @@ def test_a_fault_in_a_viewport_pass_leaves_renders_alone(splats, rewrite, change
     assert_only_broken(*parts)
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("shadows/shadow.glsl", "smoothstep(1.0, 2.0, beyond)", "0.0"),
+        ("shadows/contact.glsl", "hidden += near", "hidden -= near"),
+        ("shadows/map.glsl", *NONSENSE),
+    ],
+    ids=lambda change: change[0],
+)
+def test_a_gpu_that_fails_at_shadows_only_loses_those(rewrite, change, tmp_path):
+    shots.set_up(tmp_path)
+    bpy.ops.mesh.primitive_cube_add(size=0.4, location=(0, 0.5, 0.6))
+    bpy.context.scene.display.shading.show_shadows = True
+    rewrite(*change)
+    picture = shots.rendered(tmp_path)
+    bpy.data.objects["Splats"].splat_layout.shadows = 0
+    assert np.array_equal(picture, shots.rendered(tmp_path))
+    assert session().drawing.renderer.broken == {Part.SHADOWS}
+
+
 def test_a_broken_probe_refuses_no_memory(splats, rewrite):
     rewrite("device/probe.glsl", "vec2(textureSize(probed, 0))", "vec2(0.0)")
     assert api.render(*CAMERA[:2], (1200, 900)).any()

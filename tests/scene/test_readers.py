@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from addon.core.appearance import SETTINGS, Appearance
+from addon.core.appearance import LOOK, Appearance
 from support import reference, shots
 from support.blender import Matrix, add_splats, api, bpy, import_file, select, snapshot, started_device
 from support.nodes import instance_on
@@ -135,11 +135,11 @@ def test_measuring_a_capture_with_a_constraint(reader, kind, tmp_path):
     assert covered(reader(tmp_path)) == (set() if kind == "COPY_ROTATION" else {"left"})
 
 
-@pytest.mark.parametrize("name", [name for name, options in SETTINGS.items() if "choices" not in options])
+@pytest.mark.parametrize("name", [name for name, options in LOOK.items() if "choices" not in options])
 def test_every_form_of_each_setting_is_the_numpy_one(reader, name, tmp_path):
     if reader == picking:
         pytest.skip("it makes no picture")
-    splats, default = random_splats(300, size=0.09), SETTINGS[name]["default"]
+    splats, default = random_splats(300, size=0.09), LOOK[name]["default"]
     splats.sh[:, 1:] *= 3 if name == "bands" else 1
     value = (1.0, 0.3, 0.1) if isinstance(default, tuple) else type(default)(0.5 * default if default else -1.5)
     setattr(add_splats(splats).splat_layout, name, value)

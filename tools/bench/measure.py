@@ -15,7 +15,7 @@ from addon.core.capture import Capture
 from addon.core.splats import Splats, blocks
 from support import reference
 
-from . import counts
+from . import counts, shadows
 from .scenes import Scene
 from .viewport import Viewport, extension, seconds
 
@@ -112,5 +112,6 @@ def measure(make: Callable[[], tuple[Scene, Splats]], folder: Path, frames: int,
             row["Moving: projected"] = f"{work['projected splats'] / 1e6:.2f}M"
             row["Moving: waits, pixels read"] = f"{work['wait']}, {work['depth pixels']:,}"
     row["GPU memory"] = f"{viewport.drawing.device.bytes_held() / 1e6:,.0f} MB"
+    row |= shadows.measure(viewport, frames)
     _remove_splats()
     return row | counted

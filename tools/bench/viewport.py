@@ -52,7 +52,9 @@ class Viewport:
     def camera(self, frame: int) -> object:
         return extension("render.inputs").Camera(self.scene.view(frame), self.scene.projection, self.scene.size)
 
-    def draw_ours(self, frame: int, sort: str = "AUTO", raster: str = "AUTO", moving: bool = False) -> None:
+    def draw_ours(
+        self, frame: int, sort: str = "AUTO", raster: str = "AUTO", moving: bool = False, shadows: bool = False
+    ) -> None:
         """The steps of the extension's draw handler, which Blender does not call without a window."""
         drawing, detail, camera = self.drawing, extension("render.detail"), self.camera(frame)
         with drawing.device.stage("Blender"):
@@ -64,8 +66,14 @@ class Viewport:
             with drawing.device.stage("depth"):
                 occluders = self._viewports.read_depth(bpy.context, camera, groups, moving)
             inputs = extension("render.renderer").Frame(groups, camera, occluders, sort, raster=raster)
+            if shadows:  # only now, so that Workbench's own shadows slow neither frame
+                self._space.shading.show_shadows = True
+                inputs.shadows = self._viewports.shadows.shown_in(bpy.context, groups, camera)
+                self._space.shading.show_shadows = False
             drawing.renderer.load(inputs, with_levels=moving)
-            self.picture = drawing.renderer.render(inputs, detail.MOVING if moving else detail.FULL, self.picture)
+            self.picture = drawing.renderer.render(
+                inputs, detail.MOVING if moving else detail.FULL, self.picture, moving
+            )
             with drawing.device.stage("composite"):
                 extension("render.passes.composite").composite(self.picture.texture, 1.0, None)  # type: ignore[attr-defined]
         self._wait()

@@ -9,7 +9,7 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from ...core.appearance import SETTINGS
+from ...core.appearance import LOOK
 from ...core.baking import resample_colours
 from ...core.steps import finish
 from ...data import animation, attributes, datablock, extras, survey, vertex_dots
@@ -63,9 +63,9 @@ def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> str | None:
     """Blender's splats have no crops or settings, so those are applied like the modifiers. Returns a warning."""
     # An animated setting stays on the object: one frame's value would spoil the splats for all the others.
     paths = animation.animated_paths(obj)
-    animated = [name for name in SETTINGS if f"splat_layout.{name}" in paths]
+    animated = [name for name in LOOK if f"splat_layout.{name}" in paths]
     appearance = snapshot_of(context).appearance_of(obj)
-    appearance = replace(appearance, **{name: SETTINGS[name]["default"] for name in animated})
+    appearance = replace(appearance, **{name: LOOK[name]["default"] for name in animated})
     datablock.check(mesh := obj.evaluated_get(context.evaluated_depsgraph_get()).data)
     if len(appearance.crops) and not appearance.kept(datablock.positions_of(mesh)).any():
         raise datablock.SplatDataError("its crops keep no splats")
@@ -92,7 +92,7 @@ def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> str | None:
     datablock.remove_rest(cloud)
     cloud.type, obj.display_type = "GAUSSIAN_SPLAT", "TEXTURED"
     cloud[_KEPT] = {"antialiased": facts.antialiased, **custom}
-    for name in SETTINGS.keys() - animated:  # or converting back would apply them twice
+    for name in LOOK.keys() - animated:  # or converting back would apply them twice
         obj.splat_layout.property_unset(name)
-    names = ", ".join(SETTINGS[name]["name"] for name in animated)
+    names = ", ".join(LOOK[name]["name"] for name in animated)
     return f"{obj.name} shows its animated {names} again only when it is converted back." if animated else None

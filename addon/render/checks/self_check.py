@@ -23,7 +23,7 @@ from ..passes.occluders import Occluders
 from ..renderer import Frame, Renderer
 from ..routes import Part, Route, works
 from ..store.upload import Upload
-from . import known_scene
+from . import known_scene, known_shadows
 from .known_scene import CAMERA, SIZE
 
 _TOLERANCE = 3 / 255  # for rounding, which differs from GPU to GPU
@@ -183,6 +183,7 @@ def broken_parts(device: Device) -> frozenset[Part]:
         Part.COMPOSITE: lambda: _composites(device, None, 1),
         Part.OUTLINES: lambda: _spares_outlines(device),
         Part.MESH_DEPTH: lambda: _draws_mesh_depth(device),
+        Part.SHADOWS: lambda: known_shadows.is_right(device),
         Part.PROBE: lambda: not is_opengl() or can_probe(device),
     }
     broken: frozenset[Part] = frozenset()

@@ -83,10 +83,10 @@ class Program:
         device.counts["dispatch"] += 1
 
     def draw(self, device: Device, quads: int = 1, instances: int = 1, **values: Any) -> None:
-        _quad_batch(device, quads).draw_instanced(self._bound(device, values), instance_count=instances)
+        self.draw_batch(device, _quad_batch(device, quads), instances, **values)
 
-    def draw_batch(self, device: Device, batch: gpu.types.GPUBatch, **values: Any) -> None:
-        batch.draw(self._bound(device, values))
+    def draw_batch(self, device: Device, batch: gpu.types.GPUBatch, instances: int = 1, **values: Any) -> None:
+        batch.draw_instanced(self._bound(device, values), instance_count=instances)
 
     def counting(self, counts: bool) -> "Program":
         """If it `counts`, a variant that gives numbers of fragments in place of colours."""

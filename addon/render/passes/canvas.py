@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from ..device.programs import Program
+from ..device.programs import Program, drawing_to
 from ..device.state import Device
 from ..device.textures import Texture
 from . import walls
@@ -51,6 +51,10 @@ class Canvas:
         if name not in self._others:
             self._others[name] = Texture(self.device, size or self.size, format)
         return self._others[name]
+
+    def clear(self) -> None:
+        with drawing_to(self.front) as framebuffer:
+            framebuffer.clear(color=(0, 0, 0, 0))
 
     def next_target(self) -> Texture:
         return self.other("back", self.format) if self.has_front else self.front

@@ -14,13 +14,6 @@ from .occluders import DrawnOccluders, Occluders, Rectangle
 _PROGRAM = Program("mesh_depth/mesh_depth", constants={"to_clip": "MAT4"}, smooth={"depth_and_w": "VEC2"})
 
 
-def _zoom_to(rectangle: Rectangle, size: tuple[int, int]) -> np.ndarray:
-    """From the clip space of the whole picture to that of the rectangle."""
-    zoom = np.diag([*np.divide(size, rectangle.size), 1, 1])
-    zoom[:2, 3] = (size - np.add(rectangle[:2], rectangle[2:])) / rectangle.size
-    return zoom
-
-
 def draw_depth(
     device: Device,
     meshes: Iterable[tuple[gpu.types.GPUBatch, np.ndarray]],
@@ -29,7 +22,7 @@ def draw_depth(
 ) -> Occluders:
     """Of batches from `programs.triangle_batch`, each with its world matrix."""
     rectangle = rectangle or Rectangle(0, 0, *camera.size)
-    to_clip = _zoom_to(rectangle, camera.size) @ camera.projection @ camera.view
+    to_clip = camera.zoomed_to(rectangle).projection @ camera.view
     target, depth = Texture(device, rectangle.size, "R32F"), Texture(device, rectangle.size, "DEPTH_COMPONENT32F")
     with drawing_to(target, depth=depth) as framebuffer, raster_state(depth_test="LESS", write_depth=True):
         framebuffer.clear(color=(1, 1, 1, 1), depth=1)

@@ -135,8 +135,8 @@ class Occluders:
 class DrawnOccluders(Occluders):
     """A depth that is on the GPU already, and stays there until something asks for its values."""
 
-    def __init__(self, texture: Texture, origin: tuple[int, int]) -> None:
-        super().__init__(np.empty((0, 0), np.float32), from_depth_buffer=True, origin=origin)
+    def __init__(self, texture: Texture, origin: tuple[int, int], from_depth_buffer: bool = True) -> None:
+        super().__init__(np.empty((0, 0), np.float32), from_depth_buffer, origin=origin)
         self._drawn = self._texture = texture
 
     @property

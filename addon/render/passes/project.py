@@ -35,10 +35,11 @@ def _program(in_file_order: bool, **kind: Any) -> Program:
     return Program(
         "project/project",
         generated={"generated/copies": _COPIES.glsl, "generated/crops": _CROPS.glsl},
-        constants={"projection": "MAT4", "size": "VEC2"}
-        | dict.fromkeys(["first", "total", "piece_bits"], "INT")
+        constants={"projection": "MAT4"}
+        | dict.fromkeys(["first", "total", "piece_bits", "is_surface"], "INT")
         | dict.fromkeys(["growth", "fringe", "shrink", "aperture", "focus"], "FLOAT")
-        | levels.CONSTANTS,
+        | levels.CONSTANTS
+        | {"size": "VEC2"},  # in any earlier place, Blender counts more padding than 128 bytes allow, and warns
         samplers=levels.SAMPLERS
         | dict.fromkeys([_COPIES.sampler, _CROPS.sampler, "pieces", *["file_order"] * in_file_order], "FLOAT_2D"),
         defines={"LUMA": f"vec3{LUMA}", "IN_FILE_ORDER": int(in_file_order)}
@@ -95,6 +96,7 @@ def project(
             "growth": group.stride**0.5,  # so that fewer splats cover the same surface
             "fringe": detail.fringe,
             "shrink": detail.shrink,
+            "is_surface": int(detail.is_surface),
         }
         for level, pieces in choice.pieces.items():
             total = len(pieces) << choice.piece_bits

@@ -11,6 +11,7 @@ from ..device.programs import Program
 from ..device.scratch import Scratch
 from ..device.sorting import Keys, radix_sort
 from ..device.textures import Texture, table_of
+from ..inputs import Camera
 from . import canvas, order, project, tickets, walls
 from .canvas import Canvas
 from .occluders import Rectangle
@@ -27,6 +28,7 @@ STRETCH = 16384  # entries; llvmpipe silently ends a shader's loops after 65535 
 _STRETCH_COLUMNS = 16
 _HANDS = 13  # into which the jobs are dealt
 _MOST_SLICES = 64
+SURFACE_FORMAT = "RGBA32F"
 
 _DEFINES = {"TILE": _TILE, "BOX_BITS": _BOX_BITS, "BLOCK": _BLOCK} | tickets.DEFINES
 _SORTED = {"entries": "FLOAT_2D"} | scan.TOTAL
@@ -34,7 +36,9 @@ _LIST = Program(
     "tiles/list",
     group_size=64,
     defines=_DEFINES | canvas.DEFINES | {"ENTRIES": _ENTRIES},
-    constants=walls.CONSTANTS | {"size": "VEC2", "fringe": "FLOAT", "count": "INT"} | canvas.CONSTANTS,
+    constants=walls.CONSTANTS
+    | {"size": "VEC2", "fringe": "FLOAT", "count": "INT", "is_surface": "INT"}
+    | canvas.CONSTANTS,
     samplers=order.SAMPLERS | canvas.SAMPLERS | {"starts": "FLOAT_2D"},
     images={"entries": "RG32F"},
 )
@@ -47,23 +51,27 @@ _STARTS = Program(
     samplers=_SORTED,
     images={"bin_starts": "R32F"},
 )
-_BLEND = {
-    walled: Program(
+
+
+def _blend(walled: bool, surface: bool = False) -> Program:
+    return Program(
         "tiles/blend",
         group_size=_SIDE**2,
         defines=_DEFINES
-        | {"WALLED": int(walled), "STRETCH": STRETCH, "STRETCH_COLUMNS": _STRETCH_COLUMNS, "HANDS": _HANDS},
+        | {"WALLED": int(walled), "SURFACE": int(surface)}
+        | {"STRETCH": STRETCH, "STRETCH_COLUMNS": _STRETCH_COLUMNS, "HANDS": _HANDS},
         constants=walls.CONSTANTS
         | {"bin_box": "VEC4", "size": "VEC2", "opaque": "FLOAT", "fringe": "FLOAT"}
-        | dict.fromkeys(["hand_size", "has_front", "is_stretch"], "INT"),
+        | dict.fromkeys(["hand_size", "has_front", "is_stretch", *["is_perspective"] * surface], "INT"),
         samplers=(order.SAMPLERS | walls.SAMPLERS if walled else project.SAMPLERS)
         | _SORTED
         | dict.fromkeys(["bin_starts", "front", "stretches"], "FLOAT_2D")
         | {"line_bits": "UINT_2D"},
-        images={"picture": "RGBA16F"},
+        images={"picture": SURFACE_FORMAT if surface else "RGBA16F"},
     )
-    for walled in (False, True)
-}
+
+
+_BLEND, _SURFACE = {walled: _blend(walled) for walled in (False, True)}, _blend(walled=True, surface=True)
 
 
 def _longest_slice(splats: Order, size: tuple[int, int]) -> int:
@@ -106,24 +114,47 @@ def draw(scratch: Scratch, target: Canvas, splats: Order, solid: Walls, detail: 
     every_bin, walled_bins = _bins_of(Rectangle(0, 0, *target.size)), _bins_of(solid.rectangle)
     boxes = {False: every_bin} if walled_bins != every_bin else {}
     boxes |= {True: walled_bins} if solid.rectangle.area else {}
-    bins, most, blank = every_bin.area, _longest_slice(splats, target.size), scratch.blank("RGBA16F")
+    programs = {_BLEND[walled].counting(counts): box for walled, box in boxes.items()}
+    _draw(scratch, target, splats, solid, detail, programs, {})
+
+
+def draw_surface(
+    scratch: Scratch, target: Canvas, splats: Order, starts: Walls, detail: Detail, window: Rectangle, camera: Camera
+) -> None:
+    """Of what lies beyond `starts`, and only within the window. See shaders/shadows/surface.glsl."""
+    own = starts.uniforms() | {"is_perspective": int(camera.is_perspective)}
+    nothing = Walls.of(scratch.device, None, camera, target.size)
+    _draw(scratch, target, splats, nothing, detail, {_SURFACE: _bins_of(window)}, own)
+
+
+def _draw(
+    scratch: Scratch,
+    target: Canvas,
+    splats: Order,
+    solid: Walls,
+    detail: Detail,
+    programs: dict[Program, Rectangle],
+    own: dict[str, Any],
+) -> None:
+    """Each program blends its own bins, and gets the values in `own` too."""
+    bins, most = _bins_of(Rectangle(0, 0, *target.size)).area, _longest_slice(splats, target.size)
+    blank = scratch.blank(target.format)
 
     def blend(values: dict[str, Any], stretches: int = 0) -> None:
-        for walled, box in boxes.items():
-            program, hand_size = _BLEND[walled].counting(counts), -(-(stretches or box.area) // _HANDS)
+        for program, box in programs.items():
+            hand_size = -(-(stretches or box.area) // _HANDS)
             jobs = {"hand_size": hand_size, "bin_box": (*box.origin, *box.size), "is_stretch": int(stretches > 0)}
-            program.dispatch(scratch.device, hand_size * _HANDS * _SIDE**2, **jobs, **values)
+            program.dispatch(scratch.device, hand_size * _HANDS * _SIDE**2, **jobs, **values | own)
 
-    shared = (
-        splats.textures | solid.uniforms() | {"size": target.size, "fringe": detail.fringe, "opaque": detail.opaque}
-    )
+    shared = splats.textures | solid.uniforms() | {"size": target.size, "is_surface": int(detail.is_surface)}
+    shared |= {"fringe": detail.fringe, "opaque": detail.opaque}
     for part in blocks(splats.weight, -(-splats.weight // -(-splats.weight // most))):
         values = shared | _binned(scratch, splats, part, most, bins, shared | target.horizons(solid, detail.opaque))
         values |= {"front": target.front if target.has_front else blank, "has_front": int(target.has_front)}
         stretches, jobs = blank, -(-(part.stop - part.start) // STRETCH)
         if jobs > 2:
             rows = -(-most // (STRETCH * _STRETCH_COLUMNS))
-            stretches = target.other(f"stretches {rows}", "RGBA16F", (BIN * _STRETCH_COLUMNS, BIN * rows))
+            stretches = target.other(f"stretches {rows}", target.format, (BIN * _STRETCH_COLUMNS, BIN * rows))
             blend(values | {"stretches": blank, "picture": stretches}, jobs)
         blend(values | {"stretches": stretches, "picture": target.next_target()})
         target.finish_slice()

@@ -1,0 +1,1 @@
+"""The shadows that meshes cast on splats."""

@@ -1,0 +1,86 @@
+"""Says which shadows a viewport or a render shows on its splats."""
+
+from collections.abc import Sequence
+
+import bpy
+import numpy as np
+
+from ..data.inventory import Changes
+from ..render.inputs import Camera, Group
+from ..render.passes.occluders import Rectangle
+from ..render.renderer import Renderer
+from ..render.routes import Part, works
+from ..render.shadows.planning import Planner
+from ..render.shadows.shading import Shadows, margin_of
+from ..scene.casters import Casters
+from ..scene.meshes import MeshCache
+from ..scene.snapshot import Snapshot, snapshot_of
+from .boxes import which_on_screen
+from .scene_bounds import view_settings
+from .splat_bounds import SplatBounds
+
+_MOST_VIEWS = 4
+
+
+class _View:
+    def __init__(self, cache: MeshCache) -> None:
+        self.casters, self._bounds, self._planner = Casters(cache), SplatBounds(), Planner()
+
+    def shadows(
+        self, snapshot: Snapshot, viewport: bpy.types.SpaceView3D | None, groups: Sequence[Group], camera: Camera
+    ) -> Shadows | None:
+        if not (groups := [group for group in groups if group.copies["shadows"].any()]):
+            return None
+        meshes, lamps = self.casters.current(snapshot, viewport)
+        if not meshes:
+            return None
+        lamps, casts = self._planner.plan(meshes, lamps, *self._bounds.corners(groups))
+        is_seen, seen = which_on_screen(np.array([cast.corners for cast in casts]), camera, margin_of(camera))
+        rectangles = [Rectangle(*each) for each in seen.rectangles.tolist()]
+        return Shadows(lamps, casts, dict(zip(np.flatnonzero(is_seen).tolist(), rectangles, strict=True))) or None
+
+
+def _engine_has_shadows(scene: bpy.types.Scene) -> bool:
+    return scene.render.engine != "BLENDER_WORKBENCH" or scene.display.shading.show_shadows
+
+
+def _has_shadows(shading: bpy.types.View3DShading, scene: bpy.types.Scene) -> bool:
+    if shading.type == "SOLID":
+        return shading.show_shadows and not shading.show_xray
+    return shading.type == "MATERIAL" or (shading.type == "RENDERED" and _engine_has_shadows(scene))
+
+
+def rendered_shadows(snapshot: Snapshot, groups: Sequence[Group], camera: Camera) -> Shadows | None:
+    """Of a render's own snapshot. Where Cycles has a shadow catcher, that gives the shadows instead."""
+    scene, objects = snapshot.depsgraph.scene_eval, snapshot.depsgraph.objects
+    catchers = (obj for obj in objects if obj.is_shadow_catcher and obj.type != "LIGHT")  # every light has that flag
+    is_caught = scene.render.engine == "CYCLES" and any(catchers)
+    if is_caught or not _engine_has_shadows(scene):
+        return None
+    return _View(MeshCache()).shadows(snapshot, None, groups, camera)
+
+
+class LiveShadows:
+    """Viewports that show the same objects share what has been read of them."""
+
+    def __init__(self, renderer: Renderer, cache: MeshCache) -> None:
+        self._renderer, self._cache = renderer, cache
+        self._views: dict[tuple, _View] = {}  # the one used last comes last
+
+    def follow(self, changes: Changes | None) -> None:
+        """With None, anything may have changed."""
+        if changes is None:
+            self._views.clear()
+        else:
+            for view in self._views.values():
+                view.casters.follow(changes)
+
+    def shown_in(self, context: bpy.types.Context, groups: Sequence[Group], camera: Camera) -> Shadows | None:
+        space = context.space_data
+        if not _has_shadows(space.shading, context.scene) or not works(Part.SHADOWS, self._renderer.broken):
+            return None
+        snapshot, is_local = snapshot_of(context), space.local_view or space.use_local_collections
+        key = view_settings(context), space.shading.type == "RENDERED", space.as_pointer() if is_local else 0
+        self._views[key] = view = self._views.pop(key, None) or _View(self._cache)
+        self._views = dict(list(self._views.items())[-_MOST_VIEWS:])
+        return view.shadows(snapshot, space, groups, camera)
