@@ -1,5 +1,5 @@
 /* Adds the share of the sky that one body hides from each pixel of the surface, to the first lane. It walks away from
- * the pixel in several directions, over maps of the body's top and underside, and counts near faces most. */
+ * the pixel in several directions, over a map of the body's top and underside, and counts near faces most. */
 
 #include "shadows/area.glsl"
 
@@ -13,7 +13,7 @@ void main()
   ivec2 pixel = ivec2(gl_FragCoord.xy);
   vec4 sums = texelFetch(surface, pixel, 0);
   vec3 place = place_of(sums, pixel, to_map);
-  vec2 middle = 0.5 * vec2(textureSize(tops, 0));
+  vec2 middle = 0.5 * vec2(textureSize(faces, 0));
   /* The body's box is no nearer than this, so the steps start there. */
   float gap = length(max(abs(place.xy - middle) - middle, 0.0) / per_unit), phase = phase_of(pixel);
   bool is_near = sums.y > 0.0 && gap < widest && place.z > span.x && place.z < span.y;
@@ -26,10 +26,11 @@ void main()
     float offset = fract(phase + 0.381966 * float(direction));
     for (int i = 0; i < STEPS; i++) {
       float share = (float(i) + offset) / float(STEPS), away = mix(gap, widest, share * share);
-      vec2 at = place.xy + away * per_unit * arrow, top = TEXEL_OF(tops, at).xy;
-      vec2 heights = max(place.z - vec2(TEXEL_OF(bottoms, at).x, top.x), 0.0);
+      vec2 at = place.xy + away * per_unit * arrow;
+      vec3 top = TEXEL_OF(faces, at).xyz;
+      vec2 heights = max(place.z - top.zx, 0.0);
       vec2 sines = heights * inversesqrt(heights * heights + away * away + 1e-30);
-      bool is_hit = WITHIN(tops, at) && heights.y > 0.0;
+      bool is_hit = WITHIN(faces, at) && heights.y > 0.0;
       vec2 wider = is_hit ? vec2(min(band.x, sines.x), max(band.y, sines.y)) : band;
       float apart = length(vec2(away, heights.x)) / max(top.y, 1e-15);
       float near = (1.0 - smoothstep(0.0, 1.0, min(apart, 1.0))) * min(heights.y / fuzz, 1.0);

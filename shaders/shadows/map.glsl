@@ -1,4 +1,4 @@
-/* Draws copies of a mesh into a shadow map. */
+/* Draws copies of a mesh into a map, or their underside beside their tops. */
 
 #ifdef VERTEX
 #include "lib/table.glsl"
@@ -17,6 +17,10 @@ void main()
 #else
 void main()
 {
+#  if UNDERSIDE
+  result = vec4(texelFetch(tops, ivec2(gl_FragCoord.xy), 0).xy, depth_and_reach.x, 0.0);
+#  else
   result = vec4(depth_and_reach, 0.0, 0.0);
+#  endif
 }
 #endif

@@ -274,7 +274,7 @@ def test_hundreds_of_props_share_few_maps_and_all_cast(view):
     instance_on(places, source), source.hide_set(True)
     before, camera = work_done(), (*CAMERA[:2], (960, 720))
     assert max(view.at(*places * (1, 1, 0), camera=camera)) < 0.6
-    assert (work_done() - before)["shadow maps"] <= 3 * 24
+    assert (work_done() - before)["shadow maps"] <= 2 * 24
 
 
 @pytest.mark.parametrize("kind", ["ground", "level with the floor", "room", "walls"])
@@ -320,7 +320,7 @@ def test_the_scenes_unit_does_not_matter(view, scale):
     assert before.min() < 0.5 and np.abs(view.kept(camera) - before).mean() < 1e-3
 
 
-def test_sliding_a_prop_draws_neither_the_surface_nor_its_maps_again(view):
+def test_sliding_a_prop_draws_only_its_own_shadows_again(view):
     add_sun()
     plate, _ = add_plate(), add_plate((1, 1, 0.5))
     for _ in range(4):
@@ -329,6 +329,8 @@ def test_sliding_a_prop_draws_neither_the_surface_nor_its_maps_again(view):
         view.draw()
     work = work_done() - before
     assert (work["surfaces"], work["shadow maps"], work["choose"], work["project"]) == (0, 0, 0, 1)
+    assert work["casts"] <= 2 < len(view.picture.shading.shadows.rectangles)
+    assert np.abs(view.draw() - Viewport().draw()).max() < 0.002
     plate.data.materials.append(bpy.data.materials.new("Paint")), view.draw()
     plate.data.materials[0].diffuse_color = 1, 0, 0, 1
     before = work_done()

@@ -9,6 +9,7 @@ import numpy as np
 
 from .viewport import Viewport, extension, seconds
 
+_LEAD = 2  # frames that fill what is kept
 _PROP_SIZE = 0.15  # of its distance, which makes it about a fifth as high as the picture
 
 
@@ -26,12 +27,15 @@ def _stand_prop(viewport: Viewport) -> bpy.types.Object:
 
 
 def _ratio(viewport: Viewport, step: Callable[[int], int], frames: int, moving: bool) -> str:
-    """`step` makes a frame's change, and gives the number of its view. The first frames fill what is kept."""
-    medians = []
-    for shadows in (False, True):
-        draw = partial(viewport.draw_ours, sort="GPU", moving=moving, shadows=shadows)
-        medians.append(median([seconds(partial(draw, step(frame))) for frame in range(frames + 2)][2:]))
-    return f"{1000 * medians[1]:,.0f} ms, {medians[1] / medians[0]:.2f}x"
+    """`step` makes a frame's change, and gives the number of its view. Off and on take turns, each with its picture."""
+    pictures, times = {False: None, True: None}, {False: list[float](), True: list[float]()}
+    for turn, shadows in enumerate([False, True] * (frames + _LEAD)):
+        viewport.picture, is_coarse = pictures[shadows], moving and turn > 1  # the view has rested before
+        draw = partial(viewport.draw_ours, step(turn), "GPU", moving=is_coarse, shadows=shadows)
+        times[shadows].append(seconds(draw))
+        pictures[shadows] = viewport.picture
+    off, on = (median(each[_LEAD:]) for each in times.values())
+    return f"{1000 * on:,.0f} ms, {on / off:.2f}x"
 
 
 def measure(viewport: Viewport, frames: int) -> dict[str, str]:
@@ -39,11 +43,11 @@ def measure(viewport: Viewport, frames: int) -> dict[str, str]:
     start = prop.location.x
 
     def slide(frame: int) -> int:
-        prop.location.x = start + 0.1 * frame * prop.dimensions.x
+        prop.location.x = start + 0.05 * frame * prop.dimensions.x
         return 0
 
     return {
         "Shadows: a prop moves": _ratio(viewport, slide, frames, moving=False),
         "Shadows: a prop moves, coarse": _ratio(viewport, slide, frames, moving=True),
-        "Shadows: the view moves, coarse": _ratio(viewport, lambda frame: frame, frames, moving=True),
+        "Shadows: the view moves, coarse": _ratio(viewport, lambda turn: turn % 4, frames, moving=True),
     }

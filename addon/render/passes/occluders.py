@@ -1,5 +1,6 @@
 """The depth of opaque geometry at each pixel."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,6 +21,11 @@ class Rectangle(NamedTuple):
     bottom: int
     right: int
     top: int
+
+    @classmethod
+    def around(cls, rectangles: Iterable["Rectangle"]) -> "Rectangle":
+        left, bottom, right, top = zip(*rectangles, strict=True)
+        return cls(min(left), min(bottom), max(right), max(top))
 
     @property
     def origin(self) -> tuple[int, int]:

@@ -117,8 +117,8 @@ def shadow_of(body: Body, lamp: Lamp, bounds: np.ndarray) -> Cast | None:
         headings /= np.linalg.norm(headings, axis=1, keepdims=True).clip(1e-30)
     else:
         return None
-    size = float(body.sides.max())
-    near = box[0, 2]
-    box[1, 2] = far = near + 1.25 * (box[1, 2] - near + max(_way_out(body.corners, headings, bounds), 3 * size))
+    is_within = ((bounds[0, :2] <= centre[:2]) & (centre[:2] <= bounds[1, :2])).all()
+    near, least = box[0, 2], float(body.sides.max()) * (1 if is_within else 4)  # beyond the bulk, the ground is unknown
+    box[1, 2] = far = near + 1.25 * (box[1, 2] - near + max(_way_out(body.corners, headings, bounds), least))
     spread = lamp.softness * (far - near) if lamp.is_sun else min(lamp.softness * (1 / near - 1 / far), _WIDEST)
     return Cast(body, lamp, view, box, spread, 0.25 * radius + 0.005 * float(np.ptp(bounds, axis=0).max()))

@@ -14,10 +14,11 @@ from ..passes.canvas import Canvas
 from ..passes.occluders import DrawnOccluders, Occluders, Rectangle
 from ..passes.tiles import SURFACE_FORMAT
 from ..passes.walls import Walls
-from . import shade
+from . import passes
 from .casts import Cast
 from .lamps import Lamp
-from .maps import maps_of
+from .maps import map_of
+from .shade import Shade
 
 Survey = Callable[[Canvas, Camera, Rectangle, Occluders | None, SurfaceDetail], None]  # see Renderer.draw_surface
 
@@ -27,7 +28,7 @@ _HURRIED_LANDINGS = 2  # each waits for the GPU
 
 def margin_of(camera: Camera) -> float:
     """The pixels by which filters and the lens spread a shadow."""
-    return SurfaceDetail.shrink * (4 + (shade.WIDEST_BLUR if camera.aperture else 0))
+    return SurfaceDetail.shrink * (4 + (passes.WIDEST_BLUR if camera.aperture else 0))
 
 
 @dataclass(eq=False)
@@ -48,8 +49,7 @@ class Shadows:
 
     @property
     def rectangle(self) -> Rectangle:
-        left, bottom, right, top = zip(*self.rectangles.values(), strict=True)
-        return Rectangle(min(left), min(bottom), max(right), max(top))
+        return Rectangle.around(self.rectangles.values())
 
 
 class _Surface:
@@ -82,7 +82,8 @@ class Shading:
         self._device, self._size = device, size
         width, height = (math.ceil(side / SurfaceDetail.shrink) for side in size)
         self._surface = _Surface(device, (width, height))
-        self._maps: dict[tuple, list[Texture]] = {}
+        self._shade = Shade(device, (width, height))
+        self._maps: dict[tuple, Texture] = {}
         self._landings: dict[tuple, _Surface] = {}
         self._asked: tuple = ()
         self.shadows: Shadows | None = None
@@ -92,25 +93,27 @@ class Shading:
         low, high = np.reshape(rectangle, (2, 2)) * self._surface.canvas.size / self._size
         return Rectangle(*map(math.floor, low), *map(math.ceil, high))
 
-    def _draw_surface(self, window: Rectangle, camera: Camera, content: list, survey: Survey, detail: Detail) -> None:
+    def _draw_surface(self, window: Rectangle, camera: Camera, content: list, survey: Survey, detail: Detail) -> bool:
+        """False if the one that it has will do."""
         surface, source = self._surface, (content, camera.signature())
         whole = Rectangle(0, 0, *surface.canvas.size)
-        window = window.grown(shade.smoothing_of(surface.canvas)).overlap(whole) or whole
+        window = window.grown(passes.smoothing_of(surface.canvas)).overlap(whole) or whole
         is_covered = surface.window.overlap(window) == window
         if surface.serves(source, detail) and is_covered:
-            return
+            return False
         if surface.source == source:  # only meshes or lamps are moving, and they will go on
             window = surface.window if is_covered else whole
         surface.draw(survey, source, replace(camera, aperture=0.0), window, None, detail)
-        shade.smooth(surface.canvas, camera, window)
+        passes.smooth(surface.canvas, camera, window)
         self._device.counts["surfaces"] += 1
+        return True
 
     def _draw_landings(self, casts: Sequence[Cast], content: list, survey: Survey, detail: Detail, most: int) -> None:
         """A landing is the first surface that a lamp's rays meet behind the body."""
         known = {key for key, landing in self._landings.items() if landing.serves(content, detail)}
         missing = [cast for cast in casts if cast.lamp and cast.key not in known]
         for cast in missing[:most]:
-            landing, body = _Surface(self._device, _LANDING.size), self._maps[cast.look][0]
+            landing, body = _Surface(self._device, _LANDING.size), self._maps[cast.look]
             landing.draw(survey, content, cast.camera, _LANDING, DrawnOccluders(body, (0, 0), False), detail)
             self._landings[cast.key] = landing
         self.is_unfinished = len(missing) > most
@@ -123,18 +126,18 @@ class Shading:
         asked = content, camera.signature(), detail
         if self.shadows == shadows and self._asked == asked and not self.is_unfinished:
             return
-        self.shadows, self._asked = None, asked
+        is_whole, self.shadows, self._asked = self.shadows is not None, None, asked
         with device.stage("shadows"):
-            self._draw_surface(window, camera, content, survey, detail)
+            is_new = self._draw_surface(window, camera, content, survey, detail)
             # Those that have left the view are kept too.
             looks, keys = {cast.look for cast in shadows.casts}, {cast.key for cast in shadows.casts}
-            self._maps = {look: maps for look, maps in self._maps.items() if look in looks}
+            self._maps = {look: one for look, one in self._maps.items() if look in looks}
             self._landings = {key: one for key, one in self._landings.items() if key in keys and one.source == content}
             seen = [shadows.casts[index] for index in shadows.rectangles]
-            self._maps |= {cast.look: maps_of(device, cast) for cast in seen if cast.look not in self._maps}
+            self._maps |= {cast.look: map_of(device, cast) for cast in seen if cast.look not in self._maps}
             self._draw_landings(seen, content, survey, detail, _HURRIED_LANDINGS if is_hurried else len(seen))
             casts = [
-                shade.Drawn(
+                passes.Drawn(
                     cast,
                     self._shrunk(rectangle),
                     1 + shadows.lamps.index(cast.lamp) if cast.lamp else 0,
@@ -143,17 +146,11 @@ class Shading:
                 )
                 for cast, rectangle in zip(seen, shadows.rectangles.values(), strict=True)
             ]
-            layers = len(shadows.lamps) // 4 + 1
-            losses = canvas.other(f"losses {layers}", "RGBA16F", (canvas.size[0], layers * canvas.size[1]))
-            shade.add_losses(losses, canvas.front, camera, casts)
-            shade.resolve(canvas.other("shade", "RG32F"), losses, canvas.front, camera, shadows.lamps, window)
+            self._shade.update(canvas.front, camera, shadows.lamps, casts, is_new=is_new or not is_whole)
         self.shadows = shadows
 
     def darken(self, picture: Canvas, camera: Camera, occluders: Occluders | None) -> None:
         assert self.shadows
         with self._device.stage("darken"):
-            solid, dark = (
-                Walls.of(self._device, occluders, camera, picture.size),
-                self._surface.canvas.other("shade", "RG32F"),
-            )
-            shade.darken(picture, dark, camera, solid, self.shadows.rectangle)
+            solid = Walls.of(self._device, occluders, camera, picture.size)
+            passes.darken(picture, self._shade.texture, camera, solid, self.shadows.rectangle)
