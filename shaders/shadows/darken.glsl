@@ -13,12 +13,16 @@ void main()
   vec2 sum = vec2(0.0);
   for (int i = 0; i < 4; i++) {
     vec2 at = low + vec2(i & 1, i >> 1), shares = 1.0 - abs(place - at), found = TEXEL_OF(shade, at).xy;
-    sum += shares.x * shares.y * found.x * vec2(1.0, found.y);
+    sum += shares.x * shares.y * found;
   }
-  /* Where a mesh hides the surface, only haze before that mesh shows, on which the shadow does not fall. */
-  float depth = sum.y / max(sum.x, 1e-20);
-  float behind = clamp((depth - wall_at(pixel)) / max(leeway.x * depth + leeway.y, 1e-6), 0.0, 1.0);
+  /* Where a mesh hides the surface, what shows is not in the shadow there. Haze stays as it is, and the floor's fuzz above a
+   * rug nearly so. The fuzz at a prop's foot, whose faces rise from the surface, darkens as the floor beside it does. */
+  float far = max(leeway.x * sum.y + leeway.y, 1e-6), gap = max(sum.y - wall_at(pixel), -far), behind = gap / far;
+  float per_pixel = far / (BEHIND_WALL * float(textureSize(picture, 0).y));
+  float rise = length(vec2(dFdx(gap), dFdy(gap))) / (per_pixel + length(vec2(dFdx(sum.y), dFdy(sum.y))));
+  float near = mix(0.15, 0.55, smoothstep(0.3, 0.7, rise));
+  float most = mix(1.0, near, smoothstep(0.0, 0.1, behind)) * (1.0 - smoothstep(0.5, 1.0, behind));
   vec4 colour = texelFetch(picture, pixel, 0);
-  result = vec4(colour.rgb * (1.0 - sum.x * (1.0 - smoothstep(0.5, 1.0, behind))), colour.a);
+  result = vec4(colour.rgb * (1.0 - (sum.x > 0.0 ? min(sum.x, most) : 0.0)), colour.a);
 }
 #endif

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support import shadows, shots
-from support.blender import bpy, module
+from support.blender import add_splats, bpy, module
 from support.scenes import floor
 
 PLATE = np.array([-0.8, 0.1, 1.2])
@@ -38,6 +38,17 @@ def test_a_render_has_the_viewports_shadows(tmp_path, engine):
     set_up(tmp_path, engine)
     bpy.data.objects["Plane"].hide_viewport = True  # a render has its own visibility
     assert kept_in_umbra(shots.rendered(tmp_path)) == DARK
+
+
+def test_haze_before_a_mesh_does_not_take_the_shadow_behind_it(tmp_path):
+    set_up(tmp_path, "BLENDER_WORKBENCH")
+    bpy.context.scene.display.shading.show_shadows = True
+    bpy.ops.mesh.primitive_plane_add(size=40, location=(0, 0, 2))
+    haze = floor(height=2.3, steps=12)
+    haze.opacity[:] = 0.03
+    capture, shaded = add_splats(haze), shots.rendered(tmp_path)
+    capture.splat_layout.shadows = bpy.data.objects["Splats"].splat_layout.shadows = 0
+    assert np.array_equal(shaded, shots.rendered(tmp_path))
 
 
 def test_a_shadow_catcher_takes_their_place_in_cycles(tmp_path):

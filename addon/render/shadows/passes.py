@@ -52,6 +52,7 @@ _RESOLVE = Program(
 )
 _DARKEN = Program(
     "shadows/darken",
+    defines={"BEHIND_WALL": _BEHIND_WALL},
     constants=walls.CONSTANTS | {"area": "VEC4", "leeway": "VEC2"},
     samplers=walls.SAMPLERS | dict.fromkeys(["picture", "shade"], "FLOAT_2D"),
 )
