@@ -184,6 +184,7 @@ def test_a_fault_in_a_viewport_pass_leaves_renders_alone(splats, rewrite, change
 def test_a_gpu_that_fails_at_shadows_only_loses_those(rewrite, change, tmp_path):
     shots.set_up(tmp_path)
     bpy.ops.mesh.primitive_cube_add(size=0.4, location=(0, 0.5, 0.6))
+    shots.paint(bpy.context.object, (0, 0, 0))  # Workbench's own shadow on it varies from render to render
     bpy.context.scene.display.shading.show_shadows = True
     rewrite(*change)
     picture = shots.rendered(tmp_path)
