@@ -8,7 +8,6 @@ from functools import partial
 
 import bpy
 import gpu
-import numpy as np
 
 from ..data import datablock
 from ..data.extension import preferences
@@ -25,6 +24,7 @@ from .live_shadows import LiveShadows
 from .pacing import is_driven
 from .regions import Regions, RegionState, viewports
 from .solid_meshes import SolidMeshes
+from .view_camera import camera_of
 
 
 def splat_strength(shading: bpy.types.View3DShading) -> float:
@@ -87,7 +87,7 @@ class Viewports:
         view, eye = context.region_data, context.space_data.camera
         if view.view_perspective == "CAMERA" and eye and eye.type == "CAMERA" and eye.data.type == "PANO":
             state.messages.append(f"Splats are shown in perspective, not through the panoramic lens of {eye.name}.")
-        camera = Camera(np.array(view.view_matrix), np.array(view.window_matrix), gpu.state.viewport_get()[2:])
+        camera = camera_of(context, gpu.state.viewport_get()[2:])
         frame, read = Frame(groups, camera, None, preferences().sort), partial(self.read_depth, context, camera, groups)
         frame.shadows = self.shadows.shown_in(context, groups, camera)
         frame = state.pacer.with_depth(frame, read, self._revision, is_driven(context), state.started)

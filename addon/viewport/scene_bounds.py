@@ -9,6 +9,7 @@ import numpy as np
 from ..data.extension import session
 from .boxes import world_corners
 from .object_shapes import EMPTY_REACH, GEOMETRY, UNIT, Shape, is_only_splats, own_box, shapes_of
+from .view_camera import camera_in_use
 
 _MODES_WITHIN_BOUNDS = ("OBJECT", "POSE")  # the others draw cages, handles and normals
 _AXES_REACH = 1.5
@@ -39,8 +40,7 @@ def view_settings(context: bpy.types.Context) -> tuple:
 
 def _camera_in_use(context: bpy.types.Context) -> int:
     """The session_uid of the camera that the view looks through, or 0."""
-    view = context.region_data
-    camera = context.space_data.camera if view and view.view_perspective == "CAMERA" else None
+    camera = camera_in_use(context)
     return camera.session_uid if camera else 0
 
 

@@ -13,6 +13,7 @@ from .pixel_reader import PixelReader
 from .scene_bounds import SceneBounds, view_settings
 from .solid_meshes import Shown, SolidMeshes
 from .splat_bounds import SplatBounds, beyond_floor
+from .view_camera import engine_of
 
 _GRID_HAS_DEPTH = bpy.app.version >= (5, 1)
 _LINE_MARGIN, _LIGHT_MARGIN = 8, 32  # pixels, for wires and outlines, and for a light's symbol
@@ -62,10 +63,9 @@ class SceneDepth:
         revision: object,
     ) -> Occluders | None:
         """All of it, or for a moving view the rectangle that can hide the splats of `only_before`."""
-        space, engine = context.space_data, context.scene.render.engine
-        shading, is_bare = (space.shading.type, not space.overlay.show_overlays) if space else ("SOLID", False)
-        is_eevee = shading == "MATERIAL" or (shading == "RENDERED" and "EEVEE" in engine)
-        is_external = shading == "RENDERED" and not engine.startswith("BLENDER_")
+        space, engine = context.space_data, engine_of(context)
+        is_bare = space is not None and not space.overlay.show_overlays
+        is_eevee, is_external = "EEVEE" in engine, not engine.startswith("BLENDER_")
         splats = None
         if only_before is not None and not (splats := self._hideable(only_before, camera)):
             return None
