@@ -22,7 +22,7 @@ class Part(Enum):
     PATCHING = "patching edited splats", "an edit uploads them all"
     MERGING = "merging small splats", "a moving view draws them all"
     RINGS = "the Rings display", "rings are drawn as splats"
-    OUTLINES = "the outline pass", "splats cover the outlines of meshes"
+    OVERLAYS = "the overlay pass", "splats cover overlays such as outlines and annotations"
     MESH_DEPTH = "the mesh depth pass", "meshes hide splats in Rendered view only while overlays are on"
     SHADOWS = "the shadow pass", "meshes cast no shadows on splats"
     PROBE = "the memory probe", "only the limit in the preferences thins a scene"
@@ -37,7 +37,7 @@ _STANDS_ON = {
     **dict.fromkeys([Part.SKIPPING, Part.MERGING, Part.PATCHING], (Part.PROJECTION,)),
     Part.TILES: (Part.SKIPPING, Part.SORT),
     Part.SHADOWS: (Part.TILES,),
-    Part.OUTLINES: (Part.COMPOSITE,),
+    Part.OVERLAYS: (Part.COMPOSITE,),
 }
 
 

@@ -9,16 +9,15 @@ from functools import partial
 import bpy
 import gpu
 
-from ..data import datablock
 from ..data.extension import preferences
 from ..data.inventory import Changes
 from ..render.inputs import Camera, Group
-from ..render.passes.composite import Outlines, composite
-from ..render.passes.occluders import Occluders, Rectangle
+from ..render.passes.composite import composite
+from ..render.passes.occluders import Occluders
 from ..render.renderer import Frame
 from ..render.routes import Part, UnfitGpuError
 from ..scene.snapshot import snapshot_of
-from . import covered_overlays, messages, selection_marks
+from . import messages, selection_marks
 from .drawing import Drawing, demand_of, groups_of
 from .live_shadows import LiveShadows
 from .pacing import is_driven
@@ -56,20 +55,6 @@ class Viewports:
         depth = self.regions.state_of(context.region).depth
         return depth.read(context, camera, groups if is_moving else None, self._meshes, self._revision)
 
-    def _outlines(self, context: bpy.types.Context, state: RegionState, frame: Frame) -> Outlines | None:
-        colours = selection_marks.outline_colours(context)
-        if Part.OUTLINES in self._drawing.renderer.broken or not colours or not frame.occluders:
-            return None
-        if all(map(datablock.is_splat_object, context.selected_objects)):
-            return None
-        theme, scale = context.preferences.themes[0].view_3d, context.preferences.system.ui_scale
-        width = round(theme.outline_width * scale) + 2
-        wanted = state.depth.outlined if state.pacer.has_partial_depth else Rectangle(0, 0, *frame.camera.size)
-        if not (rectangle := frame.occluders.rectangle.grown(width).overlap(wanted)):
-            return None
-        overlays = state.depth.pixels.colours(self._drawing.device, rectangle)
-        return Outlines(overlays, frame.occluders, colours, width, rectangle)
-
     def _draw_splats(self, context: bpy.types.Context, state: RegionState) -> None:
         drawing, snapshot = self._drawing, snapshot_of(context)
         shown, problems = drawing.uploads.of(snapshot, snapshot.shown_in(context.space_data))
@@ -91,11 +76,13 @@ class Viewports:
         frame, read = Frame(groups, camera, None, preferences().sort), partial(self.read_depth, context, camera, groups)
         frame.shadows = self.shadows.shown_in(context, groups, camera)
         frame = state.pacer.with_depth(frame, read, self._revision, is_driven(context), state.started)
-        outlines = self._outlines(context, state, frame)  # before our passes, while the GPU is idle
-        picture = state.pacer.update(drawing.renderer, frame, is_driven(context), state.started)
-        composite(picture.texture, splat_strength(context.space_data.shading), outlines)
+        overlays, strength = state.overlays, splat_strength(context.space_data.shading)
+        if Part.OVERLAYS not in broken:  # before our passes, while the GPU is idle
+            overlays.read(context, drawing.device, frame, self._revision, state.pacer)
+        picture = state.pacer.update(drawing.renderer, frame, is_driven(context), state.started, overlays.walls_for)
+        composite(picture.texture, strength)
+        overlays.lift(picture.texture, strength)
         selection_marks.draw(context, shown)
-        covered_overlays.draw(context)
 
     def _note_start(self) -> None:
         self.regions.state_of(bpy.context.region).started = time.perf_counter()

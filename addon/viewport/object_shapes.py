@@ -1,5 +1,7 @@
 """Boxes around what Blender draws for one object."""
 
+from collections.abc import Iterable
+
 import bpy
 import numpy as np
 
@@ -67,6 +69,14 @@ def _of_armature(obj: bpy.types.Object, matrix: np.ndarray) -> list[Shape] | Non
         return None
     joints = own_box(obj)
     return [(joints + UNIT * 0.15 * np.linalg.norm(joints[1] - joints[0]), matrix)]
+
+
+def relationship_lines(objects: Iterable[bpy.types.Object]) -> list[Shape]:
+    """From each to its parent, and to the targets of its constraints."""
+    pairs = [(obj, obj.parent) for obj in objects if obj.parent]
+    pairs += [(obj, getattr(each, "target", None)) for obj in objects for each in obj.constraints]
+    ends = np.reshape([each.matrix_world.translation[:] for pair in pairs if pair[1] for each in pair], (-1, 2, 3))
+    return [(box, np.eye(4)) for box in np.sort(ends, axis=1) if (box[0] != box[1]).any()]
 
 
 def shapes_of(obj: bpy.types.Object, matrix: np.ndarray, scene: bpy.types.Scene) -> list[Shape] | None:

@@ -54,10 +54,18 @@ class Pacer:
             picture.occluders = picture.occluders.trimmed()  # as the whole depth is, so that the two can be equal
         return replace(frame, occluders=read(self.has_partial_depth))
 
-    def update(self, renderer: Renderer, frame: Frame, is_driven: bool, started: float) -> Picture:
+    def update(
+        self,
+        renderer: Renderer,
+        frame: Frame,
+        is_driven: bool,
+        started: float,
+        walls_for: Callable[[Occluders | None], Occluders | None] = lambda depth: depth,
+    ) -> Picture:
         """`is_driven`: something such as a drag or playback is about to change the frame again.
 
         `started` is when Blender began this redraw, since on a slow GPU that alone outlasts REST.
+        A new picture is drawn against what `walls_for` makes of the frame's depth.
         """
         is_resting = self._is_resting(is_driven, started)
         is_shown = self.picture is not None and self.picture.shows(frame)
@@ -75,7 +83,9 @@ class Pacer:
         renderer.load(frame)
         renderer.load(replace(frame, groups=lasting), with_levels=detail != FULL)
         before = time.perf_counter()
-        self.picture = renderer.render(frame, detail, self.picture, is_hurried=is_moving)
+        drawn = replace(frame, occluders=walls_for(frame.occluders))
+        self.picture = renderer.render(drawn, detail, self.picture, is_hurried=is_moving)
+        self.picture.occluders = frame.occluders
         if not is_moving:  # a moving view can't afford a second wait, and goes by its cost
             wait_for_gpu(renderer.device)
             self._governor.calibrate(self.picture.cost, time.perf_counter() - before)

@@ -39,7 +39,7 @@ class PixelReader:
 
     def colours(self, device: Device, rectangle: Rectangle) -> np.ndarray:
         """RGBA bytes, which the next read overwrites."""
-        device.counts["depth pixels"] += rectangle.area
+        device.counts["overlay pixels"] += rectangle.area
         buffer = self._colours.at_least(4 * rectangle.area)
         gpu.state.active_framebuffer_get().read_color(*rectangle.origin, *rectangle.size, 4, 0, "UBYTE", data=buffer)
         return as_array(buffer)[: 4 * rectangle.area]

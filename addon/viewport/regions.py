@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import bpy
 
 from .gpu_budget import Budget, Demand, stride_within
+from .overlays import Overlays
 from .pacing import REST, Pacer
 from .scene_depth import SceneDepth
 
@@ -21,6 +22,9 @@ class RegionState:
     started: float = 0.0  # when Blender began the current redraw
     demand: Demand = field(default_factory=weakref.WeakKeyDictionary)
     stride: int = 1
+
+    def __post_init__(self) -> None:
+        self.overlays = Overlays(self.depth)
 
 
 def viewports() -> list[bpy.types.Area]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..data.extension import session
 from .boxes import world_corners
-from .object_shapes import EMPTY_REACH, GEOMETRY, UNIT, Shape, is_only_splats, own_box, shapes_of
+from .object_shapes import EMPTY_REACH, GEOMETRY, UNIT, Shape, is_only_splats, own_box, relationship_lines, shapes_of
 from .view_camera import camera_in_use
 
 _MODES_WITHIN_BOUNDS = ("OBJECT", "POSE")  # the others draw cages, handles and normals
@@ -48,6 +48,20 @@ def _uids(objects: Iterable[bpy.types.Object]) -> list[int]:
     return [obj.session_uid for obj in objects]
 
 
+def column_of(items: bpy.types.bpy_prop_collection, name: str, dtype: type, *shape: int) -> np.ndarray:
+    values: np.ndarray = np.empty((len(items), *shape), dtype)
+    items.foreach_get(name, values.ravel())
+    return values
+
+
+def is_among(objects: bpy.types.bpy_prop_collection, name: str, *choices: Iterable[str]) -> list[np.ndarray]:
+    """For each set of choices, which objects have one of them as this setting."""
+    items = cast(bpy.types.EnumProperty, bpy.types.Object.bl_rna.properties[name]).enum_items
+    values = column_of(objects, name, np.int32)
+    wanted = ([items[choice].value for choice in each if choice in items] for each in choices)
+    return [(values == np.array(each)[:, None]).any(axis=0) for each in wanted]
+
+
 class _Survey:
     """Reads all objects together, and looks one by one only at those whose own box does not say enough."""
 
@@ -61,15 +75,7 @@ class _Survey:
         self._has_lights = False
 
     def _column(self, name: str, dtype: type, *shape: int) -> np.ndarray:
-        values: np.ndarray = np.empty((self._count, *shape), dtype)
-        self._objects.foreach_get(name, values.ravel())
-        return values
-
-    def _is_among(self, name: str, *choices: Iterable[str]) -> list[np.ndarray]:
-        items = cast(bpy.types.EnumProperty, bpy.types.Object.bl_rna.properties[name]).enum_items
-        values = self._column(name, np.int32)
-        wanted = ([items[choice].value for choice in each if choice in items] for each in choices)
-        return [(values == np.array(each)[:, None]).any(axis=0) for each in wanted]
+        return column_of(self._objects, name, dtype, *shape)
 
     def _add(self, obj: bpy.types.Object, matrix: np.ndarray, is_selected: bool) -> bool:
         """False if its bounds are unknown."""
@@ -117,12 +123,12 @@ class _Survey:
 
         matrices = self._column("matrix_world", np.float32, 4, 4).transpose(0, 2, 1)
         boxes = self._column("bound_box", np.float32, 8, 3)[:, [0, 6]]
-        is_geometry, is_empty = self._is_among("type", GEOMETRY, ["EMPTY"])
+        is_geometry, is_empty = is_among(self._objects, "type", GEOMETRY, ["EMPTY"])
         is_alone = np.isin(uids, list(session().inventory.carriers)) | ~(is_geometry | is_empty)
         if not self._has_overlays:
             is_shown &= is_geometry
         elif is_empty.any():
-            is_tight, is_image = self._is_among("empty_display_type", ["CUBE", "SPHERE"], ["IMAGE"])
+            is_tight, is_image = is_among(self._objects, "empty_display_type", ["CUBE", "SPHERE"], ["IMAGE"])
             reach = self._column("empty_display_size", np.float32) * np.where(is_tight, 1, EMPTY_REACH)
             boxes[is_empty] = UNIT * reach[is_empty, None, None]
             is_alone |= is_empty & is_image
@@ -134,7 +140,9 @@ class _Survey:
             return None
         with_axes = matrices[is_shown & self._column("show_axis", bool)]
         self._shapes += [(UNIT * _AXES_REACH, matrix) for matrix in with_axes]
-        self._outlined += [False] * len(with_axes)
+        if self._has_overlays and (context.space_data is None or context.space_data.overlay.show_relationship_lines):
+            self._shapes += relationship_lines(visible)
+        self._outlined += [False] * (len(self._shapes) - len(self._outlined))
 
         is_plain = is_shown & ~is_alone
         boxes = np.concatenate([boxes[is_plain], np.reshape([box for box, _ in self._shapes], (-1, 2, 3))])

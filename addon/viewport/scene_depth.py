@@ -10,16 +10,17 @@ from ..render.inputs import Camera, Group
 from ..render.passes.occluders import Occluders, Rectangle
 from .boxes import around, on_screen, upright_corners
 from .pixel_reader import PixelReader
-from .scene_bounds import SceneBounds, view_settings
+from .scene_bounds import SceneBounds, column_of, is_among, view_settings
 from .solid_meshes import Shown, SolidMeshes
-from .splat_bounds import SplatBounds, beyond_floor
+from .splat_bounds import SplatBounds
 from .view_camera import engine_of
 
-_GRID_HAS_DEPTH = bpy.app.version >= (5, 1)
-_LINE_MARGIN, _LIGHT_MARGIN = 8, 32  # pixels, for wires and outlines, and for a light's symbol
+GRID_HAS_DEPTH = bpy.app.version >= (5, 1)
+IN_FRONT_IN_ANY_ENGINE = bpy.app.version >= (4, 4)  # for the overlays of geometry; before, only with Workbench
+LINE_MARGIN, LIGHT_MARGIN = 8, 32  # pixels, for wires and outlines, and for a light's symbol
 
 
-class _Hideable(NamedTuple):
+class Hideable(NamedTuple):
     """Where geometry can hide splats."""
 
     bulks: np.ndarray  # the corners of each
@@ -27,21 +28,17 @@ class _Hideable(NamedTuple):
     farthest: float
 
 
-def _grid_rectangles(context: bpy.types.Context, camera: Camera, splats: _Hideable) -> list[np.ndarray]:
-    """Without these, the grid's lines would vanish from the splats whenever the view moves.
+def _z_axis(context: bpy.types.Context, camera: Camera) -> np.ndarray:
+    """Its rectangle, if it has depth. The overlay passes see to the lines of the floor."""
+    space = context.space_data
+    is_shown = GRID_HAS_DEPTH and space and space.overlay.show_overlays and space.overlay.show_axis_z
+    ends = np.array([(0, 0, space.clip_end)]) if is_shown else np.empty((0, 3))
+    return on_screen(upright_corners(-ends, ends), camera, LINE_MARGIN).rectangles
 
-    A capture that stands on the floor needs none, because it covers the grid anyway.
-    """
-    space, view = context.space_data, context.region_data
-    if not (_GRID_HAS_DEPTH and space and space.overlay.show_overlays) or (view and view.is_orthographic_side_view):
-        return []
-    overlay = space.overlay
-    axes = space.clip_end * np.eye(3)[[overlay.show_axis_x, overlay.show_axis_y, overlay.show_axis_z]]
-    floor = beyond_floor(splats.bulks, camera) if overlay.show_floor else np.empty((0, 8, 3))
-    lines = upright_corners(-axes, axes)
-    if overlay.show_floor:
-        lines = lines[axes[:, 2] > 0]  # the others lie in the floor
-    return [on_screen(np.concatenate([floor, lines]), camera, _LINE_MARGIN).rectangles]
+
+def _has_meshes_in_front(context: bpy.types.Context) -> bool:
+    objects = context.view_layer.objects
+    return bool((column_of(objects, "show_in_front", bool) & is_among(objects, "type", ["MESH"])[0]).any())
 
 
 class SceneDepth:
@@ -49,7 +46,6 @@ class SceneDepth:
 
     def __init__(self) -> None:
         self.pixels = PixelReader()
-        self.outlined: Rectangle | None = None  # where outlines can meet splats, as of the last moving read
         self._scene, self._splats = SceneBounds(), SplatBounds()
         self._shown: tuple[tuple, Shown] | None = None
         self._eevee_leaves_zeros = False  # with overlays off, on some versions
@@ -67,12 +63,14 @@ class SceneDepth:
         is_bare = space is not None and not space.overlay.show_overlays
         is_eevee, is_external = "EEVEE" in engine, not engine.startswith("BLENDER_")
         splats = None
-        if only_before is not None and not (splats := self._hideable(only_before, camera)):
+        if only_before is not None and not (splats := self.hideable(only_before, camera)):
             return None
         # Blender draws depth for Cycles only to hide overlays.
         if is_bare and (is_external or (is_eevee and splats and self._eevee_leaves_zeros)):
             return self._of_meshes(context, camera, splats, meshes, revision)
-        self._shown = self._shown if is_bare and is_eevee else None
+        # The depth of meshes that are set to In Front then goes to another buffer, though Cycles renders them in place.
+        lacks_meshes = is_external and IN_FRONT_IN_ANY_ENGINE and _has_meshes_in_front(context)
+        self._shown = self._shown if lacks_meshes or (is_bare and is_eevee) else None
         rectangle = self._covered(context, camera, splats, revision) if splats else Rectangle(0, 0, *camera.size)
         if rectangle is None:
             return None
@@ -81,35 +79,41 @@ class SceneDepth:
             self._eevee_leaves_zeros = not values[0, 0] and not values.any()
             if self._eevee_leaves_zeros:
                 return self._of_meshes(context, camera, splats, meshes, revision)
+        if lacks_meshes and (drawn := self._of_meshes(context, camera, splats, meshes, revision)):
+            np.minimum(values, drawn.within(rectangle), out=values)
         if splats:
             return Occluders(values, from_depth_buffer=True, origin=rectangle.origin)
         return Occluders(values, from_depth_buffer=True, jitters=is_eevee).trimmed()
 
-    def _hideable(self, groups: Sequence[Group], camera: Camera) -> _Hideable | None:
+    def hideable(self, groups: Sequence[Group], camera: Camera) -> Hideable | None:
         corners, bulks = self._splats.corners(groups)
-        seen = on_screen(corners, camera, _LINE_MARGIN)
+        seen = on_screen(corners, camera, LINE_MARGIN)
         rectangle = around(seen.rectangles, Rectangle(0, 0, *camera.size))
-        return _Hideable(bulks, rectangle, seen.depths.max()) if rectangle else None
+        return Hideable(bulks, rectangle, seen.depths.max()) if rectangle else None
 
     def _covered(
-        self, context: bpy.types.Context, camera: Camera, splats: _Hideable, revision: object
+        self, context: bpy.types.Context, camera: Camera, splats: Hideable, revision: object
     ) -> Rectangle | None:
         if (bounds := self._scene.current(context, revision)) is None:
-            self.outlined = splats.rectangle
             return splats.rectangle
         scale = context.preferences.system.ui_scale or 1  # it is 0 without a window
         farthest = np.inf if bounds.has_in_front else splats.farthest
-        outlined = on_screen(bounds.outlined, camera, _LINE_MARGIN * scale).nearer_than(farthest)
-        self.outlined = around(outlined.rectangles, splats.rectangle)
-        margin = (_LIGHT_MARGIN if bounds.has_lights else _LINE_MARGIN) * scale
+        margin = (LIGHT_MARGIN if bounds.has_lights else LINE_MARGIN) * scale
         objects = on_screen(bounds.everything, camera, margin).nearer_than(farthest).rectangles
-        return around(np.concatenate([objects, *_grid_rectangles(context, camera, splats)]), splats.rectangle)
+        outlined = on_screen(bounds.outlined, camera, margin).rectangles  # they show faintly through anything
+        return around(np.concatenate([objects, outlined, _z_axis(context, camera)]), splats.rectangle)
+
+    def outlined(self, context: bpy.types.Context, camera: Camera, revision: object) -> np.ndarray:
+        """Rectangles that hold the outlines of the selected geometry."""
+        if (bounds := self._scene.current(context, revision)) is None:
+            return np.array([(0, 0, *camera.size)])
+        return on_screen(bounds.outlined, camera, LINE_MARGIN * (context.preferences.system.ui_scale or 1)).rectangles
 
     def _of_meshes(
         self,
         context: bpy.types.Context,
         camera: Camera,
-        splats: _Hideable | None,
+        splats: Hideable | None,
         meshes: SolidMeshes,
         revision: object,
     ) -> Occluders | None:

@@ -160,11 +160,11 @@ def test_splats_stand_in_for_rings(splats, rewrite):
 @pytest.mark.parametrize(
     ("change", "parts"),
     [
-        (("composite/composite.glsl", "1.0 - outline_at(", "1.0 + outline_at("), [Part.OUTLINES]),
-        (("composite/composite.glsl", "vec3(2.2)", "vec3(1.0)"), [Part.COMPOSITE]),
+        (("overlays/lift.glsl", "showing - through", "showing + through"), [Part.OVERLAYS]),
+        (("composite/light.glsl", "vec3(2.2)", "vec3(1.0)"), [Part.COMPOSITE]),
         (("mesh_depth/mesh_depth.glsl", " + 0.5)", ")"), [Part.MESH_DEPTH]),
     ],
-    ids=["outlines", "composite", "mesh depth"],
+    ids=["overlays", "composite", "mesh depth"],
 )
 def test_a_fault_in_a_viewport_pass_leaves_renders_alone(splats, rewrite, change, parts):
     rewrite(*change)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...core.sh import dc_from_colour
 from ...core.splats import MAX_DEGREE, Splats, blocks
+from ...core.srgb import to_srgb
 from ..common.activation import activate_opacity, activate_scale, normalise_rotation
 from ..common.columns import listed
 from ..common.errors import TRUNCATED, SplatFileError
@@ -15,7 +16,7 @@ from ..common.progress import Progress, no_progress
 from ..spz.container import ANTIALIASED, unpack
 from ..spz.quantisation import decode
 from .accessors import Accessor, check_indices
-from .colour import LINEAR, SRGB, convert_to_srgb, to_srgb
+from .colour import LINEAR, SRGB, convert_to_srgb
 from .document import Document
 from .members import Json, extensions, member
 

@@ -10,12 +10,13 @@ from ...core import quaternions
 from ...core.capture import Capture
 from ...core.sh import DC
 from ...core.splats import Splats, blocks
+from ...core.srgb import to_linear
 from ...core.steps import Steps
 from ...core.transforms import bounding_box
 from ..common.commented import comments_of
 from ..common.errors import SplatFileError
 from .accessors import FLOAT, UNSIGNED_BYTE, WIDTHS
-from .colour import SRGB, to_linear
+from .colour import SRGB
 from .document import BINARY_CHUNK, CHUNK, GENERATOR, HEADER, JSON_CHUNK, MAGIC
 from .members import Json
 from .primitives import ANTIALIASED_EXTRA, EXTENSION, coefficient_names

@@ -1,6 +1,7 @@
 """Runs every pass on this GPU, and finds those that do not compile or that answer wrongly."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,9 +18,10 @@ from ..device.textures import GpuMemoryError, Texture, can_probe, table_of
 from ..inputs import Camera, Group, copies_of
 from ..passes import tiles
 from ..passes.canvas import Canvas
-from ..passes.composite import Outlines, composite
+from ..passes.composite import composite
 from ..passes.mesh_depth import draw_depth
-from ..passes.occluders import Occluders
+from ..passes.occluders import Occluders, Rectangle
+from ..passes.overlays import Kind, Look, Palette, Passes, Patch, quads_of
 from ..renderer import Frame, Renderer
 from ..routes import Part, Route, works
 from ..store.upload import Upload
@@ -127,24 +129,40 @@ def _draws_ring(device: Device, route: Route) -> bool:
     return _is_close(picture[..., 3], np.clip(1 - from_ring, 0, 1))
 
 
-def _composites(device: Device, outlines: Outlines | None, showing: np.ndarray | float) -> bool:
-    """`showing` is the share of the splats that must be left in each pixel."""
+def _filled(device: Device, colour: Sequence[float]) -> Texture:
+    texture = Texture(device, SIZE, "RGBA16F")
+    with drawing_to(texture) as framebuffer:
+        framebuffer.clear(color=colour)
+    return texture
+
+
+def _composites(device: Device) -> bool:
     colour = np.array([0.2, 0.5, 0.9])
-    picture, target = (Texture(device, SIZE, "RGBA16F") for _ in range(2))
-    with drawing_to(picture) as framebuffer:
-        framebuffer.clear(color=(*colour * 0.25, 0.25))
-    with drawing_to(target) as framebuffer:
-        framebuffer.clear(color=(0, 0, 0, 0))
-        composite(picture, 0.8, outlines)
-    return _is_close(_pixels(target), np.append(colour**2.2, 1) * 0.25 * 0.8 * showing)
+    picture, target = _filled(device, (*colour * 0.25, 0.25)), _filled(device, (0, 0, 0, 0))
+    with drawing_to(target):
+        composite(picture, 0.8)
+    return _is_close(_pixels(target), np.append(colour**2.2, 1) * 0.25 * 0.8)
 
 
-def _spares_outlines(device: Device) -> bool:
-    overlays = np.zeros((*SIZE[::-1], 4), np.uint8)
-    overlays[:5, :, 0] = 255
-    red, blue = np.eye(3)[[0, 2]]
-    outlines = Outlines(overlays.ravel(), np.full(SIZE[::-1], 0.5, np.float32), (red, blue), 1)
-    return _composites(device, outlines, np.where(overlays[..., :1], 0.25, 1))
+def _lifts_overlays(device: Device) -> bool:
+    """Looking down on a white line of the grid and a red stroke, among faint green splats."""
+    camera, whole = replace(_FLAT_CAMERA, view=np.eye(4)), Rectangle(0, 0, *SIZE)
+    camera.view[2, 3] = -5
+    white, (red, green, _) = np.ones(3), np.eye(3)
+    overlays, depth = np.zeros((*SIZE[::-1], 4), np.uint8), np.ones(SIZE[::-1], np.float32)
+    overlays[4], overlays[12], depth[4] = (255, 255, 255, 240), (255, 0, 0, 255), 0.75
+    passes = Passes(device, camera, Look(Palette(*[white] * 3, *[red] * 3, *[0 * white] * 2)))
+    patch = Patch(device, whole, overlays.ravel(), floor=whole)
+    for has_depth in (False, True):
+        walls = passes.walls(Occluders(depth, from_depth_buffer=True), patch, has_depth)
+        if not _is_close(walls.values[4], 1 if has_depth else 0.75, 1e-4):
+            return False
+    picture, target = _filled(device, (*green / 4, 0.25)), _filled(device, (0, 0, 0, 0))
+    with drawing_to(target):
+        for marks in (whole, quads_of(np.array([0, 11, SIZE[0], 14]), Kind.STROKE)):
+            passes.lift(picture, 1, walls, patch, marks)
+    pixels = _pixels(target)
+    return _is_close(pixels[4, :, :3], (0.75, 1, 0.75)) and _is_close(pixels[12], (*red, 1))
 
 
 def _draws_mesh_depth(device: Device) -> bool:
@@ -180,8 +198,8 @@ def broken_parts(device: Device) -> frozenset[Part]:
         Part.MERGING: lambda: _merges(device, route),
         Part.PATCHING: lambda: _patches(device),
         Part.RINGS: lambda: _draws_ring(device, route),
-        Part.COMPOSITE: lambda: _composites(device, None, 1),
-        Part.OUTLINES: lambda: _spares_outlines(device),
+        Part.COMPOSITE: lambda: _composites(device),
+        Part.OVERLAYS: lambda: _lifts_overlays(device),
         Part.MESH_DEPTH: lambda: _draws_mesh_depth(device),
         Part.SHADOWS: lambda: known_shadows.is_right(device),
         Part.PROBE: lambda: not is_opengl() or can_probe(device),

@@ -48,12 +48,16 @@ def triangle_batch(corners: np.ndarray, triangles: np.ndarray) -> gpu.types.GPUB
     return gpu.types.GPUBatch(type="TRIS", buf=vertices, elem=indices)
 
 
-def _quad_batch(device: Device, count: int) -> gpu.types.GPUBatch:
+def quad_batch(corners: np.ndarray) -> gpu.types.GPUBatch:
+    """Four corners make a quad, in the order of a triangle strip."""
+    return triangle_batch(corners, (np.arange(0, len(corners), 4)[:, None] + [0, 1, 2, 2, 1, 3]).reshape(-1, 3))
+
+
+def _numbered_quads(device: Device, count: int) -> gpu.types.GPUBatch:
     """Each vertex is (±1, ±1, the quad's number)."""
     if count not in device.quad_batches:
         corners = np.array([(x, y, quad) for quad in range(count) for y in (-1, 1) for x in (-1, 1)])
-        triangles = (4 * np.arange(count)[:, None] + [0, 1, 2, 2, 1, 3]).reshape(-1, 3)
-        device.quad_batches[count] = triangle_batch(corners, triangles)
+        device.quad_batches[count] = quad_batch(corners)
     return device.quad_batches[count]
 
 
@@ -83,7 +87,7 @@ class Program:
         device.counts["dispatch"] += 1
 
     def draw(self, device: Device, quads: int = 1, instances: int = 1, **values: Any) -> None:
-        self.draw_batch(device, _quad_batch(device, quads), instances, **values)
+        self.draw_batch(device, _numbered_quads(device, quads), instances, **values)
 
     def draw_batch(self, device: Device, batch: gpu.types.GPUBatch, instances: int = 1, **values: Any) -> None:
         batch.draw_instanced(self._bound(device, values), instance_count=instances)

@@ -48,6 +48,9 @@ class Rectangle(NamedTuple):
         shared = Rectangle(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
         return shared if min(shared.size) > 0 else None
 
+    def joined(self, other: "Rectangle | None") -> "Rectangle":
+        return Rectangle(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:])) if other else self
+
     def slices_in(self, outer: "Rectangle") -> tuple[slice, slice]:
         rows = slice(self.bottom - outer.bottom, self.top - outer.bottom)
         return rows, slice(self.left - outer.left, self.right - outer.left)
