@@ -17,7 +17,7 @@ def _focus(camera: bpy.types.Object) -> float:
         return max(settings.focus_distance, _LEAST)
     bone = target.pose.bones.get(settings.focus_subtarget) if target.pose else None
     point = (target.matrix_world @ bone.matrix if bone else target.matrix_world).translation
-    axis = camera.matrix_world.col[2].xyz.normalized()
+    axis = camera.matrix_world.to_3x3().transposed()[2].normalized()
     return max(abs(axis.dot(point - camera.matrix_world.translation)), _LEAST)
 
 

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 
 import bpy
 import numpy as np
+from mathutils import Color
 
 from ..core.srgb import to_linear
 from ..render.passes.overlays import Look, Palette
 from .view_camera import camera_in_use, engine_of
 
 
-def _light(colour: Sequence[float] | np.ndarray) -> np.ndarray:
+def _light(colour: Color | Sequence[float] | np.ndarray) -> np.ndarray:
     return to_linear(np.clip(colour[:3], 0, 1))
 
 

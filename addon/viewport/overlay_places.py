@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import compress
+from typing import Any
 
 import blf
 import bmesh
@@ -52,7 +53,7 @@ def _points_of(collection: bpy.types.bpy_prop_collection) -> np.ndarray:
 
 
 def _add_annotations(places: Places, context: bpy.types.Context) -> None:
-    notes = context.annotation_data if context.space_data.overlay.show_annotation else None
+    notes: Any = context.annotation_data if context.space_data.overlay.show_annotation else None
     for layer in notes.layers if notes else ():
         if layer.annotation_hide or not layer.active_frame:
             continue
@@ -112,10 +113,10 @@ class _Survey:
         has_lines = not is_solid or obj.show_wire or obj.mode != "OBJECT"
         return has_lines and (IN_FRONT_IN_ANY_ENGINE or engine_of(self._context) == "BLENDER_WORKBENCH")
 
-    def _add_path(self, path: bpy.types.MotionPath | None, settings: bpy.types.AnimViz) -> None:
+    def _add_path(self, path: bpy.types.MotionPath | None, settings: bpy.types.AnimVizMotionPaths) -> None:
         if not (path and self._overlay.show_motion_paths):
             return
-        points, settings, camera = _points_of(path.points), settings.motion_path, self._context.space_data.camera
+        points, camera = _points_of(path.points), self._context.space_data.camera
         if camera and settings.use_camera_space_bake:
             points = moved(points, np.array(camera.matrix_world))
         self.places.add_line(points, path.line_thickness * self._system.pixel_size)
@@ -128,7 +129,7 @@ class _Survey:
             if self._overlay.show_xray_bone:
                 self._add_whole(obj)
             for bone in obj.pose.bones:
-                self._add_path(bone.motion_path, obj.pose.animation_visualization)
+                self._add_path(bone.motion_path, obj.pose.animation_visualization.motion_path)
         if self._has_text and obj.data.show_names:
             for bone in obj.data.edit_bones if obj.mode == "EDIT" else obj.pose.bones:
                 self._add_text([obj.matrix_world @ bone.head.lerp(bone.tail, 0.5)], bone.name)
@@ -146,8 +147,8 @@ class _Survey:
             points.append(face.calc_center_median())
             if self._overlay.show_extra_face_angle:
                 points += [face.calc_center_bounds().lerp(vertex.co, 0.8) for vertex in face.verts]
-        points = moved(np.reshape(points, (-1, 3)), np.array(obj.matrix_world))
-        self.places.add_labels(points, self._font_size * np.array([-3.5, -1.5, 3.5, 2]))
+        in_world = moved(np.reshape(points, (-1, 3)), np.array(obj.matrix_world))
+        self.places.add_labels(in_world, self._font_size * np.array([-3.5, -1.5, 3.5, 2]))
 
     def _add_origins(self, selected: list[bpy.types.Object]) -> None:
         context = self._context
@@ -182,7 +183,7 @@ class _Survey:
             if obj.empty_image_depth == "FRONT" or (obj.empty_image_depth == "DEFAULT" and obj.use_empty_image_alpha):
                 self._add_whole(obj)
         for obj in self._shown(has_path):
-            self._add_path(obj.motion_path, obj.animation_visualization)
+            self._add_path(obj.motion_path, obj.animation_visualization.motion_path)
         for obj in self._shown(is_armature):
             self._add_armature(obj)
         if self._has_text:

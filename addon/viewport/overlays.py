@@ -83,13 +83,15 @@ class Overlays:
 
     def walls_for(self, depth: Occluders | None) -> Occluders | None:
         """What to draw the splats against."""
+        lines = depth.rectangle if depth and GRID_HAS_DEPTH and self._grid else None
+        floor = self._floor and self._floor.floor
         self._walls = depth
-        has_lines = GRID_HAS_DEPTH and self._grid is not None and depth is not None
-        if self._passes and (has_lines or (self._floor and self._floor.floor)):
-            self._walls = self._passes.walls(depth, self._floor or self._patch(depth.rectangle), has_lines)
+        if self._passes and (rectangle := lines or floor):
+            self._walls = self._passes.walls(depth, self._patch(rectangle), grid_has_depth=lines is not None)
         return self._walls
 
     def lift(self, picture: Texture, strength: float) -> None:
-        for patch, marks in self._lifts:
-            self._passes.lift(picture, strength, self._walls, patch, marks)
+        if self._passes:
+            for patch, marks in self._lifts:
+                self._passes.lift(picture, strength, self._walls, patch, marks)
         self._floor, self._lifts = None, []

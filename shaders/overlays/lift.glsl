@@ -64,25 +64,22 @@ float outline_showing(ivec2 at, Pixel pixel)
 }
 #endif
 
-void main()
+/* The alpha is negative if the pixel stays as it is. */
+vec4 lifted_at(ivec2 at, bool has_probe)
 {
-  ivec2 at = ivec2(gl_FragCoord.xy), probe = probe_of(at);
   Pixel pixel = pixel_at(at);
-  bool has_probe = is_probing(probe), is_probe = has_probe && all(equal(at, probe));
+  ivec2 probe = probe_of(at);
+  bool is_probe = has_probe && all(equal(at, probe));
 #if MARKS
   bool is_hideable = kind != float(STROKE) && (is_grid(pixel) || (is_wire(at, pixel) && !pixel.is_thick));
   float showing = kind == float(OUTLINE) ? outline_showing(at, pixel) : 1.0;
   bool lifts_plain = has_front_image != 0 || (kind != float(OUTLINE) && has_back_image == 0);
-  bool is_changed = !is_hideable && showing > 0.0 && pixel.whole.a > 0.0;
+  bool is_changed = !is_hideable && showing > 0.0;
 #else
   float showing = has_probe && may_be_grid(pixel) ? 1.0 - strength * picture_at(probe).a : 0.0;
   bool lifts_plain = has_front_image != 0;
   bool is_changed = is_probe || showing > 0.0 || lifts_plain;
 #endif
-  if (!is_changed) {
-    discard;
-  }
-
   vec4 own = picture_at(at), splats = strength * light_of(is_probe ? mended(at, own) : own), plain = pixel.plain;
   vec4 beneath = splats + (1.0 - splats.a) * plain;
   if (lifts_plain && plain.a > 0.0) {
@@ -91,6 +88,21 @@ void main()
   }
   /* What shows through the splats anyway stays as it is, even where the neighbours have misled. */
   float through = 1.0 - splats.a, lifted = max(showing - through, 0.0);
-  result = beneath + through * (pixel.whole - plain) +
-           lifted * (clamp(pixel.ink, 0.0, pixel.ink.a) - pixel.ink.a * (beneath - through * plain) / max(splats.a, 1e-6));
+  vec4 splat_colour = (beneath - through * plain) / max(splats.a, 1e-6);
+  vec4 above = clamp(pixel.ink, 0.0, pixel.ink.a) - pixel.ink.a * splat_colour;
+  return is_changed ? max(beneath + through * (pixel.whole - plain) + lifted * above, 0.0) : vec4(-1.0);
+}
+
+void main()
+{
+  ivec2 at = ivec2(gl_FragCoord.xy);
+  bool has_probe = is_probing(probe_of(at));
+  vec4 changed = vec4(-1.0);
+  if (MARKS != 0 ? overlay_at(at).a > 0.0 : has_probe || has_front_image != 0) {
+    changed = lifted_at(at, has_probe);
+  }
+  if (changed.a < 0.0) {
+    discard;
+  }
+  result = changed;
 }

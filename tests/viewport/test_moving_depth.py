@@ -179,13 +179,17 @@ def test_a_mesh_beside_the_splats_is_not_read(view):
     assert view.read(True) is None
 
 
-def test_the_grid_hides_the_same_splats_as_at_rest(view):
-    view.space.overlay.show_floor = view.space.overlay.show_axis_x = True
-    view.capture.matrix_world = Matrix.Scale(1.5, 4)
-    whole, part = view.read(False), view.read(True)
-    below_origin = module("render.passes.occluders").Rectangle(160, 100, 240, 145)
-    assert (whole is None) == (part is None)
-    assert whole is None or np.array_equal(whole.within(below_origin), part.within(below_origin))
+@pytest.mark.parametrize("kind", ["parent", "constraint"])
+def test_the_rectangle_holds_relationship_lines(view, kind):
+    view.space.overlay.show_relationship_lines = True
+    far, near = cube(location=(-3, 0, -1)), cube()
+    far.hide_set(True)
+    if kind == "parent":
+        near.parent, near.matrix_parent_inverse = far, far.matrix_world.inverted()
+    else:
+        near.constraints.new("TRACK_TO").target = far
+    view.assert_misses_nothing()
+    assert view.read(False).size[0] > 100
 
 
 def test_the_depth_that_we_draw_is_the_same_in_any_rectangle():

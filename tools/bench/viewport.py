@@ -63,9 +63,12 @@ class Viewport:
             snapshot = extension("scene.snapshot").snapshot_of(bpy.context)
             shown, _ = drawing.uploads.of(snapshot, snapshot.shown_in(None))
             groups = drawing.prepared(extension("viewport.drawing").groups_of(shown))
+            state = self._viewports.regions.state_of(self._region)
             with drawing.device.stage("depth"):
                 occluders = self._viewports.read_depth(bpy.context, camera, groups, moving)
-            inputs = extension("render.renderer").Frame(groups, camera, occluders, sort, raster=raster)
+                inputs = extension("render.renderer").Frame(groups, camera, occluders, sort, raster=raster)
+                state.overlays.read(bpy.context, drawing.device, inputs, self._viewports._revision, state.pacer)
+                inputs.occluders = state.overlays.walls_for(occluders)
             if shadows:  # only now, so that Workbench's own shadows slow neither frame
                 self._space.shading.show_shadows = True
                 inputs.shadows = self._viewports.shadows.shown_in(bpy.context, groups, camera)
@@ -75,7 +78,8 @@ class Viewport:
                 inputs, detail.MOVING if moving else detail.FULL, self.picture, moving
             )
             with drawing.device.stage("composite"):
-                extension("render.passes.composite").composite(self.picture.texture, 1.0, None)  # type: ignore[attr-defined]
+                extension("render.passes.composite").composite(self.picture.texture, 1.0)  # type: ignore[attr-defined]
+                state.overlays.lift(self.picture.texture, 1.0)  # type: ignore[attr-defined]
         self._wait()
 
     def stages(self, draw: Callable[[], object]) -> dict[str, float]:

@@ -162,7 +162,7 @@ def _lifts_overlays(device: Device) -> bool:
         for marks in (whole, quads_of(np.array([0, 11, SIZE[0], 14]), Kind.STROKE)):
             passes.lift(picture, 1, walls, patch, marks)
     pixels = _pixels(target)
-    return _is_close(pixels[4, :, :3], (0.75, 1, 0.75)) and _is_close(pixels[12], (*red, 1))
+    return _is_close(pixels[4, :, :3], 0.75 + green / 4) and _is_close(pixels[12], np.append(red, 1))
 
 
 def _draws_mesh_depth(device: Device) -> bool:

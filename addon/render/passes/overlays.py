@@ -58,9 +58,9 @@ def _program(name: str, constants: Mapping[str, str], samplers: list[str], **def
         name,
         vertex_stage="overlays/marks.glsl",
         defines={"REACH": REACH, "PROBE_SPACING": PROBE_SPACING, **{kind.name: kind.value for kind in Kind}, **defines},
-        constants={"target_box": "VEC4", "probe_plane": "VEC3", "image_alpha": "FLOAT", "grid_plane": "VEC3"}
+        constants={"target_box": "VEC4", "probe_plane": "VEC3", "grid_plane": "VEC3"}
         | dict.fromkeys(["overlays_origin", "depth_origin", "grid_bias"], "VEC2")
-        | dict(constants)
+        | {**constants, "image_alpha": "FLOAT"}
         | dict.fromkeys(["line_width", "has_front_image", "has_back_image"], "INT"),
         samplers=dict.fromkeys(["palette", "scene_depth", *samplers], "FLOAT_2D"),
         smooth={"sky": "VEC3"},
@@ -80,7 +80,7 @@ _FLOOR = {
 _LIFT = {
     marks: _program(
         "overlays/lift",
-        {"strength": "FLOAT", "outline_width": "INT", "wire_gap": "VEC2"},
+        {"wire_gap": "VEC2", "strength": "FLOAT", "outline_width": "INT"},
         ["overlays", "picture"],
         MARKS=int(marks),
     )

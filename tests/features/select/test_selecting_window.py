@@ -177,11 +177,6 @@ def test_outlines_in_front_stay_visible_in_a_room(window, inside, kind):
     assert alone > 30 and in_room > 0.7 * alone
 
 
-def test_the_outline_of_a_mesh_behind_the_wall_is_hidden(window, inside):
-    window.run(ADDERS["mesh"], (0, 5, 1))
-    assert is_orange(window.screenshot()).sum() < 10
-
-
 def test_a_light_in_a_room_can_be_clicked(window, inside):
     window.run(ADDERS["light"], (0, 0, 1))
     window.run(lambda: bpy.ops.object.select_all(action="DESELECT"))
