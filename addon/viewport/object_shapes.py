@@ -7,7 +7,8 @@ import numpy as np
 
 from ..data import datablock
 
-GEOMETRY = ("MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "VOLUME", "GPENCIL", "GREASEPENCIL")
+DRAWINGS = ("GPENCIL", "GREASEPENCIL")
+GEOMETRY = ("MESH", "CURVE", "SURFACE", "FONT", "META", "CURVES", "POINTCLOUD", "VOLUME", *DRAWINGS)
 EMPTY_REACH = 2.0  # times its size, for a cone, an arrow's label or a force field
 UNIT = np.array([[-1.0] * 3, [1.0] * 3])
 
@@ -31,6 +32,15 @@ def _unscaled(matrix: np.ndarray) -> np.ndarray:
 
 def _line_ahead(length: float, matrix: np.ndarray) -> Shape:
     return np.array([[0, 0, -length], [0, 0, 0]]), matrix
+
+
+def _box_of_empty(obj: bpy.types.Object) -> np.ndarray:
+    if obj.field and obj.field.type != "NONE":
+        return UNIT * max(EMPTY_REACH, 1 + max(map(abs, obj.empty_image_offset)))
+    if obj.empty_display_type == "IMAGE":
+        offset = np.array(obj.empty_image_offset)
+        return np.array([[*np.minimum(offset, 0), 0], [*np.maximum(offset + 1, 0), 0]])
+    return UNIT * (EMPTY_REACH if obj.empty_display_type in ("CONE", "ARROWS") else 1)
 
 
 def _of_light(obj: bpy.types.Object, matrix: np.ndarray) -> list[Shape]:
@@ -85,8 +95,7 @@ def shapes_of(obj: bpy.types.Object, matrix: np.ndarray, scene: bpy.types.Scene)
         case kind if kind in GEOMETRY or kind == "LATTICE":
             return [] if is_only_splats(obj) else [(own_box(obj), matrix)]
         case "EMPTY":
-            reach = max(EMPTY_REACH, 1 + max(map(abs, obj.empty_image_offset)))
-            return [(UNIT * reach * obj.empty_display_size, matrix)]
+            return [(_box_of_empty(obj) * obj.empty_display_size, matrix)]
         case "LIGHT":
             return _of_light(obj, matrix)
         case "CAMERA":

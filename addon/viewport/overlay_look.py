@@ -17,12 +17,14 @@ def _light(colour: Color | Sequence[float] | np.ndarray) -> np.ndarray:
 
 
 def _grid_inks(theme: bpy.types.Theme) -> list[np.ndarray]:
-    """Of the lines and of the X and Y axes, shaded as Blender does."""
+    """Of the minor and the major lines and of the X and Y axes, shaded as Blender does."""
     view, grid = theme.view_3d, np.array(theme.view_3d.grid[:3])
     brightness = getattr(view, "grid_axis_brightness", None)
     share, shade = (0.5, -10 / 255) if brightness is None else (0.85, 2 * brightness - 1)
     axes = np.array([theme.user_interface.axis_x[:3], theme.user_interface.axis_y[:3]])
-    return [_light(grid + 13 / 255), *map(_light, grid + share * (axes - grid) + shade)]
+    is_on_dark = sum(grid) + 0.24 > sum(view.space.gradients.high_gradient[:3])
+    major = np.array(getattr(view, "grid_major", grid)[:3]) + (20 if is_on_dark else -10) / 255
+    return [*map(_light, (grid + 10 / 255, major, *(grid + share * (axes - grid) + shade)))]
 
 
 def _sky(context: bpy.types.Context) -> list[np.ndarray]:

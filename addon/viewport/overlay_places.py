@@ -1,7 +1,6 @@
 """Where in the world Blender draws overlays that no mesh hides, and that leave no depth to show it."""
 
 from dataclasses import dataclass, field, replace
-from itertools import compress
 from typing import Any
 
 import blf
@@ -10,9 +9,10 @@ import bpy
 import numpy as np
 
 from ..core.transforms import moved
-from .object_shapes import GEOMETRY, Shape, is_only_splats, shapes_of
+from .in_front import HOLDS_IN_ANY_ENGINE, objects_in_front, objects_where
+from .object_shapes import DRAWINGS, GEOMETRY, Shape, is_only_splats, shapes_of
 from .scene_bounds import column_of, is_among, view_settings
-from .scene_depth import IN_FRONT_IN_ANY_ENGINE, LIGHT_MARGIN
+from .scene_depth import LIGHT_MARGIN
 from .view_camera import engine_of
 
 # Older Blenders draw these after the draw handlers.
@@ -40,8 +40,11 @@ class Places:
     def add_strokes(self, starts: np.ndarray, ends: np.ndarray, width: float) -> None:
         self.strokes.append(np.column_stack([starts, ends, np.full(len(starts), width / 2 + 1.5)]))
 
-    def add_line(self, points: np.ndarray, width: float) -> None:
-        self.add_strokes(points, np.concatenate([points[1:], points[-1:]]), width)
+    def add_lines(self, lines: list[np.ndarray], width: float) -> None:
+        """Each is a row of points."""
+        points, lengths = np.concatenate([np.empty((0, 3)), *lines]), np.array([len(line) for line in lines], int)
+        following = np.minimum(np.arange(len(points)) + 1, np.repeat(lengths.cumsum() - 1, lengths))
+        self.add_strokes(points, points[following], width)
 
     def add_labels(self, points: np.ndarray | list, rectangle: np.ndarray) -> None:
         points = np.reshape(points, (-1, 3))
@@ -59,10 +62,8 @@ def _add_annotations(places: Places, context: bpy.types.Context) -> None:
             continue
         for frame in layer.frames if layer.use_annotation_onion_skinning else [layer.active_frame]:
             places.is_anywhere |= not hasattr(frame, "strokes")  # as in 4.3.0
-            for stroke in getattr(frame, "strokes", ()):
-                places.add_line(
-                    _points_of(stroke.points), (layer.thickness + 2) * context.preferences.system.pixel_size
-                )
+            lines = [_points_of(stroke.points) for stroke in getattr(frame, "strokes", ())]
+            places.add_lines(lines, (layer.thickness + 2) * context.preferences.system.pixel_size)
 
 
 def _add_cursor(places: Places, context: bpy.types.Context) -> None:
@@ -73,7 +74,7 @@ def _add_cursor(places: Places, context: bpy.types.Context) -> None:
     centre, arm = np.array(cursor.location), pixel * (round(18 * system.ui_scale) + 2 * system.pixel_size)
     right, up, _ = np.array(view.view_matrix.to_3x3())
     axes = arm * np.array(cursor.matrix.to_3x3()).T
-    places.add_line(centre + arm * (np.outer(_RING.real, right) + np.outer(_RING.imag, up)), 3 * system.pixel_size)
+    places.add_lines([centre + arm * (np.outer(_RING.real, right) + np.outer(_RING.imag, up))], 3 * system.pixel_size)
     places.add_strokes(centre - axes, centre + axes, 2 * system.pixel_size)
 
 
@@ -85,10 +86,6 @@ class _Survey:
         self._system, self.places = context.preferences.system, Places()
         self._has_text = _TEXT_COMES_FIRST and self._overlay.show_text
         self._font_size = context.preferences.ui_styles[0].widget.points * self._system.ui_scale
-
-    def _shown(self, is_wanted: np.ndarray) -> list[bpy.types.Object]:
-        wanted = compress(self._objects, is_wanted) if is_wanted.any() else ()
-        return [obj for obj in wanted if obj.visible_get(viewport=self._context.space_data)]
 
     def _add_text(self, points: np.ndarray | list, text: str, indent: int = _NAME_INDENT) -> None:
         blf.size(0, self._font_size)
@@ -110,8 +107,9 @@ class _Survey:
         if obj.type not in GEOMETRY:
             return True
         is_solid = obj.type == "MESH" and obj.display_type in ("SOLID", "TEXTURED") and obj.data.polygons
+        is_solid = is_solid or obj.type in DRAWINGS
         has_lines = not is_solid or obj.show_wire or obj.mode != "OBJECT"
-        return has_lines and (IN_FRONT_IN_ANY_ENGINE or engine_of(self._context) == "BLENDER_WORKBENCH")
+        return has_lines and (HOLDS_IN_ANY_ENGINE or engine_of(self._context) == "BLENDER_WORKBENCH")
 
     def _add_path(self, path: bpy.types.MotionPath | None, settings: bpy.types.AnimVizMotionPaths) -> None:
         if not (path and self._overlay.show_motion_paths):
@@ -119,7 +117,7 @@ class _Survey:
         points, camera = _points_of(path.points), self._context.space_data.camera
         if camera and settings.use_camera_space_bake:
             points = moved(points, np.array(camera.matrix_world))
-        self.places.add_line(points, path.line_thickness * self._system.pixel_size)
+        self.places.add_lines([points], path.line_thickness * self._system.pixel_size)
         self.places.add_strokes(points, points, (path.line_thickness + 7) * self._system.pixel_size)
         if self._has_text and (settings.show_frame_numbers or settings.show_keyframe_numbers):
             self._add_text(points, f" {path.frame_end}", indent=0)
@@ -175,19 +173,19 @@ class _Survey:
         )
         if overlay.show_object_origins:
             self._add_origins(selected)
-        for obj in self._shown(column_of(self._objects, "show_in_front", bool)):
+        for obj in objects_in_front(context):
             if self._has_lines_in_front(obj):
                 self._add_whole(obj)
         is_empty, is_armature = is_among(self._objects, "type", ["EMPTY"], ["ARMATURE"])
-        for obj in self._shown(is_empty & is_among(self._objects, "empty_display_type", ["IMAGE"])[0]):
+        for obj in objects_where(context, is_empty & is_among(self._objects, "empty_display_type", ["IMAGE"])[0]):
             if obj.empty_image_depth == "FRONT" or (obj.empty_image_depth == "DEFAULT" and obj.use_empty_image_alpha):
                 self._add_whole(obj)
-        for obj in self._shown(has_path):
+        for obj in objects_where(context, has_path):
             self._add_path(obj.motion_path, obj.animation_visualization.motion_path)
-        for obj in self._shown(is_armature):
+        for obj in objects_where(context, is_armature):
             self._add_armature(obj)
         if self._has_text:
-            for obj in self._shown(column_of(self._objects, "show_name", bool)):
+            for obj in objects_where(context, column_of(self._objects, "show_name", bool)):
                 self._add_text([obj.matrix_world.translation], obj.name)
             if context.mode == "EDIT_MESH" and any(getattr(overlay, name) for name in _MEASURES):
                 for obj in context.objects_in_mode:

@@ -9,14 +9,14 @@ import numpy as np
 from ..render.inputs import Camera, Group
 from ..render.passes.occluders import Occluders, Rectangle
 from .boxes import around, on_screen, upright_corners
+from .in_front import HOLDS_IN_ANY_ENGINE, objects_in_front, raise_drawings
 from .pixel_reader import PixelReader
-from .scene_bounds import SceneBounds, column_of, is_among, view_settings
+from .scene_bounds import SceneBounds, view_settings
 from .solid_meshes import Shown, SolidMeshes
 from .splat_bounds import SplatBounds
 from .view_camera import engine_of
 
 GRID_HAS_DEPTH = bpy.app.version >= (5, 1)
-IN_FRONT_IN_ANY_ENGINE = bpy.app.version >= (4, 4)  # for the overlays of geometry; before, only with Workbench
 LINE_MARGIN, LIGHT_MARGIN = 8, 32  # pixels, for wires and outlines, and for a light's symbol
 
 
@@ -34,11 +34,6 @@ def _z_axis(context: bpy.types.Context, camera: Camera) -> np.ndarray:
     is_shown = GRID_HAS_DEPTH and space and space.overlay.show_overlays and space.overlay.show_axis_z
     ends = np.array([(0, 0, space.clip_end)]) if is_shown else np.empty((0, 3))
     return on_screen(upright_corners(-ends, ends), camera, LINE_MARGIN).rectangles
-
-
-def _has_meshes_in_front(context: bpy.types.Context) -> bool:
-    objects = context.view_layer.objects
-    return bool((column_of(objects, "show_in_front", bool) & is_among(objects, "type", ["MESH"])[0]).any())
 
 
 class SceneDepth:
@@ -68,8 +63,9 @@ class SceneDepth:
         # Blender draws depth for Cycles only to hide overlays.
         if is_bare and (is_external or (is_eevee and splats and self._eevee_leaves_zeros)):
             return self._of_meshes(context, camera, splats, meshes, revision)
-        # The depth of meshes that are set to In Front then goes to another buffer, though Cycles renders them in place.
-        lacks_meshes = is_external and IN_FRONT_IN_ANY_ENGINE and _has_meshes_in_front(context)
+        in_front = objects_in_front(context)
+        # The depth of such meshes then goes to another buffer, though Cycles renders them in their place.
+        lacks_meshes = is_external and HOLDS_IN_ANY_ENGINE and any(obj.type == "MESH" for obj in in_front)
         self._shown = self._shown if lacks_meshes or (is_bare and is_eevee) else None
         rectangle = self._covered(context, camera, splats, revision) if splats else Rectangle(0, 0, *camera.size)
         if rectangle is None:
@@ -81,6 +77,7 @@ class SceneDepth:
                 return self._of_meshes(context, camera, splats, meshes, revision)
         if lacks_meshes and (drawn := self._of_meshes(context, camera, splats, meshes, revision)):
             np.minimum(values, drawn.within(rectangle), out=values)
+        raise_drawings(in_front, camera, values, rectangle)
         if splats:
             return Occluders(values, from_depth_buffer=True, origin=rectangle.origin)
         return Occluders(values, from_depth_buffer=True, jitters=is_eevee).trimmed()

@@ -1,6 +1,9 @@
 /* The scene's depth as the splats should meet it: without the grid's see-through lines, behind which they must be
  * drawn too, but with a probe in each square that has ink. */
 
+#include "lib/marks.glsl"
+
+#ifndef VERTEX
 #include "overlays/depth.glsl"
 #if GRID_HAS_DEPTH
 #include "overlays/ink.glsl"
@@ -22,7 +25,7 @@ float behind_grid(ivec2 at, float depth)
   }
   /* Towards the horizon the lines leave no pixel plain, and fade to nothing. */
   bool is_dense = excess_of(pixel.plain.a) > 0.005 && pixel.whole.a < 0.5 + 0.5 * image_alpha;
-  bool is_faded = is_thin && excess_of(pixel.whole.a) < 0.005;
+  bool is_faded = is_thin && excess_of(pixel.whole.a) < 0.005 && pixel.whole.a < SOLID;
   float behind = (is_dense || is_faded) && farthest == depth ? 1.0 : farthest;
   return bend > 1e-6 && (may_be_grid(pixel) || is_dense || is_faded) ? behind : depth;
 }
@@ -43,3 +46,4 @@ void main()
   bool is_probe = all(equal(at, probe_of(at))) && all(equal(square, held)) && texelFetch(inked, held, 0).x > 0.0;
   result = vec4(is_probe && probe > 0.0 ? min(depth, probe) : depth);
 }
+#endif

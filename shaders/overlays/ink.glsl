@@ -49,11 +49,6 @@ Pixel pixel_at(ivec2 at)
   }
   bool is_inked = excess_of(whole.a) > excess_of(plain.a);
   float share = is_inked ? max(whole.a - plain.a, 0.0) / max(1.0 - plain.a, 1e-3) : 0.0;
-  /* Over an opaque image, only its colour gives ink away. */
-  if (has_back_image != 0 && plain.a > SOLID) {
-    share = smoothstep(0.1, 0.3, distance(whole.rgb, plain.rgb));
-    is_inked = true;
-  }
   Pixel pixel;
   pixel.whole = in_light(whole);
   pixel.plain = is_inked ? in_light(plain) : pixel.whole;
@@ -75,8 +70,8 @@ bool is_ink_between(Pixel pixel, vec3 one, vec3 other, float tolerance)
 bool is_grid(Pixel pixel)
 {
   float tolerance = 0.3 * length(grid_ink);
-  return pixel.ink.a > 0.0 && !pixel.is_thick &&
-         (is_ink_between(pixel, grid_ink, x_ink, tolerance) || is_ink_between(pixel, grid_ink, y_ink, tolerance));
+  bool is_axis = is_ink_between(pixel, grid_ink, x_ink, tolerance) || is_ink_between(pixel, grid_ink, y_ink, tolerance);
+  return pixel.ink.a > 0.0 && !pixel.is_thick && (is_axis || is_ink_between(pixel, grid_ink, major_ink, tolerance));
 }
 
 /* Blender smooths the grid's lines together with an image that covers them, which leaves no colour to go by. */

@@ -1,10 +1,14 @@
 /* Composites a pixel anew, with as much of its overlay above the splats as would show above a mesh. Without MARKS,
  * that is the grid and a camera's image. */
 
+#include "lib/marks.glsl"
+
+#ifndef VERTEX
 #include "composite/light.glsl"
 #include "overlays/depth.glsl"
 #include "overlays/ink.glsl"
 
+#define HAZE 0.2            /* the alpha of the grid where its lines merge */
 #define HIDDEN_OUTLINE 0.35 /* what Blender leaves of an outline behind a mesh */
 
 vec4 picture_at(ivec2 at)
@@ -71,10 +75,12 @@ vec4 lifted_at(ivec2 at, bool has_probe)
   ivec2 probe = probe_of(at);
   bool is_probe = has_probe && all(equal(at, probe));
 #if MARKS
-  bool is_hideable = kind != float(STROKE) && (is_grid(pixel) || (is_wire(at, pixel) && !pixel.is_thick));
-  float showing = kind == float(OUTLINE) ? outline_showing(at, pixel) : 1.0;
-  bool lifts_plain = has_front_image != 0 || (kind != float(OUTLINE) && has_back_image == 0);
-  bool is_changed = !is_hideable && showing > 0.0;
+  bool is_haze = pixel.plain.a > 0.0 && pixel.whole.a < HAZE;
+  bool is_hideable = kind != float(STROKE) && (is_haze || is_grid(pixel) || (is_wire(at, pixel) && !pixel.is_thick));
+  float showing = is_hideable ? 0.0 : kind == float(OUTLINE) ? outline_showing(at, pixel) : 1.0;
+  bool lifts_plain = kind != float(OUTLINE) && pixel.plain.a > (has_back_image != 0 ? SOLID : HAZE);
+  bool is_changed = showing > 0.0 || (lifts_plain && has_front_image == 0);
+  lifts_plain = lifts_plain || has_front_image != 0;
 #else
   float showing = has_probe && may_be_grid(pixel) ? 1.0 - strength * picture_at(probe).a : 0.0;
   bool lifts_plain = has_front_image != 0;
@@ -106,3 +112,4 @@ void main()
   }
   result = changed;
 }
+#endif

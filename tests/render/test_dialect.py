@@ -67,7 +67,7 @@ def header():
 
 def test_every_shader_file_belongs_to_a_program_and_the_self_check_runs_them():
     mains = [path for path in sources.FOLDER.glob("*/*.glsl") if "void main()" in path.read_text(encoding="utf-8")]
-    names = {f"{path.parent.name}/{path.stem}" for path in mains} - {"lib/fullscreen", "shadows/area"}
+    names = {f"{path.parent.name}/{path.stem}" for path in mains} - {"lib/fullscreen", "lib/marks", "shadows/area"}
     assert {program.name for program in PROGRAMS} == names
     programs = module("render.device.programs")
     session().drawing.device.release()

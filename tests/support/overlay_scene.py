@@ -118,9 +118,14 @@ def far_outline(x, z):
     cube((x, FAR, z)).name = "Selected far"
 
 
+def drawing_in_front(x, z):
+    bpy.ops.object.grease_pencil_add(type="MONKEY", location=(x, FAR, z), radius=0.4)
+    bpy.context.object.show_in_front = True
+
+
 OVERLAYS = [
     *(annotation, motion_path, bones, wire_in_front, mesh_in_front, name),
-    *(cursor, relationship, hidden_things, near_outline, far_outline),
+    *(cursor, relationship, hidden_things, near_outline, far_outline, drawing_in_front),
 ]
 PLACES = [(1.5 * (index % 4) - 2.25, 2.9 - 1.1 * (index // 4)) for index in range(len(OVERLAYS))]
 

@@ -111,7 +111,7 @@ def crowd():
 
 
 LARGE = "SUN", "SPOT", "AREA", "scaled camera", "collection"
-EMPTIES = "PLAIN_AXES", "ARROWS", "SINGLE_ARROW", "CIRCLE", "CUBE", "SPHERE", "CONE"
+EMPTIES = "PLAIN_AXES", "ARROWS", "SINGLE_ARROW", "CIRCLE", "CUBE", "SPHERE", "CONE", "IMAGE"
 THINGS = {
     "mesh": cube,
     "wire": configured(cube, display_type="WIRE", scale=(2, -1, 0.5)),
@@ -182,8 +182,7 @@ def test_a_mesh_beside_the_splats_is_not_read(view):
 @pytest.mark.parametrize("kind", ["parent", "constraint"])
 def test_the_rectangle_holds_relationship_lines(view, kind):
     view.space.overlay.show_relationship_lines = True
-    far, near = cube(location=(-3, 0, -1)), cube()
-    far.hide_set(True)
+    far, near = cube(location=(-30, 0, -1)), cube()
     if kind == "parent":
         near.parent, near.matrix_parent_inverse = far, far.matrix_world.inverted()
     else:

@@ -151,7 +151,7 @@ def _lifts_overlays(device: Device) -> bool:
     white, (red, green, _) = np.ones(3), np.eye(3)
     overlays, depth = np.zeros((*SIZE[::-1], 4), np.uint8), np.ones(SIZE[::-1], np.float32)
     overlays[4], overlays[12], depth[4] = (255, 255, 255, 240), (255, 0, 0, 255), 0.75
-    passes = Passes(device, camera, Look(Palette(*[white] * 3, *[red] * 3, *[0 * white] * 2)))
+    passes = Passes(device, camera, Look(Palette(*[white] * 4, *[red] * 3, *[0 * white] * 2)))
     patch = Patch(device, whole, overlays.ravel(), floor=whole)
     for has_depth in (False, True):
         walls = passes.walls(Occluders(depth, from_depth_buffer=True), patch, has_depth)

@@ -32,9 +32,10 @@ class Kind(IntEnum):
 
 
 class Palette(NamedTuple):
-    """In linear light, and in the order of shaders/overlays/marks.glsl."""
+    """In linear light, and in the order of shaders/lib/marks.glsl."""
 
     grid_ink: np.ndarray
+    major_ink: np.ndarray
     x_ink: np.ndarray
     y_ink: np.ndarray
     active_ink: np.ndarray
@@ -56,7 +57,6 @@ class Look(NamedTuple):
 def _program(name: str, constants: Mapping[str, str], samplers: list[str], **defines: int) -> Program:
     return Program(
         name,
-        vertex_stage="overlays/marks.glsl",
         defines={"REACH": REACH, "PROBE_SPACING": PROBE_SPACING, **{kind.name: kind.value for kind in Kind}, **defines},
         constants={"target_box": "VEC4", "probe_plane": "VEC3", "grid_plane": "VEC3"}
         | dict.fromkeys(["overlays_origin", "depth_origin", "grid_bias"], "VEC2")
