@@ -33,6 +33,7 @@ def add_mesh_backdrop():
     bpy.context.scene.cycles.max_bounces = 0
     space = bpy.context.space_data
     space.overlay.show_overlays, space.shading.background_type, space.shading.type = True, "THEME", "SOLID"
+    space.overlay.show_axis_x = False  # Mesa's software Vulkan driver draws it as a block
     bpy.ops.object.select_all(action="DESELECT")
 
 

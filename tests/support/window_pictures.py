@@ -30,7 +30,7 @@ def over(splats, grey):
     return (alpha * colour**2.2 + (1 - alpha) * grey[..., None] ** 2.2) ** (1 / 2.2)
 
 
-def _save(pictures):
+def save_pictures(pictures):
     test = os.environ["PYTEST_CURRENT_TEST"].partition("::")[2].removesuffix(" (call)")
     folder = ROOT / "out" / re.sub(r"\W+", "_", test).strip("_")
     folder.mkdir(parents=True, exist_ok=True)
@@ -46,7 +46,7 @@ def assert_alike(picture, expected, where=True, decibels=40):
     print(f"{score:.1f} dB over {where.sum()} pixels")
     if score < decibels or where.sum() < 500:
         difference = 8 * np.abs(picture - expected.clip(0, 1)) * where[..., None]
-        folder = _save({"screenshot": picture, "expected": expected, "mask": where, "diff": difference})
+        folder = save_pictures({"screenshot": picture, "expected": expected, "mask": where, "diff": difference})
         raise AssertionError(f"{score:.1f} dB over {where.sum()} pixels, short of {decibels} over 500: {folder}")
 
 

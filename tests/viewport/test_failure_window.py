@@ -61,7 +61,7 @@ def test_a_failure_shows_in_the_viewport_and_is_printed_once(window, ball):
 
 def test_a_step_down_is_told_in_one_line_for_a_while_and_the_picture_is_right(window, ball, rewrite):
     rewrite("tiles/turns.glsl", "ratio *= bends.z;", "")
-    rewrite("composite/composite.glsl", "1.0 - outline_at(", "1.0 + outline_at(")
+    rewrite("overlays/lift.glsl", "showing - through", "showing + through")
     window.run(lambda: bpy.ops.mesh.primitive_cube_add(location=(0, 0, -30)))
     window.set_view(look_at((2, -3, 1)))
     assert len(window.run(messages)) == 1 and has_written_message(window)

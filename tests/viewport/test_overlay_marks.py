@@ -1,10 +1,10 @@
-"""The geometry of the overlay passes."""
+"""Where the overlay passes look, and their geometry."""
 
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.blender import module
+from support.blender import bpy, module
 from support.scenes import look_at, orthographic, perspective
 
 SIZE = (400, 300)
@@ -48,3 +48,32 @@ def test_the_floors_plane_gives_the_depth_of_its_points(seed, projection):
     x, y, depth = seen(np.vstack([random.normal(0, 2, (50, 3)) * (1, 1, 0), (0, 0, 0)]), camera).T
     a, b, c = module("render.passes.overlays")._floor_plane(camera, sink=0)
     assert np.allclose(a * (x - 0.5) + b * (y - 0.5) + c, depth, rtol=0, atol=1e-7)
+
+
+def places_and_look():
+    area = next(area for area in bpy.context.window.screen.areas if area.type == "VIEW_3D")
+    area.spaces.active.overlay.show_cursor = area.spaces.active.overlay.show_object_origins = False
+    with bpy.context.temp_override(area=area, region=area.regions[-1]):
+        places = module("viewport.overlay_places").OverlayPlaces().current(bpy.context, 0, is_moving=False)
+        return places, module("viewport.overlay_look").look_of(bpy.context)
+
+
+def test_a_plain_scene_has_no_places_and_a_rig_has_those_of_its_bones_and_their_paths():
+    bpy.ops.mesh.primitive_cube_add()
+    bpy.ops.object.armature_add(location=(3, 0, 0))
+    places, look = places_and_look()
+    assert not (places.strokes or places.labels or places.shapes or places.is_anywhere or places.has_outlines)
+    assert np.shape(look.palette) == (9, 3)
+
+    rig, bone = bpy.context.object, bpy.context.object.pose.bones[0]
+    rig.show_in_front = rig.data.show_names = True
+    bpy.ops.object.mode_set(mode="POSE")
+    bpy.ops.pose.select_all(action="SELECT")
+    bone.keyframe_insert("location")
+    bpy.ops.pose.paths_calculate(range="SCENE", bake_location="TAILS")
+    places, _ = places_and_look()
+    assert len(places.shapes) == 1 and np.allclose(np.concatenate(places.strokes)[:, :6], (3, 0, 1) * 2)
+    assert bpy.app.version < (5, 0) or np.allclose(places.labels[-1][:, :3], (3, 0, 0.5))
+
+    bpy.ops.object.mode_set(mode="EDIT")
+    assert places_and_look()[0].is_anywhere

@@ -9,7 +9,7 @@ from viewport.test_viewport_window import set_shading
 
 from support import overlay_scene as scene
 from support.scenes import look_at
-from support.window_pictures import interior
+from support.window_pictures import interior, save_pictures
 
 if TYPE_CHECKING:
     import bpy
@@ -36,7 +36,9 @@ def area(view, x, z, reach=(0.7, 0.5), depths=(scene.NEAR, scene.FAR)):
 
 def assert_same_ink(over_mesh, over_splats, where, name, by=0.1):
     ink, wrong = (differs(over_mesh, other, by)[where].sum() for other in (scene.COLOUR, over_splats))
-    assert ink > 40 and wrong < 0.25 * ink, f"{name}: {wrong} wrong pixels, to {ink} of ink"
+    if ink < 40 or wrong > 0.25 * ink:
+        folder = save_pictures({"mesh": over_mesh, "splats": over_splats})
+        raise AssertionError(f"{name}: {wrong} wrong pixels, to {ink} of ink: {folder}")
 
 
 def assert_same_overlays(window, overlays):

@@ -32,6 +32,7 @@ def add_cube(location, size=0.4):
 def show_overlays():
     bpy.context.space_data.overlay.show_overlays = bpy.context.space_data.show_gizmo = True
     bpy.context.scene.cursor.location = 0, 0, -50  # its red ring would count as orange
+    bpy.context.space_data.overlay.show_object_origins = False  # and so would the active object's dot
     bpy.context.space_data.overlay.show_text = bpy.context.space_data.show_gizmo_navigate = False
 
 
