@@ -31,9 +31,15 @@ vec4 mended(ivec2 probe, vec4 own)
   return own + (row + column) * max(0.5 * max(row.a, column.a) - own.a, 0.0) / max(row.a + column.a, 1e-6);
 }
 
+/* A probe has lost the scene's depth, which its neighbours still have. */
 float depth_at(ivec2 at)
 {
-  return stored_depth_at(at + ivec2(all(equal(at, probe_of(at))) ? 1 : 0, 0));
+  float depth = stored_depth_at(at);
+  if (all(equal(at, probe_of(at)))) {
+    depth = min(min(stored_depth_at(at + ivec2(1, 0)), stored_depth_at(at - ivec2(1, 0))),
+                min(stored_depth_at(at + ivec2(0, 1)), stored_depth_at(at - ivec2(0, 1))));
+  }
+  return depth;
 }
 
 #if MARKS

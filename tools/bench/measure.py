@@ -110,7 +110,7 @@ def measure(make: Callable[[], tuple[Scene, Splats]], folder: Path, frames: int,
             row["Rasteriser"] = "tiles" if work["tiles"] else "quads"
         if raster == "AUTO" and moving:
             row["Moving: projected"] = f"{work['projected splats'] / 1e6:.2f}M"
-            row["Moving: waits, pixels read"] = f"{work['wait']}, {work['depth pixels']:,}"
+            row["Moving: waits, pixels read"] = f"{work['wait']}, {work['depth pixels'] + work['overlay pixels']:,}"
     row["GPU memory"] = f"{viewport.drawing.device.bytes_held() / 1e6:,.0f} MB"
     row |= shadows.measure(viewport, frames)
     _remove_splats()

@@ -32,7 +32,6 @@ def add_cube(location, size=0.4):
 def show_overlays():
     bpy.context.space_data.overlay.show_overlays = bpy.context.space_data.show_gizmo = True
     bpy.context.scene.cursor.location = 0, 0, -50  # its red ring would count as orange
-    bpy.context.space_data.overlay.show_object_origins = False  # and so would the active object's dot
     bpy.context.space_data.overlay.show_text = bpy.context.space_data.show_gizmo_navigate = False
 
 
@@ -145,6 +144,7 @@ def test_the_picture_follows_a_drag_before_it_is_confirmed(window, ball):
 
 
 def test_a_room_seen_from_inside_shows_that_it_is_selected(window, inside):
+    window.run(lambda: setattr(bpy.context.space_data.overlay, "show_object_origins", False))  # the dot is orange
     assert is_orange(window.screenshot()).sum() < 10
     window.click(window.pixel((1, 3, 2)))
     assert window.run(selection) == (["Room"], "Room")
