@@ -117,7 +117,11 @@ def layer_of(
         needed = math.ceil(bytes_needed(views) / 1e6)
         raise ShotError(f"the splats need more GPU memory than Splat Layout's preferences allow: {needed} MB")
     is_cropped = scene.render.use_border and scene.render.use_crop_to_border
-    return SplatLayer(groups, camera, _border(scene), is_cropped, rendered_shadows(snapshot, groups, camera))
+    if viewport:  # which is the context's
+        shadows = session().viewports.shadows.shown_in(bpy.context, groups, camera)
+    else:
+        shadows = rendered_shadows(snapshot, groups, camera)
+    return SplatLayer(groups, camera, _border(scene), is_cropped, shadows)
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from mathutils import Matrix
 
 from ..render.device.textures import as_array
 from ..render.inputs import Camera
+from ..viewport.view_camera import camera_in_use, camera_of
 from .splat_layer import frame_size, projection_of
 
 
@@ -22,11 +23,11 @@ class Drawn(NamedTuple):
 
 def camera_in(context: bpy.types.Context) -> Camera:
     """A camera's own frame, or else the view with its longer side fitted to the picture's."""
-    view, size, depsgraph = context.region_data, frame_size(context.scene), context.evaluated_depsgraph_get()
-    view.update()  # only a redraw would follow this frame's camera, or the object that the view is locked to
-    camera = Camera(np.array(view.view_matrix, float), np.array(view.window_matrix, float), size)
-    if view.view_perspective == "CAMERA" and context.space_data.camera:
-        return replace(camera, projection=projection_of(context.space_data.camera.evaluated_get(depsgraph), depsgraph))
+    size, depsgraph = frame_size(context.scene), context.evaluated_depsgraph_get()
+    context.region_data.update()  # only a redraw would follow this frame's camera, or what the view is locked to
+    camera = camera_of(context, size)
+    if obj := camera_in_use(context):
+        return replace(camera, projection=projection_of(obj.evaluated_get(depsgraph), depsgraph))
     projection = camera.projection
     projection[[0, 1], [0, 1]] = min(projection[0, 0], projection[1, 1]) * max(size) / np.array(size)
     return camera

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from support import reference, shots
-from support.blender import Matrix, add_splats, bpy, module, select
-from support.scenes import look_at, orthographic, perspective, sheet
+from support.blender import Matrix, add_splats, api, bpy, module, select
+from support.scenes import floor, look_at, orthographic, perspective, sheet
 from support.shots import SIZE, SPLATS, assert_splats_match, load
 
 pytestmark = pytest.mark.back_end
@@ -93,6 +93,31 @@ def test_overlays_show_where_they_would_over_a_mesh(space):
     near, hidden, on_top = (part.sum() for part in np.split(is_marked, [55, 105], axis=1))
     assert near > 30 and on_top > 20 and not hidden
     assert (len(bpy.data.objects), len(bpy.data.meshes), space.shading.color_type) == before
+
+
+@pytest.mark.parametrize("kind", ["PERSP", "ORTHO"])
+def test_shadows_follow_the_viewports_option(space, kind):
+    bpy.data.batch_remove(list(bpy.data.objects))
+    add_splats(floor(half=2))
+    bpy.ops.mesh.primitive_cube_add(size=0.8, location=(0, 0, 0.4))
+    bpy.ops.object.light_add(type="SUN", rotation=(0, 1, 0))
+    space.region_3d.view_perspective, space.region_3d.view_matrix = kind, Matrix(look_at((0, -3, 3)))
+    lit = still()
+    space.shading.show_shadows = True
+    is_darker = (lit - still())[..., :3].mean(axis=2) > 0.05
+    assert is_darker[:, :68].sum() > 50 and not is_darker[:, 105:].any()
+
+
+def test_depth_of_field_follows_the_viewports_option(space):
+    camera = space.camera = bpy.context.scene.camera
+    camera.data.dof.use_dof, camera.data.dof.focus_distance, camera.data.dof.aperture_fstop = True, 2, 0.1
+    space.region_3d.view_perspective, sharp = "CAMERA", shots.expected()
+    assert_splats_match(still(), sharp)
+    space.shading.use_dof = True
+    projection = camera.calc_matrix_camera(bpy.context.evaluated_depsgraph_get(), x=SIZE[0], y=SIZE[1])
+    blurred = api.render(EYE, projection, SIZE, aperture=0.5 * 2 / 1.95, focus=2)
+    assert_splats_match(still(), blurred)
+    assert reference.psnr(sharp, blurred, blurred[..., 3] > 0.99) < 36
 
 
 def test_a_transparent_film_and_a_linear_format(space, tmp_path):
