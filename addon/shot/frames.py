@@ -12,6 +12,7 @@ import numpy as np
 
 from ..render.routes import is_software_gpu
 from ..scene.geometry_cache import GeometryCache
+from ..viewport.live_shadows import has_shadow_catcher
 from . import pixels
 from .merging import Merge, Meshes
 from .overrides import changed
@@ -77,7 +78,7 @@ def merged_frame(scene: bpy.types.Scene, cache: GeometryCache, folder: Path) -> 
     """Yields whenever the caller must run Blender's render."""
     layer, is_linear = _rendered_layer(scene), pixels.is_linear(scene)
     result = pixels.Result(scene, layer.name, folder)
-    has_catcher = scene.render.engine == "CYCLES" and any(obj.is_shadow_catcher for obj in bpy.data.objects)
+    has_catcher = has_shadow_catcher(scene, bpy.data.objects)
     depth = (yield from _workbench_depth(result, layer)) if _depth_pass_crashes(scene) else None
 
     # First the meshes alone: at their edges, the splats must replace the world and not mix with it.

@@ -1,6 +1,6 @@
 """Says which shadows a viewport or a render shows on its splats."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import bpy
 import numpy as np
@@ -50,12 +50,15 @@ def _has_shadows(shading: bpy.types.View3DShading, scene: bpy.types.Scene) -> bo
     return shading.type == "MATERIAL" or (shading.type == "RENDERED" and _engine_has_shadows(scene))
 
 
+def has_shadow_catcher(scene: bpy.types.Scene, objects: Iterable[bpy.types.Object]) -> bool:
+    catchers = (obj for obj in objects if obj.is_shadow_catcher and obj.type != "LIGHT")  # every light has that flag
+    return scene.render.engine == "CYCLES" and any(catchers)
+
+
 def rendered_shadows(snapshot: Snapshot, groups: Sequence[Group], camera: Camera) -> Shadows | None:
     """Of a render's own snapshot. Where Cycles has a shadow catcher, that gives the shadows instead."""
     scene, objects = snapshot.depsgraph.scene_eval, snapshot.depsgraph.objects
-    catchers = (obj for obj in objects if obj.is_shadow_catcher and obj.type != "LIGHT")  # every light has that flag
-    is_caught = scene.render.engine == "CYCLES" and any(catchers)
-    if is_caught or not _engine_has_shadows(scene):
+    if has_shadow_catcher(scene, objects) or not _engine_has_shadows(scene):
         return None
     return _View(MeshCache()).shadows(snapshot, None, groups, camera)
 
