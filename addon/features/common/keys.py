@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
+from itertools import takewhile
 
 import bpy
 
@@ -30,6 +31,13 @@ def bound_to(operator: str, keymap: str, event: bpy.types.Event) -> list[bpy.typ
         and item.idname == operator
         and all(getattr(item, name) == getattr(event, name) for name in _CHORD)
     ]
+
+
+def ahead_of(item: bpy.types.KeyMapItem, keymap: bpy.types.KeyMap) -> list[str]:
+    """The operators that get this item's event before it does."""
+    earlier = takewhile(lambda other: other != item, keymap.keymap_items)
+    same = (other for other in earlier if all(getattr(other, name) == getattr(item, name) for name in _CHORD))
+    return [other.idname for other in same if other.active]
 
 
 def _users_bindings(operators: Collection[str], twin: Twin) -> list[Binding]:

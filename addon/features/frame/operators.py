@@ -1,9 +1,11 @@
 """Frame Selected, Frame All and Local View, for views with captures. Each fails its poll where there are none."""
 
+from contextlib import suppress
+from operator import attrgetter
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty
+from bpy.props import BoolProperty, StringProperty
 
 from ...data.extension import session
 from ...scene.placement import Placement
@@ -32,11 +34,23 @@ def _blender_can(operator: Any) -> bool:
     return operator.poll()
 
 
-class _Framing:
+class _Twin(bpy.types.Operator):
+    ahead: StringProperty(description="The operators that its key tries first", options={"HIDDEN", "SKIP_SAVE"})
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        """Home, for one, frames the camera's bounds in camera view."""
+        for operator in (attrgetter(name)(bpy.ops) for name in self.ahead.split()):
+            with suppress(AttributeError):  # its add-on is disabled
+                if operator.poll():
+                    return {"PASS_THROUGH"}
+        return self.execute(context)
+
+
+class _Framing(_Twin):
     use_all_regions: BoolProperty(name="All Regions", options={"SKIP_SAVE"})
 
 
-class FrameSelected(_Framing, bpy.types.Operator):
+class FrameSelected(_Framing):
     """Move the view to the selection, leaving out the far strays of captures"""
 
     bl_idname = "view3d.splats_view_selected"
@@ -53,7 +67,7 @@ class FrameSelected(_Framing, bpy.types.Operator):
         return {"FINISHED"}
 
 
-class FrameAll(_Framing, bpy.types.Operator):
+class FrameAll(_Framing):
     """View all objects in the scene, leaving out the far strays of captures"""
 
     bl_idname = "view3d.splats_view_all"
@@ -73,7 +87,7 @@ class FrameAll(_Framing, bpy.types.Operator):
         return {"FINISHED"}
 
 
-class LocalView(bpy.types.Operator):
+class LocalView(_Twin):
     """Show only the selection, and frame it without the far strays of captures"""
 
     bl_idname = "view3d.splats_localview"

@@ -101,3 +101,15 @@ def test_only_what_a_crop_keeps_is_framed(window):
     window.run(lambda: api.add_crop(bpy.data.objects["Room"], matrix).name)
     window.key("KP_Delete")
     assert_frames(window, (2.55, 0, 1.5))
+
+
+def test_home_still_frames_the_cameras_bounds(window):
+    def look_through_a_camera():
+        bpy.ops.object.camera_add()
+        bpy.context.scene.camera = bpy.context.object
+        bpy.context.region_data.view_perspective, bpy.context.region_data.view_camera_zoom = "CAMERA", -20
+
+    window.run(look_through_a_camera)
+    window.key("Home")
+    assert window.run(lambda: bpy.context.region_data.view_perspective) == "CAMERA"
+    assert window.run(lambda: bpy.context.region_data.view_camera_zoom) > 0
