@@ -141,6 +141,4 @@ def test_the_whole_minute(source, tmp_path):
         view = window.view().matrix
         choose("Align Active Camera to View")
         np.testing.assert_allclose(window.run(world_of, "Camera"), np.linalg.inv(view), atol=1e-3)
-        window.key("Home")
-        window.save_screenshot(pictures / "shot.jpg")
         window.check_console()
