@@ -14,6 +14,7 @@ from ...core.capture import Capture
 from ...core.transforms import box_corners, bulk_box, moved
 from ...data import extension
 from ...data.objects import select_only
+from ..common.browser import Browsed
 from ..level.orientation import sample_of, solid_centres
 from . import framing, importing, obstacles, standing
 
@@ -32,7 +33,7 @@ class _Imported(NamedTuple):
 
 
 class ImportOperator(bpy.types.Operator):
-    """The options and the start that the import shares with its file browser."""
+    """The options that the import shares with its file browser."""
 
     filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})
     directory: StringProperty(subtype="DIR_PATH", options={"SKIP_SAVE", "HIDDEN"})
@@ -58,21 +59,15 @@ class ImportOperator(bpy.types.Operator):
         options={"SKIP_SAVE"},
     )
 
-    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
-        if self.filepath or self.files:  # dropped
-            return self.execute(context)
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
 
-
-class ImportSplats(ImportOperator):
+class ImportSplats(Browsed, ImportOperator):
     """Import Gaussian splat captures"""
 
     bl_idname = "import_scene.splats"
     bl_label = "Import Splats"
     bl_options = {"REGISTER", "UNDO"}
+    browser = "import_scene.splats_browse"
 
-    reported: StringProperty(description="What the last run reported", options={"SKIP_SAVE", "HIDDEN"})
     axes: StringProperty(description="The up axes that the last run took", options={"SKIP_SAVE", "HIDDEN"})
 
     def draw(self, _context: bpy.types.Context) -> None:
@@ -81,10 +76,6 @@ class ImportSplats(ImportOperator):
         for line in self.axes.splitlines()[:6] if self.up_axis == "AUTO" else ():
             self.layout.label(text=line, translate=False)
         self.layout.prop(self, "level")
-
-    def _say(self, sentences: str) -> None:
-        self.report({"INFO"}, sentences)
-        self.reported += sentences + "\n"
 
     def _paths(self) -> list[Path]:
         chosen = Path(bpy.path.abspath(self.filepath))
@@ -154,7 +145,7 @@ class ImportSplats(ImportOperator):
             sentences.append(f"Imported {len(imported)} captures. {'; '.join(self.axes.splitlines()[:6])}.")
         sentences[-1] = f"{sentences[-1]} {self._show(context, imported)}".strip()  # the status bar shows only the last
         for sentence in sentences:
-            self._say(sentence)
+            self.say("INFO", sentence)
         return {"FINISHED"}
 
 
