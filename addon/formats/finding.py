@@ -53,7 +53,7 @@ def choose(names: Collection[str], opening_of: Callable[[str, int], bytes], kind
         others = f", only {listed(content)}" if content else ""
         raise SplatFileError(f"it is {kind} with no splat file and no meta.json of a SOG{others}")
     wholes = _without_parts(likely)
-    left = _in_one_format(_at_last_step(wholes))
+    left = _in_one_format(_at_last_step(_without_siblings(wholes)))
     if len(left) > 1:
         raise _several(left, kind)
     passed_over = len(wholes) > 1 or any(Chance.FAIR <= chances[name] < best for name in named)
@@ -93,6 +93,18 @@ def _without_parts(names: list[str]) -> list[str]:
         PurePosixPath(name).parent for name in names if is_index(Path(name)) or re.search(r"(?i)\.usd[ac]?$", name)
     }
     return [name for name in names if owners.isdisjoint(PurePosixPath(name).parent.parents)]
+
+
+def _without_siblings(names: list[str]) -> list[str]:
+    """An index stands for its folder. One of levels of detail may name a meta.json beside it."""
+
+    def rank(name: str) -> int:
+        return 1 if Path(name).name.lower() == "meta.json" else 2 * is_index(Path(name))
+
+    best: dict[Path, int] = defaultdict(int)
+    for name in names:
+        best[Path(name).parent] = max(best[Path(name).parent], rank(name))
+    return [name for name in names if rank(name) == best[Path(name).parent]]
 
 
 def _at_last_step(names: list[str]) -> list[str]:

@@ -65,7 +65,7 @@ def _read_file(path: Path, job: _Job) -> Capture:
             raise SplatFileError(f"its archives lie more than {MAX_ARCHIVE_DEPTH} deep in each other")
         return (_read_gzip if opening.startswith(archives.GZIP_MAGIC) else _read_archive)(path, opening, job)
     if (entry := format_of(path, opening)) is None:
-        raise unrecognised(path)
+        raise unrecognised(path, opening)
     reader = load(entry.reader)
     has_levels = hasattr(reader, "read_level")
     capture = reader.read_level(path, job.progress, job.level) if has_levels else reader.read(path, job.progress)
@@ -77,7 +77,7 @@ def _read_gzip(path: Path, _opening: bytes, job: _Job) -> Capture:
     name = Path(path.stem if path.suffix.lower() == ".gz" else path.name)
     content = archives.gzip_opening(opening_of(path, 4 * OPENING_BYTES), OPENING_BYTES)
     if content and not is_archive(name, content) and not format_of(name, content):  # before expanding it
-        raise unrecognised(name)
+        raise unrecognised(name, content)
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         target = Path(folder, "content" + name.suffix)
         archives.expand_gzip(path, target, job.most_bytes, stage(job.progress, 0, UNPACKING))

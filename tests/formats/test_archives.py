@@ -1,8 +1,10 @@
 """A capture in an archive or a folder."""
 
+import bz2
 import gzip
 import io
 import json
+import lzma
 import struct
 import tarfile
 import tempfile
@@ -202,3 +204,21 @@ def test_name(name, tmp_path):
     (tmp_path / "v1.2").mkdir()
     assert name_of(tmp_path / name) == "v1.2"
     assert name == "v1.2" or Path(name).suffix in EXTENSIONS
+
+
+@pytest.mark.parametrize(
+    ("name", "opening", "advice"),
+    [
+        ("a.7z", b"7z\xbc\xaf\x27\x1c", "7z; unpack it first"),
+        ("a.rar", b"Rar!\x1a\x07\x01\0", "RAR; unpack it first"),
+        ("a.tar.xz", lzma.compress(b"a"), "xz; unpack it first"),
+        ("a.tar.bz2", bz2.compress(b"a"), "bzip2; unpack it first"),
+        ("a.ply", b"\x28\xb5\x2f\xfd", "zstd; unpack it first"),
+        ("means_l.webp", b"RIFF\0\1\0\0WEBPVP8L", "choose the meta.json"),
+        ("data.bin", b"\1", "choose the .lcc"),
+        ("a.ply", b"version https://git-lfs.github.com/spec/v1\n", "Git LFS"),
+    ],
+)
+def test_what_is_not_read_gets_advice(saved, name, opening, advice):
+    with pytest.raises(SplatFileError, match=advice):
+        read(saved(opening + b"x" * 101, name))

@@ -18,6 +18,12 @@ from .progress import Progress, no_progress
 from .sidecars import check_inside, missing, outside
 
 ZIP_MAGIC, EMPTY_ZIP_MAGIC, GZIP_MAGIC = b"PK\x03\x04", b"PK\x05\x06", b"\x1f\x8b"
+OTHER_MAGICS = {
+    b"7z\xbc\xaf\x27\x1c": "7z",
+    b"Rar!\x1a\x07": "RAR",
+    b"\xfd7zXZ\0": "xz",
+    b"\x28\xb5\x2f\xfd": "zstd",
+} | {b"BZh%d1AY&SY" % level: "bzip2" for level in range(1, 10)}
 CHUNK_BYTES = 1 << 18  # stays in the processor's cache from inflating to the checksum and the write
 # The last three: an offset before the start, an unknown version of zip, a password.
 ERRORS = (
@@ -70,6 +76,11 @@ class Archive:
 
 def has_magic(opening: bytes) -> bool:
     return opening.startswith((ZIP_MAGIC, EMPTY_ZIP_MAGIC, GZIP_MAGIC)) or opening[257:263] in (b"ustar\0", b"ustar ")
+
+
+def other_packing(opening: bytes) -> str | None:
+    """The name of a packing that is not read."""
+    return next((name for magic, name in OTHER_MAGICS.items() if opening.startswith(magic)), None)
 
 
 def most_expanded(stored_bytes: int) -> int:

@@ -24,7 +24,7 @@ MODE = "SplatRenderMode"
 # What is true of one file, and need not be of an export.
 PERISHABLE = re.compile(
     r"splatrendermode\s*:\s*\w+|postshot\.anti_aliasing\s*=\s*\d|antialiased\s+\d|sh degree\s*:\s*\d+"
-    r"|(offset|shift|scale|min|max)[xyz]\s+[-+.\de]+"
+    r"|(offset|shift|scale|min|max)[xyz]\s+[-+.,\de]+"
 )
 
 
@@ -41,6 +41,8 @@ class Comments:
         draft.states_up, draft.is_flat, draft.offset = stated is not None, self.is_flat, self.offset
         if self._is_shifted_or_scaled:
             draft.notes.append("the shift and scale in its comments ignored")
+        if None in map(_number, self._stated("offset").values()):
+            draft.notes.append("the offset in its comments ignored, as it is not a number")
         return draft
 
     @property
@@ -88,10 +90,12 @@ class Comments:
         """Real files have no shift and a scale of 1, and how others would apply is not published."""
         return any(self._by_axis("shift", 0)) or self._by_axis("scale", 1) != (1, 1, 1)
 
+    def _stated(self, key: str) -> dict[str, str]:
+        return {match[2]: match[3] for match in map(BY_AXIS.fullmatch, self._lines) if match and match[1] == key}
+
     def _by_axis(self, key: str, default: int) -> Vector:
-        stated = {match[2]: match[3] for match in map(BY_AXIS.fullmatch, self._lines) if match and match[1] == key}
-        x, y, z = _numbers(" ".join(stated.get(axis, str(default)) for axis in "xyz"), 3) or [float(default)] * 3
-        return (x, y, z)
+        x, y, z = (_number(self._stated(key).get(axis, str(default))) for axis in "xyz")
+        return (float(default),) * 3 if x is None or y is None or z is None else (x, y, z)
 
     @property
     def filler(self) -> list[slice]:
@@ -141,9 +145,26 @@ def stating(key: str, numbers: Iterable[float]) -> str:
     return f"{key}: {' '.join(repr(float(number)).removesuffix('.0') for number in numbers)}"
 
 
-def _numbers(text: str, count: int) -> list[float] | None:
+def _number(word: str) -> float | None:
+    """As any locale writes it. Of a point and a comma the last is the decimal one, and a repeated one groups digits."""
+    marks = re.findall(r"[.,]", word)
+    if marks and marks.count(marks[-1]) == 1:
+        whole, _, fraction = word.rpartition(marks[-1])
+    else:
+        whole, fraction = word, ""
+    if re.fullmatch(r"[-+]?\d{1,3}([.,]\d{3})+", whole):
+        whole = re.sub(r"[.,]", "", whole)
     try:
-        numbers = [float(word) for word in re.findall(r"[^\s,\[\]]+", text)]
+        number = float(f"{whole}.{fraction}" if fraction else whole)
     except ValueError:
         return None
-    return numbers if len(numbers) == count and all(map(isfinite, numbers)) else None
+    return number if isfinite(number) else None
+
+
+def _numbers(text: str, count: int) -> list[float] | None:
+    """A comma parts the numbers or, if that gives too many, is the decimal one."""
+    for pattern in (r"[^\s,;\[\]]+", r"[^\s;\[\]]+"):
+        if len(words := re.findall(pattern, text)) == count:
+            numbers = [number for number in map(_number, words) if number is not None]
+            return numbers if len(numbers) == count else None
+    return None

@@ -19,7 +19,7 @@ from .header import read_header
 from .properties import POSITION, Layout
 from .rows import check_length, visit_rows
 from .spelling import usual_names
-from .stored_values import Activated, find_activated
+from .stored_values import Activated, find_activated, find_opaque
 
 SPLAT_PROPERTY = re.compile(rb"(?i)\n\s*property\s+\w+\s+(scal(ar)?_)*(scale_0|f_dc_0|opacity|packed_position)\s")
 FAINTEST = 1 / 255  # that is ever drawn
@@ -78,6 +78,10 @@ def read(path: Path, progress: Progress) -> Capture:
         visit_rows(path, header, "vertex", store, stage(progress, 0.8, 0.95))
 
     visit_rows(path, header, "vertex", store, stage(progress, 0, 0.8))
+    if not comments.is_plain and (opaque := find_opaque(splats, draft.usable)):
+        splats.opacity /= opaque
+        layout.is_opacity_linear = True
+        draft.notes.append(f"opacities from 0 to {opaque}")
     _activate(draft, layout, Activated() if comments.is_plain else find_activated(splats, draft.usable, layout))
     if filters:
         _filter(draft, applied[filters[0]], layout.axes)

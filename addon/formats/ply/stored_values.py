@@ -6,18 +6,32 @@ import numpy as np
 
 from ...core.splats import Splats, blocks
 from ...core.transforms import thinned
+from ..common.activation import MAX_LOGIT
 from .properties import Layout
 
 SAMPLE_SIZE = 4096
 ENOUGH = 32  # different values; at most about one trained logit in three lies within 0..1
 FEWEST_FOR_A_RADIUS = 8
 SMALL = 0.25  # with a median below this, logarithms would make half the splats 1 to 1.3 units wide, and none less
+OPAQUE = (100, 255, 65535)  # in the ranges that people count opacity in
 
 
 class Activated(NamedTuple):
     scale: bool = False
     opacity: bool = False
     notes: tuple[str, ...] = ()
+
+
+def find_opaque(splats: Splats, usable: np.ndarray) -> int | None:
+    """The value of a fully opaque splat, where the opacities are counted up to more than 1."""
+    if not (usable.any() and _all_within(splats.opacity[:, None], usable, 0, OPAQUE[-1])):
+        return None
+    highest, opacities = splats.opacity[usable].max(), splats.opacity[thinned(np.flatnonzero(usable), SAMPLE_SIZE)]
+    opaque = next(value for value in OPAQUE if value >= highest)
+    # As logits, all these would be the same: fully opaque.
+    beyond = opacities[opacities > MAX_LOGIT]
+    is_spread = len(beyond) > len(opacities) / 4 and len(np.unique(beyond)) >= ENOUGH / 4
+    return opaque if is_spread and highest > opaque / 2 else None
 
 
 def find_activated(splats: Splats, usable: np.ndarray, layout: Layout) -> Activated:

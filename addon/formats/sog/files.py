@@ -20,6 +20,9 @@ class Folder:
         self.meta_name = meta_path.name
         self.meta = _read_meta(meta_path)
 
+    def has(self, name: str) -> bool:
+        return (self.folder / name).is_file()
+
     def stored_size(self, name: str) -> int:
         return self._path(name).stat().st_size
 
@@ -39,6 +42,9 @@ class Bundle:
     def __init__(self, archive: Archive, meta_name: str) -> None:
         self.archive, self.meta_name = archive, meta_name
         self.meta = meta_of(self, meta_name)
+
+    def has(self, name: str) -> bool:
+        return name in self.archive.entries
 
     def stored_size(self, name: str) -> int:
         return self.archive.entry(name).stored_size

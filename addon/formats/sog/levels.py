@@ -8,6 +8,8 @@ from ..common.limits import check_level
 from .files import Files, beside, meta_of
 from .image_set import ImageSet
 
+_ENVIRONMENTS = ("environment.sog", "environment.ply", "environment/meta.json", "env.sog", "env/meta.json")
+
 
 def level_image_sets(files: Files, level: int) -> list[ImageSet]:
     """The image sets of one level in the order of `filenames`, then the environment, which all levels share."""
@@ -26,6 +28,13 @@ def level_image_sets(files: Files, level: int) -> list[ImageSet]:
     if meta.get("environment"):
         image_sets.append(_image_set(files, entry(str, meta, "environment")))
     return image_sets
+
+
+def unnamed_environments(files: Files) -> list[str]:
+    """Some viewers load the sky by themselves, from a file beside the index."""
+    if files.meta.get("environment"):
+        return []
+    return [name for name in _ENVIRONMENTS if files.has(beside(files.meta_name, name))]
 
 
 def _image_set(files: Files, name: str) -> ImageSet:

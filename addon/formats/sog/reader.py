@@ -12,7 +12,7 @@ from ..common.progress import Progress, stage
 from ..ply.comments import Comments, carried
 from .files import Bundle, Files, Folder
 from .image_set import ImageSet
-from .levels import level_image_sets
+from .levels import level_image_sets, unnamed_environments
 
 META_OPENING = re.compile(rb'(\xef\xbb\xbf)?\s*\{.*"(means|lodLevels)"\s*:', re.DOTALL)
 
@@ -40,6 +40,7 @@ def _read(files: Files, progress: Progress, level: int) -> Capture:
     image_sets = level_image_sets(files, level)
     capture = _decode(image_sets, (image_sets[0].meta if image_sets else {}) | files.meta, progress)
     capture.notes.insert(0, f"level of detail {level} of 0 to {int(files.meta['lodLevels']) - 1}")
+    capture.notes += [f"{name!r} left out, as the index does not name it" for name in unnamed_environments(files)]
     return capture
 
 

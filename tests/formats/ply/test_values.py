@@ -160,3 +160,34 @@ def test_ordinary_coordinates_stay_as_they_are(load, splats, unit, shift, sky):
     capture = load(ply_columns(splats))
     assert capture.offset == (0, 0, 0)
     np.testing.assert_array_equal(capture.splats.position, splats.position)
+
+
+@pytest.mark.parametrize(("opaque", "kind"), [(100, "f4"), (255, "f4"), (255, "i4"), (65535, "u2")])
+def test_opacities_that_count_up_to_more_than_one(load, columns, opaque, kind):
+    columns["opacity"] = np.linspace(0, opaque, 50).astype(kind)
+    capture = load(columns)
+    np.testing.assert_allclose(capture.splats.opacity, columns["opacity"] / opaque, rtol=1e-6)
+    assert capture.notes == [f"opacities from 0 to {opaque}"]
+
+
+@pytest.mark.parametrize("logits", [np.linspace(0, 40, 50), np.full(50, 100), np.r_[np.linspace(1, 9, 49), 200]])
+def test_large_logits_stay_logits(load, columns, logits):
+    assert load(columns | {"opacity": logits.astype("f4")}).splats.opacity.min() >= 0.5
+
+
+@pytest.mark.parametrize(
+    "comments",
+    [
+        ["offsetx 500000,25", "offsety -4100000,5", "offsetz 20"],
+        ["offsetx 500.000,25", "offsety -4,100,000.5", "offsetz 2,0e1"],
+        ["Offset to add: 500000,25 -4100000,5 20", "Vertical axis: 0,0 0,0 1,0"],
+    ],
+)
+def test_numbers_as_other_locales_write_them(load, columns, comments):
+    capture = load(columns, comments=comments)
+    assert (capture.offset, capture.up, capture.comments) == ((500000.25, -4100000.5, 20), (0, 0, 1), [])
+
+
+def test_an_offset_that_is_no_number_is_named(load, columns):
+    capture = load(columns, comments=["offsetx 5,0,1", "offsety 3"])
+    assert capture.offset == (0, 0, 0) and "offset" in capture.notes[0]

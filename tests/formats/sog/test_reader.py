@@ -145,3 +145,15 @@ def test_survey_coordinates_keep_their_precision(tmp_path):
     # Over so short a range the logarithm is straight, so z rises as the original's logarithm does.
     along = capture.splats.position[:, 2] + np.float32(capture.offset[2] - 5e6)
     np.testing.assert_allclose(along, np.log1p(expected.position[:, 2]), atol=1e-5)
+
+
+def test_an_index_wins_over_its_siblings_and_names_a_sky_that_it_leaves_out(tmp_path):
+    site = tmp_path / "site"
+    count = len(write_levels(site)[0]) - 5
+    edit(site / "lod-meta.json", "environment", to=None)
+    zipped(site / "env", site / "environment.sog")
+    shutil.rmtree(site / "env")
+    for path in (site, zipped(site, tmp_path / "site.zip", "x/")):
+        capture = read(path)
+        assert len(capture.splats) == count
+        assert capture.notes[-1] == "'environment.sog' left out, as the index does not name it"
