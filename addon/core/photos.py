@@ -86,6 +86,7 @@ class Shoot:
     photos: list[Photo]
     notes: list[str] = field(default_factory=list)  # what the reader applied, assumed or ignored, as short phrases
     points: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))  # triangulated from the photos
+    colours: np.ndarray | None = None  # of the points, in 0..1
     spaces: list[Space] = field(default_factory=list)  # in which a trainer may have left the splats, likeliest first
 
 

@@ -106,16 +106,21 @@ def write_colmap_binary(folder, views):
     return folder / "images.bin"
 
 
-def write_points(path, points):
-    """As COLMAP's text or binary file, or as a PLY."""
+def write_points(path, points, colours=None):
+    """As COLMAP's text or binary file, or as a PLY. Colours are bytes."""
+    rows = [
+        (*point, *map(int, colour))
+        for point, colour in zip(points, np.broadcast_to(9 if colours is None else colours, points.shape), strict=True)
+    ]
     if path.suffix == ".bin":
-        rows = [struct.pack(f"<Q3d3xdQ{8 * (i % 3)}x", i, *point, 0.5, i % 3) for i, point in enumerate(points)]
-        path.write_bytes(struct.pack("<Q", len(rows)) + b"".join(rows))
+        packed = [struct.pack(f"<Q3d3BdQ{8 * (i % 3)}x", i, *row, 0.5, i % 3) for i, row in enumerate(rows)]
+        path.write_bytes(struct.pack("<Q", len(rows)) + b"".join(packed))
     elif path.suffix == ".txt":
-        path.write_text("\n".join(["# 3D point list", *(_words(1, *point, "9 9 9 0.5 1 2") for point in points)]))
+        path.write_text("\n".join(["# 3D point list", *(_words(1, *row, "0.5 1 2") for row in rows)]))
     else:
-        header = ["ply", "format ascii 1.0", f"element vertex {len(points)}", *(f"property float {x}" for x in "xyz")]
-        path.write_text("\n".join([*header, "end_header", *(_words(*point) for point in points), ""]))
+        names = [f"float {x}" for x in "xyz"] + [f"uchar {x}" for x in ("red", "green", "blue") if colours is not None]
+        header = ["ply", "format ascii 1.0", f"element vertex {len(points)}", *(f"property {name}" for name in names)]
+        path.write_text("\n".join([*header, "end_header", *(_words(*row[: len(names)]) for row in rows), ""]))
 
 
 def write_run(root, time, matrix, scale, data=("data", "yard")):

@@ -7,11 +7,12 @@ import numpy as np
 
 from ...core.photos import Basis, Shoot, Space
 from ...core.transforms import bulk_box, moved, thinned
-from .overlap import Occupancy
+from .overlap import Cloud, Overlap
+from .rivals import winner
 from .sight import Sight, sight
 
 _ENOUGH = 100  # points or splats, to judge by
-_BETTER = 1.05  # what a less likely space must gain
+_MOST_POINTS = 20_000
 _WHOLE, _PARTIAL = 0.7, 0.6  # of `Sight.wholeness`
 _TURNED = "turned to the capture's axes"
 _SIGNED = (
@@ -29,6 +30,7 @@ class Target(NamedTuple):
     positions: np.ndarray
     offset: np.ndarray  # taken off its survey coordinates
     is_from_nerfstudio: bool
+    colours: np.ndarray | None = None
 
 
 class Match(NamedTuple):
@@ -38,13 +40,17 @@ class Match(NamedTuple):
 
 
 def match(shoot: Shoot, target: Target) -> Match:
-    target = target._replace(positions=target.positions[np.isfinite(target.positions).all(axis=1)])
+    rows = np.isfinite(target.positions).all(axis=1)
+    colours = None if target.colours is None else target.colours[rows]
+    target = target._replace(positions=target.positions[rows], colours=colours)
     matcher, expected = _Matcher(shoot, target), _expected(shoot.spaces, target.is_from_nerfstudio)
     if len(target.positions) < _ENOUGH:
         return matcher.placed(expected[0], note="too few splats to check them against")
     if len(shoot.points) < _ENOUGH or _is_random(shoot.points):
         return matcher.by_sight(expected)
-    return matcher.by_points(expected) or matcher.placed(expected[0])._replace(
+    # That a run lies nearby is too little to move the cameras by, unless the capture says that it came from one.
+    fallback = expected[0] if target.is_from_nerfstudio else expected[-1]
+    return matcher.by_points(expected) or matcher.placed(fallback)._replace(
         doubt="their sparse points do not fit its splats. It is of another scene, or was moved before its import"
     )
 
@@ -64,7 +70,7 @@ def _expected(spaces: list[Space], is_from_nerfstudio: bool) -> list[Space]:
 
 def _is_random(points: np.ndarray) -> bool:
     """Without triangulated points, trainers start from a box that is evenly filled."""
-    marks = np.quantile(thinned(points, 20_000), np.linspace(0, 1, 6), axis=0)
+    marks = np.quantile(thinned(points, _MOST_POINTS), np.linspace(0, 1, 6), axis=0)
     return bool((np.abs(np.diff(marks, axis=0) - np.ptp(marks, axis=0) / 5) <= np.ptp(marks, axis=0) / 30).all())
 
 
@@ -81,15 +87,15 @@ class _Matcher:
         return Match(matrix, [text for text in (space.note, _TURNED * (turn is not _TURNS[0]), note) if text])
 
     def by_points(self, expected: list[Space]) -> Match | None:
-        occupancy, points = Occupancy(self._target.positions), thinned(self._shoot.points, 20_000)
-        spaces = expected + [space for space in self._shoot.spaces if all(space is not one for one in expected)]
-        best, to_beat = None, 0.0
-        for turn, space in product(_TURNS, spaces):
-            placed = self.placed(space, turn, "their sparse points fit the splats")
-            overlap = occupancy.overlap(moved(points, placed.matrix))
-            if overlap.is_clear and overlap.excess > to_beat:
-                best, to_beat = placed, _BETTER * overlap.excess
-        return best
+        shoot, target = self._shoot, self._target
+        colours = None if shoot.colours is None else thinned(shoot.colours, _MOST_POINTS)
+        overlap = Overlap(Cloud(target.positions, target.colours), Cloud(thinned(shoot.points, _MOST_POINTS), colours))
+        spaces = expected + [space for space in shoot.spaces if all(space is not one for one in expected)]
+        tried = [
+            self.placed(space, turn, "their sparse points fit the splats") for turn, space in product(_TURNS, spaces)
+        ]
+        index = winner(overlap, [each.matrix for each in tried], len(expected))
+        return None if index is None else tried[index]
 
     def by_sight(self, expected: list[Space]) -> Match:
         sample = thinned(self._target.positions, 4000).astype(np.float64)
@@ -103,13 +109,9 @@ class _Matcher:
         likely = [(space, seen_from(self.placed(space))) for space in expected]
         plausible = [(space, seen) for space, seen in likely if seen.is_plausible]
         space, seen = (plausible or likely)[0]
-        if not seen.is_plausible or seen.wholeness < _PARTIAL:
-            turned = [(placed, seen_from(placed)) for placed in (self.placed(space, turn) for turn in _USUAL_TURNS)]
-            better = [placed for placed, other in turned if _is_better(other, seen)]
-            if len(better) == 1:
-                return better[0]._replace(doubt="its axes seem changed, and there are no sparse points to confirm that")
-            if better:
-                return self.placed(space)._replace(doubt="its axes seem changed, and no sparse points tell how")
+        turned = (seen_from(self.placed(space, turn)) for turn in _USUAL_TURNS)
+        if (not seen.is_plausible or seen.wholeness < _PARTIAL) and any(_is_better(other, seen) for other in turned):
+            return self.placed(space)._replace(doubt="its axes seem changed, and no sparse points tell how")
         normalised = (self.placed(other) for other in self._shoot.spaces if other.basis is Basis.NERFSTUDIO)
         if not plausible:
             doubt = "they do not look at it. It is of another scene, or its trainer moved it"

@@ -32,11 +32,12 @@ def read(document: dict, folder: Path) -> Source:
         pose, lens = affine(frame, "transform_matrix"), _lens(values, *size or SYNTHETIC_SIZE)
         photos.append(Photo(text(frame, "file_path"), lens, unscaled(pose), pose[:3, 3]))
     applied, applied_scale = _applied(document, folder)
-    points = sparse_points.read(folder, [document.get("ply_file_path"), "sparse_pc.ply"])
+    points, colours = sparse_points.read(folder, [document.get("ply_file_path"), "sparse_pc.ply"])
     if not len(points):
-        points = moved(sparse_points.read(folder / COLMAP_MODEL, sparse_points.COLMAP_NAMES), applied) * applied_scale
+        points, colours = sparse_points.read(folder / COLMAP_MODEL, sparse_points.COLMAP_NAMES)
+        points = moved(points, applied) * applied_scale
     has_focal_lengths = any("fl_x" in values for values in (document, *document["frames"]))
-    return Source(Shoot(photos, sorted(notes), points), folder, (applied, applied_scale), has_focal_lengths)
+    return Source(Shoot(photos, sorted(notes), points, colours), folder, (applied, applied_scale), has_focal_lengths)
 
 
 def _applied(document: dict, folder: Path) -> tuple[np.ndarray, float]:

@@ -1,16 +1,23 @@
 """Reads the cameras that a chosen file or folder stands for."""
 
+import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from ...core.photos import Photo, Shoot
+from ..common import archives
+from ..common.columns import listed
 from ..common.errors import SplatFileError, plain_errors
+from ..recognising import opening_of
 from . import colmap_binary, colmap_text, json_values, nerfstudio, original_trainer, runs, sparse_points
 from .spaces import Source, spaces_of
 
 _COLMAP_READERS = {".bin": colmap_binary.read, ".txt": colmap_text.read}
 _COLMAP_FILE = re.compile(r"(cameras|images|points3D|rigs|frames)\.(bin|txt)|project\.ini")
+_MOST_FOLDERS = 1000  # that are searched at each depth
 _IN_A_FOLDER = [
     *(f"{model}/images{ending}" for model in (".", "sparse/0", "sparse", "0") for ending in _COLMAP_READERS),
     *("cameras.json", "transforms.json", "transforms_train.json"),
@@ -27,10 +34,12 @@ def read(path: Path, capture_file: Path | None = None) -> Shoot:
         try:
             run = _chosen_run(path)
             source = _read(_cameras_of(run) if run else path)
+            others = [capture_file.parent] if capture_file else []
+            others += runs.below(path) if path.is_dir() else []
             shoot = source.shoot
             if not shoot.photos:
                 raise SplatFileError("it holds no cameras")
-            shoot.spaces = spaces_of(source, run, capture_file)
+            shoot.spaces = spaces_of(source, run, others)
         except FileNotFoundError as error:
             raise SplatFileError(f"{Path(error.filename).name} is missing") from error
     shoot.photos.sort(key=_natural_order)
@@ -59,19 +68,37 @@ def _in_folder(folder: Path) -> Path | None:
     return next((folder / name for name in _IN_A_FOLDER if (folder / name).is_file()), None)
 
 
+def _in_project(folder: Path) -> Path | None:
+    """The one set of cameras that the runs below it used, or that lies a little deeper, as in data/NAME."""
+    found = set()
+    for run in runs.below(folder):
+        with suppress(SplatFileError):
+            found.add(_cameras_of(run).resolve())
+    for pattern in ("*/", "*/*/"):
+        found = found or set(filter(None, map(_in_folder, islice(folder.glob(pattern), _MOST_FOLDERS))))
+    if len(found) > 1:
+        names = sorted(os.path.relpath(path.parent, folder).replace(os.sep, "/") for path in found)
+        raise SplatFileError(f"the folder has several sets of cameras ({listed(names)}); choose one of them")
+    return next(iter(found), None)
+
+
 def _read(path: Path) -> Source:
     if path.is_dir():
-        if found := _in_folder(path):
+        if found := _in_folder(path) or _in_project(path):
             return _read(found)
         raise SplatFileError("the folder holds no COLMAP model, cameras.json, transforms.json or Nerfstudio run")
     if path.suffix.lower() == ".json":
         return _read_json(path)
     if not _COLMAP_FILE.fullmatch(path.name):
+        if archives.has_magic(opening := opening_of(path)) or archives.other_packing(opening):
+            raise SplatFileError("it is an archive; unpack it first")
         raise SplatFileError("it is not a JSON camera file or part of a COLMAP model")
     if reader := _COLMAP_READERS.get(path.suffix):
         # With rigs too, the images' file has the whole pose of each.
         shoot = reader(path.with_stem("cameras"), path.with_stem("images"))
-        shoot.points = sparse_points.read(path.parent, [f"points3D{path.suffix}", *sparse_points.COLMAP_NAMES])
+        shoot.points, shoot.colours = sparse_points.read(
+            path.parent, [f"points3D{path.suffix}", *sparse_points.COLMAP_NAMES]
+        )
         return Source(shoot, path.parent)
     return _read(path.parent)
 
@@ -80,7 +107,7 @@ def _read_json(path: Path) -> Source:
     document = json_values.load(path)
     if isinstance(document, list):
         shoot = original_trainer.read(document)
-        shoot.points = sparse_points.read(path.parent, ["input.ply"])
+        shoot.points, shoot.colours = sparse_points.read(path.parent, ["input.ply"])
         return Source(shoot, path.parent, may_be_normalised=False)
     if isinstance(document, dict) and "frames" in document:
         return nerfstudio.read(document, path.parent)

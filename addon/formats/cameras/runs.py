@@ -40,6 +40,12 @@ def near(folders: Iterable[Path]) -> list[Path]:
     return sorted(found, key=lambda run: (found[run], run), reverse=True)
 
 
+def below(folder: Path) -> list[Path]:
+    """The runs of a project's folder, or of any folder between that and them."""
+    patterns = ("outputs/*/*/*", "*/*/*", "*/*", "*")
+    return [path.parent for each in patterns for path in islice(folder.glob(f"{each}/{DATAPARSER}"), _MOST_RUNS)]
+
+
 def may_have_used(run: Path, folder: Path) -> bool:
     """By name, as projects move between computers. `folder` holds the cameras."""
     parts = [part for part in _data_parts(run) if not part.endswith(".json")]

@@ -23,9 +23,10 @@ class Source(NamedTuple):
     may_be_normalised: bool = True  # by Nerfstudio, which leaves synthetic scenes alone and reads no cameras.json
 
 
-def spaces_of(source: Source, chosen_run: Path | None, capture_file: Path | None) -> list[Space]:
+def spaces_of(source: Source, chosen_run: Path | None, others: list[Path]) -> list[Space]:
+    """Runs are looked for near the cameras, and near the `others` folders."""
     spaces: list[Space] = []
-    for space in sorted(_candidates(source, chosen_run, capture_file), key=lambda space: space.basis is Basis.GUESS):
+    for space in sorted(_candidates(source, chosen_run, others), key=lambda space: space.basis is Basis.GUESS):
         if not (np.isfinite(space.matrix).all() and is_rotation(unscaled(space.matrix))):
             continue  # cameras in one spot have no scale
         if not any(_is_same(space, known) for known in spaces):
@@ -37,7 +38,7 @@ def _is_same(space: Space, known: Space) -> bool:
     return space.basis is not Basis.FILE and np.allclose(space.matrix, known.matrix, rtol=1e-4, atol=1e-5)
 
 
-def _candidates(source: Source, chosen_run: Path | None, capture_file: Path | None) -> Iterator[Space]:
+def _candidates(source: Source, chosen_run: Path | None, others: list[Path]) -> Iterator[Space]:
     shoot, folder = source.shoot, source.folder
     applied, applied_scale = source.applied or (np.eye(4), 1.0)
     to_original = np.linalg.inv(applied)
@@ -50,7 +51,7 @@ def _candidates(source: Source, chosen_run: Path | None, capture_file: Path | No
 
     if stated := chosen_run or ((folder / runs.DATAPARSER).is_file() and folder):
         yield of_run(stated, Basis.STATED)
-    near = runs.near([folder, *([capture_file.parent] if capture_file else [])])
+    near = runs.near([folder, *others])
     is_used = {run: runs.may_have_used(run, folder) for run in near}
     for run in sorted(near, key=lambda run: not is_used[run])[:_MOST_RUNS]:
         with suppress(SplatFileError, OSError):

@@ -4,6 +4,7 @@ import pytest
 from addon.features.cameras.matching import Target, match
 from addon.formats import cameras
 from support import camera_files as files
+from support.places import furnished_room
 
 KINDS = ["yard", "room", "town"]
 APPLIED = np.array([[1.0, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1]])
@@ -136,3 +137,58 @@ def test_points_in_survey_coordinates(tmp_path):
     views = [view._replace(translation=view.translation - view.rotation @ place) for view in site.views]
     site = files.Site(views, site.splats + place, site.points + place)
     assert matched(write_colmap(tmp_path, site), site, np.eye(4), offset=place) == ""
+
+
+def boxy_site(seed):
+    """Level, and centred on the origin, so that wrong turns lay wall on wall."""
+    surface = np.random.default_rng(seed).permutation(furnished_room(seed).position.astype(float))
+    surface[:, 2] -= surface[:, 2].max() / 2
+    return files.Site(files.site("room").views, surface[1500:], surface[:1500])
+
+
+def in_the_files_space_with_doubt(path, splats, colours=None):
+    found = match(cameras.read(path), Target(splats, np.zeros(3), False, colours))
+    return np.array_equal(found.matrix, np.eye(4)) and "do not fit" in found.doubt
+
+
+@pytest.mark.parametrize("seed", [0, 1, 6])
+def test_a_boxy_room_is_matched_exactly_or_not_at_all(tmp_path, seed):
+    site, none = boxy_site(seed), (0, 0, 1e-9)
+    path = write_colmap(tmp_path, site)
+    files.write_run(tmp_path, "1", similarity((0.3, 1, -0.4), (0, 0, 0)), 0.3, (tmp_path.name,))
+    assert [matched(path, site, turn) for turn in (np.eye(4), AS_GLB, APPLIED)] == [""] * 3
+    for matrix in (
+        similarity(none, (0, 0, 0), 1.04),
+        similarity(none, (0.3, 0, 0)),
+        similarity((0, 0, 0.17), (0, 0, 0)),
+        similarity((0, 0, -0.585), (0, 0, 0)),
+        similarity((0.052, 0, 0), (0, 0, 0)),
+        similarity(none, (0.15, 0.1, 0)) @ AS_GLB,
+    ):
+        assert in_the_files_space_with_doubt(path, moved(site.splats, matrix))
+    assert in_the_files_space_with_doubt(path, boxy_site(seed + 1).splats)
+
+
+def test_a_room_that_was_turned_about_its_own_middle_is_doubted(tmp_path):
+    site, corner = boxy_site(0), np.array([7, 5, 1.0])
+    path = write_colmap(tmp_path, site._replace(points=site.points + corner))
+    assert in_the_files_space_with_doubt(path, moved(site.splats, AS_GLB) + corner)
+
+
+def test_only_colours_tell_how_a_bare_room_was_turned(tmp_path):
+    local = np.random.default_rng(0).uniform(-1, 1, (21_500, 3))
+    local /= np.abs(local).max(axis=1, keepdims=True)
+    colours, (points, splats) = 0.5 + 0.4 * local, np.split(local * (2.5, 2, 1.3), [1500])
+    path = files.write_colmap_binary(tmp_path, files.site("room").views)
+    files.write_points(tmp_path / "points3D.bin", points)
+    assert in_the_files_space_with_doubt(path, moved(splats, APPLIED), colours[1500:])
+    files.write_points(tmp_path / "points3D.bin", points, 255 * colours[:1500])
+    for turn in (APPLIED, AS_GLB):
+        found = match(cameras.read(path), Target(moved(splats, turn), np.zeros(3), False, colours[1500:]))
+        assert np.array_equal(found.matrix, turn) and not found.doubt
+
+
+@pytest.mark.parametrize("shape", [(0, 0, 0), (1, 0, 0), (1, 1, 0)])
+def test_a_spot_a_line_or_a_plane_of_splats_proves_nothing(tmp_path, shape):
+    site = boxy_site(0)
+    assert in_the_files_space_with_doubt(write_colmap(tmp_path, site), site.splats * shape)

@@ -193,3 +193,28 @@ def test_any_value_under_any_key(tmp_path_factory, write, value):
         record[key] = value
         assert_cameras_or_our_error(files.write_json(path, document))
         record[key] = good
+
+
+@pytest.mark.parametrize("name", ["points3D.bin", "points3D.txt", "points3D.ply"])
+def test_points_have_their_colours(tmp_path, name):
+    path, colours = files.write_colmap_text(tmp_path, VIEWS), np.array([[255, 0, 51], [1, 2, 3]])
+    files.write_points(path.with_name(name), np.eye(3)[:2], colours)
+    assert np.allclose(cameras.read(path).colours, colours / 255)
+
+
+def test_any_folder_of_a_nerfstudio_project_stands_for_its_data(tmp_path):
+    for name in ("yard", "untrained"):
+        (tmp_path / "data" / name).mkdir(parents=True)
+        files.write_nerfstudio(tmp_path / "data" / name, VIEWS[: None if name == "yard" else 2])
+    with pytest.raises(SplatFileError, match=r"several sets of cameras \('data/untrained', 'data/yard'\)"):
+        cameras.read(tmp_path)
+    run = files.write_run(tmp_path, "1", np.eye(4), 0.3)
+    for folder in run.parents[:4]:
+        assert_all_read(folder)
+        assert cameras.read(folder).spaces[0].matrix[0, 0] == 0.3
+
+
+@pytest.mark.parametrize("opening", [b"PK\x03\x04", b"Rar!\x1a\x07"])
+def test_an_archive_is_to_be_unpacked(saved, opening):
+    with pytest.raises(SplatFileError, match="unpack it first"):
+        cameras.read(saved(opening + bytes(99), "colmap.zip"))
