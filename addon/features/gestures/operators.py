@@ -30,6 +30,7 @@ class BeforeGesture(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Needs a 3D viewport that shows splats")
         return shows_splats(context.region)
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
