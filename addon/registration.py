@@ -17,7 +17,8 @@ _MODULES = """
     features.files.import_operator features.files.browse_operator features.files.export_operator features.files.panel
     features.common.choosing ui.capture_panel
     features.level.operators features.level.click_tools features.level.view_following features.level.panel
-    features.crop.operators features.clean.operators features.crop.panel features.colour.panel
+    features.crop.operators features.clean.operators features.crop.panel
+    features.align.operators features.align.panel features.colour.operators features.colour.panel
     features.place.operators features.surface.operators features.place.panel
     features.cameras.operators features.cameras.panel
     features.select.operators features.native.operators features.gpu_check.operators

@@ -62,6 +62,11 @@ class Appearance:
         """What multiplies the stored sRGB values, for an exposure and a tint that multiply linear light."""
         return tuple((2**self.exposure * channel) ** (1 / GAMMA) for channel in self.tint)
 
+    @property
+    def colour_matrix(self) -> np.ndarray:
+        """Takes a stored colour to the one that is shown."""
+        return (self.saturation * np.eye(3) + (1 - self.saturation) * np.array(LUMA)) * self.gains
+
     def numbers(self) -> dict[str, Any]:
         """Each setting of LOOK, with a choice as its index."""
         return {
@@ -85,7 +90,7 @@ class Appearance:
         splats.opacity *= self.opacity
         if self.bands < MAX_DRAWN_DEGREE:
             splats.sh[:, (self.bands + 1) ** 2 :] = 0
-        matrix = (self.saturation * np.eye(3) + (1 - self.saturation) * np.array(LUMA)) * self.gains
+        matrix = self.colour_matrix
         for rows in blocks(len(splats)) if (matrix != np.eye(3)).any() else ():
             splats.sh[rows] = splats.sh[rows] @ matrix.T.astype(np.float32)
             splats.sh[rows, 0] += sh.dc_from_colour(matrix @ np.full(3, 0.5))

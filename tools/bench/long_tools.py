@@ -12,6 +12,7 @@ import numpy as np
 from addon.core.capture import Capture
 from addon.core.splats import Splats
 from addon.core.steps import finish
+from addon.core.transforms import bulk_box
 from support.scenes import room
 
 from .scenes import SCENES, MissingScanError
@@ -44,8 +45,25 @@ def _exporting(obj: bpy.types.Object, path: Path) -> Generator:
 
 def _timed(steps: Generator) -> str:
     marks = [time.perf_counter()]
-    finish(steps, lambda _: marks.append(time.perf_counter()))
-    return f"{time.perf_counter() - marks[0]:.1f} s, {np.diff(marks).max(initial=0):.1f} s"
+    ending = ", refused"
+    with suppress(extension("data.datablock").SplatDataError):
+        finish(steps, lambda _: marks.append(time.perf_counter()))
+        ending = ""
+    return f"{time.perf_counter() - marks[0]:.1f} s, {np.diff(marks).max(initial=0):.1f} s{ending}"
+
+
+def _fitting_tools(splats: Splats, reference: bpy.types.Object) -> dict[str, str]:
+    """On a second capture of the same size, with clicks that are 2% of its width off."""
+    obj = extension("features.files.importing").add_capture(bpy.context, "Second", Capture(splats, up=(0, 0, 1)))
+    low, high = bulk_box(splats.position)
+    points = low + (high - low) * np.array([[0.2, 0.2, 0.3], [0.8, 0.3, 0.3], [0.5, 0.8, 0.3]])
+    clicks = points, points + 0.02 * np.max(high - low) * np.eye(3)
+    column = {
+        "Align": _timed(extension("features.align.aligning").fitted(bpy.context, obj, reference, clicks)),
+        "Match Colour": _timed(extension("features.colour.matching").match(bpy.context, obj, reference)),
+    }
+    bpy.data.batch_remove([obj, obj.data])
+    return column
 
 
 def _column(name: str, splats: Splats, folder: Path) -> dict[str, str]:
@@ -60,7 +78,9 @@ def _column(name: str, splats: Splats, folder: Path) -> dict[str, str]:
         "Export to SPZ": partial(_exporting, obj, folder / "export.spz"),
         "Clean": partial(extension("features.clean.cleaning").clean, obj, limits),
     }
-    column = {"Tool": name} | {label: _timed(tool()) for label, tool in tools.items()}
+    column = {"Tool": name} | _fitting_tools(splats, obj)
+    bpy.context.view_layer.objects.active = obj
+    column |= {label: _timed(tool()) for label, tool in tools.items()}
     bpy.ops.object.splats_crop_add()  # type: ignore[attr-defined]
     return column | {"Apply Crop": _timed(extension("features.crop.cropping").apply(bpy.context, obj))}
 

@@ -1,1 +1,1 @@
-"""Matching the colours of captures. The maths is part of core/appearance.py."""
+"""Matching the colours of captures. The settings' maths is part of core/appearance.py."""

@@ -12,8 +12,10 @@ class ColourPanel(SidebarPanel):
     bl_idname = "VIEW3D_PT_splats_colour"
     bl_label = "Colour Match"
     subjects = Subject.CAPTURE
+    tools = [("object.splats_match_colour", "COLOR")]
 
     def draw(self, context: bpy.types.Context) -> None:
+        super().draw(context)
         self.layout.use_property_split = True
         if capture := active_capture(context):
             for name in settings_in("COLOUR"):

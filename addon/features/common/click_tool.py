@@ -1,6 +1,6 @@
 """The base of the tools that follow the mouse across the splat surface."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 import bpy
@@ -31,8 +31,26 @@ def region_under(area: bpy.types.Area, event: bpy.types.Event) -> bpy.types.Regi
     return None
 
 
+def draw_markers(hits: Sequence[picking.Hit], colour: Sequence[float]) -> None:
+    """A ring and a normal for each, and a line from each to the next."""
+    view, points = bpy.context.region_data, []
+    for hit in hits:
+        pixel = (
+            2
+            * (view.perspective_matrix @ Vector((*hit.location, 1))).w
+            / (view.window_matrix[0][0] * bpy.context.region.width)
+        )
+        radius = _MARKER_RADIUS * bpy.context.preferences.system.ui_scale * pixel
+        across = np.array(Vector(hit.normal).orthogonal().normalized())
+        ring = np.outer(_RING.real, across) + np.outer(_RING.imag, np.cross(hit.normal, across))
+        points += [*(hit.location + radius * ring), hit.location, hit.location + 2 * radius * hit.normal]
+    points += [hit.location for pair in pairwise(hits) for hit in pair]
+    if points:
+        draw_lines(np.array(points), colour, 2 * bpy.context.preferences.system.ui_scale)
+
+
 class ClickTool(bpy.types.Operator):
-    """Subclasses give `hint` and `click`, and may give `hover`, `key`, `ignored` and `undo_hover`."""
+    """Subclasses give `hint` and `click`, and may give `hover`, `key`, `ignored`, `draw_marks` and `undo_hover`."""
 
     bl_options = {"REGISTER", "UNDO", "BLOCKING"}
 
@@ -68,7 +86,7 @@ class ClickTool(bpy.types.Operator):
         self.clicked: list[picking.Hit] = []
         self.hit: picking.Hit | None = None
         self.region: bpy.types.Region | None = None
-        self._handler = bpy.types.SpaceView3D.draw_handler_add(self._draw_markers, (), "WINDOW", "POST_VIEW")
+        self._handler = bpy.types.SpaceView3D.draw_handler_add(self.draw_marks, (), "WINDOW", "POST_VIEW")
         context.window.cursor_modal_set("CROSSHAIR")
         context.window_manager.modal_handler_add(self)
         self._show_hint(context)
@@ -124,18 +142,5 @@ class ClickTool(bpy.types.Operator):
     def marked(self) -> list[picking.Hit]:
         return [*self.clicked, *filter(None, [self.hit])]
 
-    def _draw_markers(self) -> None:
-        view, hits, points = bpy.context.region_data, self.marked(), []
-        for hit in hits:
-            pixel = (
-                2
-                * (view.perspective_matrix @ Vector((*hit.location, 1))).w
-                / (view.window_matrix[0][0] * bpy.context.region.width)
-            )
-            radius = _MARKER_RADIUS * bpy.context.preferences.system.ui_scale * pixel
-            across = np.array(Vector(hit.normal).orthogonal().normalized())
-            ring = np.outer(_RING.real, across) + np.outer(_RING.imag, np.cross(hit.normal, across))
-            points += [*(hit.location + radius * ring), hit.location, hit.location + 2 * radius * hit.normal]
-        points += [hit.location for pair in pairwise(hits) for hit in pair]
-        if points:
-            draw_lines(np.array(points), _MARKER_COLOUR, 2 * bpy.context.preferences.system.ui_scale)
+    def draw_marks(self) -> None:
+        draw_markers(self.marked(), _MARKER_COLOUR)

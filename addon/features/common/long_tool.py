@@ -40,6 +40,10 @@ class LongTool(bpy.types.Operator):
     def after_escape(self) -> str:
         return f"{self.bl_label} stopped. Nothing has changed."
 
+    def listen(self, context: bpy.types.Context) -> None:
+        """A tool that is modal already must not be added a second time."""
+        context.window_manager.modal_handler_add(self)
+
     def _is_started_by_hand(self, context: bpy.types.Context) -> bool:
         is_repeat = self.options.is_repeat or self.options.is_repeat_last
         return self.options.is_invoke and not is_repeat and context.window is not None and not bpy.app.background
@@ -57,7 +61,7 @@ class LongTool(bpy.types.Operator):
             if result := self._work(_FIRST_SLICE):
                 return result
             stack.callback(manager.event_timer_remove, manager.event_timer_add(0.001, window=self._window))
-            manager.modal_handler_add(self)
+            self.listen(context)
             stack.callback(guard.dismiss)
             guard.post(context, partial(self._escapes.append, True))
             self._stack = stack.pop_all()

@@ -1,0 +1,1 @@
+"""Fitting one capture onto another."""
