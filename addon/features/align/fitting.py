@@ -133,8 +133,9 @@ def fit(moving: Scan, fixed: Scan, clicks: np.ndarray | None = None) -> Steps[Fi
     shared = [_beside(clouds[0], other[0], pose).moved(pose), _beside(clouds[1], own[0], np.linalg.inv(pose))]
     yield 0.85
     last = _polished(shared)
-    pose = last.pose @ pose
-    overlap = _beside(clouds[smaller], (other, own)[smaller][-1], np.linalg.inv(pose) if smaller else pose)
+    if not _is_near(pose := last.pose @ pose, handles):
+        raise NoFitError
+    overlap = _beside(clouds[1], own[-1], np.linalg.inv(pose)) if smaller else _beside(clouds[0], other[-1], pose)
     return Fit(
         np.linalg.inv(to_unit) @ pose @ to_unit,
         last.pairs.gap() * 2 * radius,

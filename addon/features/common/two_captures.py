@@ -41,9 +41,9 @@ class TwoCaptureOperator(TwoCaptures, LongCaptureOperator):
 
     def reference_of(self, context: bpy.types.Context) -> bpy.types.Object:
         if self.reference:
-            named = context.view_layer.objects.get(self.reference)
-            if named is None or named == active_capture(context) or not datablock.is_splat_object(named):
-                raise datablock.SplatDataError(f"'{self.reference}' is not another capture in this view layer")
+            named = next((obj for obj in shown_captures(context) if obj.name == self.reference), None)
+            if named is None or named == active_capture(context):
+                raise datablock.SplatDataError(f"'{self.reference}' is not another capture that shows")
             return named
         if not (others := other_captures(context)):
             raise datablock.SplatDataError("no other capture shows")
