@@ -22,7 +22,7 @@ from .splat_layer import ShotError, frame_size
 _LARGEST = 16384  # pixels a side, as for any texture
 _SOLID_LOOK = (
     *("light", "studio_light", "color_type", "single_color", "show_backface_culling", "show_shadows"),
-    *("shadow_intensity", "show_cavity", "cavity_type", "show_object_outline", "show_specular_highlight"),
+    *("shadow_intensity", "show_cavity", "cavity_type", "show_object_outline", "show_specular_highlight", "use_dof"),
 )
 
 Maker = Callable[[Path], Generator[None, None, Merged]]  # of the current frame, given a folder to work in

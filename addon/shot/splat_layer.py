@@ -16,6 +16,7 @@ from ..render.renderer import Frame, Picture
 from ..render.routes import Part, works
 from ..render.shadows.shading import Shadows
 from ..scene.geometry_cache import GeometryCache
+from ..scene.lens import with_lens
 from ..scene.snapshot import Snapshot
 from ..viewport.drawing import demand_of, groups_of
 from ..viewport.gpu_budget import bytes_needed, stride_within
@@ -92,11 +93,14 @@ def projection_of(camera: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> n
 
 
 def _scene_camera(depsgraph: bpy.types.Depsgraph) -> Camera:
-    camera = depsgraph.scene_eval.camera
+    scene = depsgraph.scene_eval
+    camera, engine = scene.camera, scene.render.engine
     if camera.type == "CAMERA" and camera.data.type not in ("PERSP", "ORTHO"):
         raise ShotError("splats need a perspective or orthographic camera")
     view = np.linalg.inv(np.array(camera.matrix_world.normalized(), float))
-    return Camera(view, projection_of(camera, depsgraph), frame_size(depsgraph.scene_eval))
+    pinhole = Camera(view, projection_of(camera, depsgraph), frame_size(scene))
+    is_sharp = engine == "BLENDER_WORKBENCH" and not scene.display.shading.use_dof
+    return pinhole if is_sharp else with_lens(pinhole, camera, engine)
 
 
 def layer_of(

@@ -53,6 +53,16 @@ def test_a_mesh_cutting_through_a_capture(tmp_path, engine, camera):
     assert reference.psnr(picture, soft ** (1 / 2.2), np.ones(SIZE[::-1], bool) & OFF_THE_EDGE) >= 40
 
 
+@pytest.mark.parametrize(("engine", "aperture"), [("CYCLES", 0.5), ("BLENDER_WORKBENCH", 0)])
+def test_splats_blur_where_the_engine_blurs_meshes(tmp_path, engine, aperture):
+    shots.set_up(tmp_path, engine)
+    lens = bpy.context.scene.camera.data
+    lens.lens, lens.dof.use_dof, lens.dof.aperture_fstop, lens.dof.focus_distance = 50, True, 0.1, 2
+    wanted = expected(aperture=aperture, focus=2)
+    assert reference.psnr(expected(aperture=0.5, focus=2), expected()) < 35
+    assert_splats_match(rendered(tmp_path), wanted)
+
+
 def test_depth_from_workbench_where_the_engines_own_would_crash(tmp_path, monkeypatch):
     monkeypatch.setattr(shots.module("shot.frames"), "_depth_pass_crashes", lambda scene: True)
     shots.set_up(tmp_path, "CYCLES")

@@ -65,14 +65,14 @@ def add_wall(y=0.0, turn=0.0, colour=(0.1, 0.2, 0.8)):
     return wall
 
 
-def expected(*placed, depth=None):
+def expected(*placed, depth=None, **lens):
     scene = bpy.context.scene
     render, camera = scene.render, scene.camera
     size = [side * render.resolution_percentage // 100 for side in (render.resolution_x, render.resolution_y)]
     aspect = {"scale_x": render.pixel_aspect_x, "scale_y": render.pixel_aspect_y}
     projection = camera.calc_matrix_camera(bpy.context.evaluated_depsgraph_get(), x=size[0], y=size[1], **aspect)
     objects = [reference.Placed(*one) for one in placed or [(SPLATS, np.eye(4))]]
-    return reference.render(objects, camera.matrix_world.inverted(), projection, size, depth)
+    return reference.render(objects, camera.matrix_world.inverted(), projection, size, depth, **lens)
 
 
 def load(path):
