@@ -6,6 +6,7 @@ import bpy
 from bpy.props import BoolProperty, FloatVectorProperty
 
 from ...data.datablock import SplatDataError
+from ...data.extension import session
 from ...scene import picking
 from ..common.capture_operator import attempt
 from ..common.click_tool import ClickTool
@@ -73,8 +74,10 @@ class CentreOrbit(ClickTool):
 
 
 def _has_selection(operator: type[bpy.types.Operator], context: bpy.types.Context) -> bool:
-    operator.poll_message_set("Select the objects to place, in Object Mode")
-    return context.mode == "OBJECT" and bool(context.selected_editable_objects)
+    operator.poll_message_set("Select the objects to place on a capture, in Object Mode")
+    selected = context.selected_editable_objects
+    is_only_capture = len(selected) == 1 and list(session().inventory.current().captures.values()) == selected
+    return context.mode == "OBJECT" and bool(selected) and not is_only_capture
 
 
 class PlaceObjects(_Aligning):

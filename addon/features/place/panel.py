@@ -19,8 +19,12 @@ class PlacePanel(SidebarPanel):
 
     def draw(self, context: bpy.types.Context) -> None:
         super().draw(context)
-        if (capture := active_capture(context)) and (surface := surface_mesh.find(capture)):
-            self.layout.prop(surface, "show_instancer_for_viewport", text="Show Surface Mesh")
+        if capture := active_capture(context):
+            if surface := surface_mesh.find(capture):
+                self.layout.prop(surface, "show_instancer_for_viewport", text="Show Surface Mesh")
+            self.layout.prop(capture.splat_layout, "shadows")
+        if not any(light.users and light.type in ("SUN", "SPOT") for light in bpy.data.lights):
+            self.layout.label(text="Add a sun or spot for shadows", icon="LIGHT_SUN")
 
 
 CLASSES = [PlacePanel]
