@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from .core.splats import Splats
 from .data import datablock, extras
+from .data import selection as selections
 from .data.extension import session
 from .features.crop import cropping
 from .render.detail import FULL, MOVING
@@ -21,7 +22,7 @@ from .scene.ray_index import Ray
 from .scene.snapshot import snapshot_of
 from .viewport import gpu_health, gpu_start
 
-__all__ = ["Splats", "add_crop", "ray_cast", "render", "self_check", "splats"]
+__all__ = ["Splats", "add_crop", "ray_cast", "render", "select", "selection", "self_check", "splats"]
 
 
 def _matrix(name: str, value: ArrayLike) -> np.ndarray:
@@ -43,6 +44,24 @@ def splats(obj: bpy.types.Object) -> Splats:
         obj.update_from_editmode()
     bpy.context.view_layer.update()  # which bakes in a Join or an applied transform
     return datablock.read_plain(obj, extras.read(obj))
+
+
+def selection(obj: bpy.types.Object) -> np.ndarray:
+    """A bool for each row of `splats(obj)`: whether it is selected."""
+    _check_is_splats(obj)
+    bpy.context.view_layer.update()  # which finishes a Join
+    return selections.selection_of(obj)
+
+
+def select(obj: bpy.types.Object, mask: ArrayLike) -> None:
+    """Selects the rows of `splats(obj)` where `mask` is true, and no others. Hidden splats stay unselected."""
+    wanted, shape = np.asarray(mask), selection(obj).shape
+    if wanted.shape != shape or (wanted.dtype != bool and wanted.size):
+        raise ValueError(f"mask must be {shape[0]} bools, one for each splat of {obj.name}")
+    try:
+        selections.select(obj, wanted.astype(bool))
+    except datablock.SplatDataError as error:
+        raise ValueError(f"cannot select in {obj.name}: {error}") from None
 
 
 def render(

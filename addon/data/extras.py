@@ -12,6 +12,7 @@ import numpy as np
 
 from ..core.splats import MAX_DEGREE, Splats
 from . import attributes, datablock
+from .selection import HIDDEN, SELECTED
 
 COMMENTS = "comments"
 _SOURCES = "extra_columns"  # JSON: for each attribute, the name and type of the column that it came from
@@ -19,7 +20,7 @@ _SOURCES = "extra_columns"  # JSON: for each attribute, the name and type of the
 _RENAMED = "ply:"  # before a name that is taken
 _EXACT = ".exact:"  # before the hidden twin that holds, as float64, what 32 bits cannot
 _LONGEST = 63 - len(_EXACT)  # in bytes, in Blender 4
-_OURS = frozenset(name for name, _, _ in datablock.columns(Splats.empty(0, MAX_DEGREE)))
+_OURS = frozenset(name for name, _, _ in datablock.columns(Splats.empty(0, MAX_DEGREE))) | {SELECTED, HIDDEN}
 # Blender refuses these on points, or rewrites them, or gives them a meaning.
 _BLENDERS = frozenset(
     {"id", "material_index", "sharp_face", "sharp_edge", "uv_seam", "custom_normal", "rest_position", "velocity"}

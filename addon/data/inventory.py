@@ -2,7 +2,8 @@
 
 import operator
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import bpy
@@ -63,6 +64,8 @@ class Inventory:
 
     def __init__(self) -> None:
         self._revisions: dict[int, object] = defaultdict(object)
+        self._kept: set[int] = set()  # what Blender is about to report as new geometry, though it is not
+        self.marks_revision = object()  # changes with the selection, or with what is hidden
         self._crop_states: dict[int, list[tuple]] = {}
         self.forget()
 
@@ -129,6 +132,20 @@ class Inventory:
         """Of a mesh's or an object's geometry. It is equal to no other, in this inventory or another."""
         return self._revisions[session_uid]
 
+    @contextmanager
+    def keeping_splats(self, mesh: bpy.types.Mesh) -> Iterator[None]:
+        """For a change to its attributes after which no cache need read it again, unless nodes make something of it."""
+        bpy.context.view_layer.update()  # so that no earlier edit passes for this one
+        users = [obj for obj in self.current().captures.values() if obj.data == mesh and not makes_instances(obj)]
+        self._kept = {block.session_uid for block in (mesh, *users)}
+        try:
+            yield
+            mesh.update_tag()
+            bpy.context.view_layer.update()
+        finally:
+            self._kept = set()
+            self.marks_revision = object()
+
     def forget_geometry(self, names: set[str]) -> None:
         for block in (block for obj in self.current().carriers.values() for block in (obj, obj.data) if block):
             if block.name in names:
@@ -173,7 +190,7 @@ class Inventory:
             touched.add(block.session_uid)
             if update.is_updated_transform:
                 moved.add(block.session_uid)
-            if is_reshaped:
+            if is_reshaped and block.session_uid not in self._kept:
                 self._revisions.pop(block.session_uid, None)
                 reshaped.add(block.session_uid)
                 is_relinked = is_relinked or (not is_structural and self._has_gained_splats(block))
