@@ -12,6 +12,7 @@ from .data import datablock, extras
 from .data import selection as selections
 from .data.extension import session
 from .features.crop import cropping
+from .features.select.sight import Sight
 from .render.detail import FULL, MOVING
 from .render.inputs import Camera
 from .render.passes.occluders import Occluders
@@ -22,7 +23,9 @@ from .scene.ray_index import Ray
 from .scene.snapshot import snapshot_of
 from .viewport import gpu_health, gpu_start
 
-__all__ = ["Splats", "add_crop", "ray_cast", "render", "select", "selection", "self_check", "splats"]
+__all__ = ["Splats", "add_crop", "ray_cast", "render", "select", "selection", "self_check", "splats", "under"]
+
+_LONGEST_SIDE = 16384
 
 
 def _matrix(name: str, value: ArrayLike) -> np.ndarray:
@@ -64,6 +67,23 @@ def select(obj: bpy.types.Object, mask: ArrayLike) -> None:
         raise ValueError(f"cannot select in {obj.name}: {error}") from None
 
 
+def under(
+    obj: bpy.types.Object, view: ArrayLike, projection: ArrayLike, region: ArrayLike, *, through: bool = False
+) -> np.ndarray:
+    """A bool for each row of `splats(obj)`: whether it is seen in `region`, which is (height, width), top row first."""
+    _check_is_splats(obj)
+    pixels = np.asarray(region)
+    if pixels.dtype != bool or pixels.ndim != 2 or not 0 < min(pixels.shape) <= max(pixels.shape) <= _LONGEST_SIDE:
+        raise ValueError(f"region must be bools of the shape (height, width), from 1 to {_LONGEST_SIDE} a side")
+    camera = Camera(_matrix("view", view), _matrix("projection", projection), pixels.shape[::-1])
+    if not through:
+        gpu_start.start_gpu()
+    try:
+        return Sight(bpy.context, obj, camera, None, through).under(pixels[::-1])
+    except datablock.SplatDataError as error:
+        raise ValueError(f"cannot select in {obj.name}: {error}") from None
+
+
 def render(
     view: ArrayLike,
     projection: ArrayLike,
@@ -78,8 +98,8 @@ def render(
 ) -> np.ndarray:
     """The current view layer's splats as float32 (height, width, 4), premultiplied, top row first."""
     width, height = map(int, size)
-    if not 0 < min(width, height) <= max(width, height) <= 16384:
-        raise ValueError("size must be from 1 to 16384 pixels a side")
+    if not 0 < min(width, height) <= max(width, height) <= _LONGEST_SIDE:
+        raise ValueError(f"size must be from 1 to {_LONGEST_SIDE} pixels a side")
     for name, value, choices in (("sort", sort, SORTS), ("raster", raster, RASTERS)):
         if value not in choices:
             raise ValueError(f"{name} must be one of {', '.join(choices)}")

@@ -98,6 +98,8 @@ class Session:
             snapshot.follow(changes)
         if changes.is_structural or changes.touched:
             self.viewports.note_scene_change(changes)
+        if changes.reshaped:
+            self.drawing.marks.forget_changed(self.inventory)
         if changes.is_structural:
             self._free_deleted()
         has_merged = self.applied_transforms.follow_changes(changes, depsgraph)
@@ -122,6 +124,7 @@ class Session:
     def _free_deleted(self) -> None:
         for cache in (self.ray_indexes, self.drawing.uploads):
             cache.forget_deleted(self.inventory.current())
+        self.drawing.marks.clear()
         if not self.drawing.uploads:
             self.viewports.release()
 
@@ -131,6 +134,7 @@ class Session:
         self.applied_transforms.clear()
         self.ray_indexes.clear()
         self.drawing.uploads.clear()
+        self.drawing.marks.clear()
         self.drawing.budget.forget_refusals()
         self.viewports.release()
 

@@ -202,6 +202,11 @@ def temporary_mesh(obj: bpy.types.Object) -> Iterator[bpy.types.Mesh]:
         obj.to_mesh_clear()
 
 
+def stored_column(obj: bpy.types.Object, name: str) -> np.ndarray:
+    with temporary_mesh(obj) as mesh:  # which leaves the array shared with the undo steps
+        return attributes.read(mesh, name)
+
+
 def points_of(obj: bpy.types.Object) -> AbstractContextManager[Points]:
     """Its point cloud, or a temporary mesh."""
     return nullcontext(obj.data) if isinstance(obj.data, bpy.types.PointCloud) else temporary_mesh(obj)

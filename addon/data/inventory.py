@@ -133,18 +133,20 @@ class Inventory:
         return self._revisions[session_uid]
 
     @contextmanager
-    def keeping_splats(self, mesh: bpy.types.Mesh) -> Iterator[None]:
-        """For a change to its attributes after which no cache need read it again, unless nodes make something of it."""
+    def keeping_splats(self, mesh: bpy.types.Mesh, is_painted: bool = False) -> Iterator[None]:
+        """For a change to its marks, after which no cache need read it again, unless nodes make something of it.
+
+        If it `is_painted`, the caller brings the caches of the mesh itself up to date, but not those of modifiers.
+        """
         bpy.context.view_layer.update()  # so that no earlier edit passes for this one
         users = [obj for obj in self.current().captures.values() if obj.data == mesh and not makes_instances(obj)]
-        self._kept = {block.session_uid for block in (mesh, *users)}
+        self._kept = {block.session_uid for block in ([mesh] if is_painted else [mesh, *users])}
         try:
             yield
             mesh.update_tag()
             bpy.context.view_layer.update()
         finally:
             self._kept = set()
-            self.marks_revision = object()
 
     def forget_geometry(self, names: set[str]) -> None:
         for block in (block for obj in self.current().carriers.values() for block in (obj, obj.data) if block):

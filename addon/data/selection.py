@@ -45,6 +45,7 @@ def _write(obj: bpy.types.Object, flags: dict[str, np.ndarray]) -> None:
         with session().inventory.keeping_splats(mesh):
             for name, mask in changed.items():
                 attributes.write(mesh, name, "BOOLEAN", mask)
+    session().inventory.marks_revision = object()  # also to end a stroke's preview
     session().viewports.redraw()
 
 

@@ -4,9 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.appearance import Appearance
+from ..core.appearance import DISPLAYS, Appearance
 from .passes.occluders import Rectangle
+from .store.marks import Marks
 from .store.upload import Upload
+
+NO_HIGHLIGHT = (0.0, 0.0, 0.0, 0.0)
 
 
 def _fields(appearance: Appearance, antialiased: bool) -> dict:
@@ -39,6 +42,8 @@ class Group:
     copies: np.ndarray  # of COPY
     crops: np.ndarray  # of CROP: those of the first copy, then of the second, and so on
     stride: int = 1  # draws every so-manyth splat of the upload
+    marks: Marks | None = None
+    highlight: tuple[float, ...] = NO_HIGHLIGHT  # the colour of the selected splats, and how much of it they take
 
     @property
     def count(self) -> int:
@@ -51,7 +56,13 @@ class Group:
     def signature(self) -> tuple:
         # The snapshot's own bytes need no copy, and compare at once while they are the same object.
         tables = (each.base if isinstance(each.base, bytes) else each.tobytes() for each in (self.copies, self.crops))
-        return self.upload.identity, *tables, self.stride
+        return self.upload.identity, *tables, self.stride, self.marks and self.marks.identity, self.highlight
+
+    def solid(self) -> "Group":
+        """Neither Display As nor Opacity moves a capture's surface, while it shows at all."""
+        copies = self.copies.copy()
+        copies["display"], copies["opacity"], copies["bands"] = list(DISPLAYS).index("SPLATS"), copies["opacity"] > 0, 0
+        return replace(self, copies=copies)
 
 
 @dataclass(eq=False)
@@ -78,6 +89,12 @@ class Camera:
         zoom = np.diag([*np.divide(self.size, rectangle.size), 1, 1])
         zoom[:2, 3] = (self.size - np.add(rectangle[:2], rectangle[2:])) / rectangle.size
         return replace(self, projection=zoom @ self.projection, size=rectangle.size)
+
+    def distances(self, depth: np.ndarray) -> np.ndarray:
+        """View depths, from a depth buffer's values."""
+        (a, b), (c, d) = self.projection[2:, 2:]
+        z = 2 * depth.astype(float) - 1
+        return np.where(depth < 1, (z * d - b) / (z * c - a), np.inf).astype(np.float32)
 
     def signature(self) -> tuple:
         return self.view.tobytes(), self.projection.tobytes(), self.size, self.aperture, self.focus

@@ -145,6 +145,8 @@ class Renderer:
         route = self.route_of(frame)
         for group in frame.groups:
             group.upload.load(group.stride, route.patches)
+            if group.marks:
+                group.marks.load(group.upload, route.patches)
             if with_levels and route.merges:
                 group.upload.build_levels()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 import bpy
 
@@ -71,6 +71,13 @@ class GeometryCache(Generic[T]):
         if value is None:
             value = self._by_content[fingerprint] = self._build(splats, earlier)
         return value
+
+    def exchange(self, key: GeometryKey, change: Callable[[T], T]) -> None:
+        """For an edit whose outcome is known without reading the splats again."""
+        holders = [held for held in self._held.values() if not isinstance(held.get(key, ""), str)]
+        changed = change(cast(T, holders[0][key])) if holders else ""
+        for held in holders:
+            held[key] = changed
 
     def forget_deleted(self, inventory: Inventory) -> None:
         self._held = {holder: held for holder, held in self._held.items() if holder[1] in inventory.carriers}

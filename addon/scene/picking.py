@@ -8,6 +8,7 @@ import numpy as np
 
 from ..core.transforms import moved
 from ..data.extension import session
+from ..render.store.marks import Marks
 from .placement import Placement
 from .ray_index import Ray, RayIndex
 from .snapshot import snapshot_of
@@ -59,11 +60,12 @@ def _crossing(t: np.ndarray, deviation: np.ndarray, alpha: np.ndarray, opacity: 
 
 def _indexed(
     context: bpy.types.Context, viewport: bpy.types.SpaceView3D | None, ignored: Collection[bpy.types.Object]
-) -> list[tuple[RayIndex, Placement]]:
+) -> list[tuple[RayIndex, Placement, Marks | None]]:
     snapshot = snapshot_of(context)
     shown = [one for one in snapshot.shown_in(viewport) if one.owner not in ignored]
     indexes, _ = session().ray_indexes.of(snapshot, shown)
-    return [(index, one) for index, placements in indexes.items() for one in placements]
+    marks = session().drawing.marks
+    return [(index, one, marks.of(snapshot, one)) for index, placements in indexes.items() for one in placements]
 
 
 def cast(
@@ -79,23 +81,23 @@ def cast(
     Unless it `fades`, a capture that its Opacity makes see-through keeps its surface while it shows at all.
     """
     found = []
-    sources: list[tuple[bpy.types.Object, RayIndex, np.ndarray]] = []
-    for index, placement in _indexed(context, viewport, ignored):
+    sources: list[tuple[bpy.types.Object, RayIndex, np.ndarray, Marks | None]] = []
+    for index, placement, marks in _indexed(context, viewport, ignored):
         for copy in _copies_near(ray, index, placement):
             to_object = np.linalg.inv(placement.matrices[copy])
-            t, deviation, alpha = index.hits(ray.through(to_object), placement.appearance(copy))
+            t, deviation, alpha = index.hits(ray.through(to_object), placement.appearance(copy), marks)
             alpha /= 1 if fades else placement.look.appearance.opacity
             found.append((t, deviation, np.minimum(alpha, _MOST_ALPHA), np.full(len(t), len(sources))))
-            sources.append((placement.owner, index, to_object))
+            sources.append((placement.owner, index, to_object, marks))
     if not found:
         return None
     t, deviation, alpha, source = map(np.concatenate, zip(*found, strict=True))
     if not (crossing := _crossing(t, deviation, alpha, opacity)):
         return None
     distance, splat = crossing
-    owner, index, to_object = sources[source[splat]]
+    owner, index, to_object, marks = sources[source[splat]]
     location = ray.origin + distance * ray.direction
-    normal = index.normal_near(moved(location, to_object)) @ to_object[:3, :3]
+    normal = index.normal_near(moved(location, to_object), marks) @ to_object[:3, :3]
     return Hit(owner, location, normal / np.copysign(np.linalg.norm(normal), -normal @ ray.direction))
 
 
@@ -111,12 +113,12 @@ def hits_on_lines(
     middle = origins.mean(axis=0)
     width = float(np.linalg.norm(origins - middle, axis=1).max())
     found = [[np.empty(0, int), *np.empty((3, 0))]]
-    for index, placement in _indexed(context, viewport, ignored):
+    for index, placement, marks in _indexed(context, viewport, ignored):
         halves = (_copies_near(Ray(middle, sign * direction, width), index, placement) for sign in (1, -1))
         for copy in np.union1d(*halves):
             to_object = np.linalg.inv(placement.matrices[copy])
             lines = moved(origins, to_object), to_object[:3, :3] @ direction
-            *place, alpha = index.hits_on_lines(*lines, length, placement.appearance(copy))
+            *place, alpha = index.hits_on_lines(*lines, length, placement.appearance(copy), marks)
             found.append([*place, np.minimum(alpha / placement.look.appearance.opacity, _MOST_ALPHA)])
     return [np.concatenate(values) for values in zip(*found, strict=True)]
 

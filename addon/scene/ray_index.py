@@ -1,5 +1,6 @@
 """Finds the splats along a ray without visiting them all."""
 
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from ..core.appearance import Appearance
 from ..core.quaternions import to_matrices
 from ..core.spatial import morton_order
 from ..core.splats import Splats, blocks
+from ..render.store.marks import HIDDEN, Marks
 
 _CHUNK = 128
 _NEAR_CHUNKS = 64
@@ -60,6 +62,8 @@ class RayIndex:
             if not np.isfinite(rows[part]).all():
                 rows[part][~np.isfinite(rows[part]).all(axis=1)] = 0
         rows[len(splats) :, _POSITION] = rows[len(splats) - 1, _POSITION]
+        self.count = len(splats)
+        self._numbers = np.pad(order.astype(np.int32), (0, len(rows) - len(order)), "edge").reshape(-1, _CHUNK)
         self._chunks = rows.reshape(-1, _CHUNK, 11)
         self._centres = np.empty((len(self._chunks), 3))
         self._spreads, self._largest = np.empty((2, len(self._chunks)))
@@ -76,10 +80,35 @@ class RayIndex:
         """Of a sphere about `centre` that holds every splat at this Splat Size."""
         return self._extent + _REACH * size * self._largest.max()
 
-    def hits(self, ray: Ray, appearance: Appearance) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def with_opacity(self, opacity: np.ndarray) -> "RayIndex":
+        twin = copy(self)
+        twin._chunks = self._chunks.copy()
+        rows = self._numbers.ravel()[: self.count]
+        twin._chunks.reshape(-1, 11)[: self.count, _OPACITY] = np.nan_to_num(opacity)[rows]
+        return twin
+
+    def chunks_within(self, planes: np.ndarray) -> np.ndarray:
+        """Those that may have a centre on the positive side of all these (n, 4) planes."""
+        reaches = self._spreads[:, None] * np.linalg.norm(planes[:, :3], axis=1)
+        return np.flatnonzero((self._centres @ planes[:, :3].T + planes[:, 3] + reaches >= 0).all(axis=1))
+
+    def splats_in(self, chunks: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Each one's row in the file, position, scale and opacity. The last splat may come several times."""
+        rows = self._chunks[chunks].reshape(-1, 11)
+        return self._numbers[chunks].ravel(), rows[:, _POSITION], rows[:, _SCALE], rows[:, _OPACITY]
+
+    def _shown(self, chunks: np.ndarray, marks: Marks | None) -> np.ndarray:
+        rows = self._chunks[chunks]
+        if marks and marks.has_hidden:
+            rows[..., _OPACITY] *= marks.flags[self._numbers[chunks]] != HIDDEN
+        return rows
+
+    def hits(self, ray: Ray, appearance: Appearance, marks: Marks | None = None) -> tuple[np.ndarray, ...]:
         """For each splat that the ray meets: t where it is densest, its standard deviation in t, and its alpha."""
         size = appearance.size
-        rows = self._chunks[ray.meets(self._centres, self._spreads + _REACH * size * self._largest)].reshape(-1, 11)
+        rows = self._shown(ray.meets(self._centres, self._spreads + _REACH * size * self._largest), marks).reshape(
+            -1, 11
+        )
         x, y, z = np.abs(rows[:, _SCALE]).T
         rows = rows[ray.meets(rows[:, _POSITION], _REACH * size * np.maximum(np.maximum(x, y), z))]
         t, deviation, alpha = _along(ray, ray.origin, rows, appearance)
@@ -87,7 +116,12 @@ class RayIndex:
         return t[met], deviation[met], alpha[met]
 
     def hits_on_lines(
-        self, origins: np.ndarray, direction: np.ndarray, length: float, appearance: Appearance
+        self,
+        origins: np.ndarray,
+        direction: np.ndarray,
+        length: float,
+        appearance: Appearance,
+        marks: Marks | None = None,
     ) -> list[np.ndarray]:
         """As `hits`, for parallel lines from t = -length to length. First in the list is each hit's line."""
         across = np.linalg.svd(direction[None])[2][1:].T
@@ -99,7 +133,7 @@ class RayIndex:
         is_along = np.abs((self._centres - middle) @ direction / speed) <= length * speed + margins
         near = np.flatnonzero(is_along & (np.linalg.norm(centres, axis=1) <= margins))
         is_met = ((centres[near, None] - spots) ** 2).sum(axis=2) <= radii[near, None] ** 2
-        rows, is_met = self._chunks[near[is_met.any(axis=1)]], is_met[is_met.any(axis=1)]
+        rows, is_met = self._shown(near[is_met.any(axis=1)], marks), is_met[is_met.any(axis=1)]
         x, y = np.tensordot(across.T, rows[..., _POSITION] - middle, (1, 2)).astype(np.float32)
         a, b, c = np.abs(rows[..., _SCALE]).transpose(2, 0, 1)
         limits = (reach * np.maximum(np.maximum(a, b), c)) ** 2
@@ -111,11 +145,13 @@ class RayIndex:
         met = (np.abs(t) <= length) & (alpha >= _MIN_ALPHA)
         return [values[met] for values in (line, t, deviation, alpha)]
 
-    def normal_near(self, point: np.ndarray) -> np.ndarray:
+    def normal_near(self, point: np.ndarray, marks: Marks | None = None) -> np.ndarray:
         """The direction in which the nearest splats, taken as one Gaussian, are thinnest. It has no sign."""
         gaps = np.linalg.norm(self._centres - point, axis=1) - self._spreads
-        rows = self._chunks[_smallest(gaps, _NEAR_CHUNKS)].reshape(-1, 11)
-        rows = rows[rows[:, _OPACITY] > 0]
+        nearest = _smallest(gaps, _NEAR_CHUNKS)
+        rows = self._shown(nearest, marks).reshape(-1, 11)
+        # A large splat may be hit far from its centre, where all the others are hidden or erased.
+        rows = rows[rows[:, _OPACITY] > 0] if rows[:, _OPACITY].any() else np.where(np.arange(11) == _OPACITY, 1, rows)
         rows = rows[_smallest(np.linalg.norm(rows[:, _POSITION] - point, axis=1), _NEIGHBOURS)].astype(np.float64)
         offsets = rows[:, _POSITION] - np.average(rows[:, _POSITION], axis=0, weights=rows[:, _OPACITY])
         axes = to_matrices(rows[:, _ROTATION]) * rows[:, None, _SCALE]

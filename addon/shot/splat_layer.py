@@ -115,7 +115,8 @@ def layer_of(
     for name, cause in problems.items():
         raise ShotError(f"{name} cannot be drawn, because {cause}")
     camera = camera or _scene_camera(depsgraph)
-    groups = groups_of(shown)
+    # As in Edit Mode, what is hidden is so only in viewports.
+    groups = session().drawing.marked_groups(snapshot, shown) if viewport else groups_of(shown)
     views = [demand_of(groups)]
     if stride_within(views) > 1:
         needed = math.ceil(bytes_needed(views) / 1e6)

@@ -45,12 +45,6 @@ def _from_near_plane(camera: Camera) -> Camera:
     return replace(camera, view=back @ camera.view, projection=projection @ np.linalg.inv(back))
 
 
-def _distances(depth: np.ndarray, projection: np.ndarray) -> np.ndarray:
-    (a, b), (c, d) = projection[2:, 2:]
-    z = 2 * depth.astype(float) - 1
-    return np.where(depth < 1, (z * d - b) / (z * c - a), np.inf).astype(np.float32)
-
-
 def _meshes_alone(context: bpy.types.Context, camera: Camera, as_shown: bool) -> Drawn:
     space = context.space_data
     with (
@@ -77,7 +71,7 @@ def merged_frame(context: bpy.types.Context) -> Merged:
     alone = np.where(alone[..., 3:] >= _COVERED, plain, alone)  # with the overlays that lie on them
     to_light = pixels.srgb_to_scene_linear if is_linear else pixels.display_to_light
     merge = Merge(
-        Meshes(alone, _distances(depth, splats.camera.projection), None),
+        Meshes(alone, splats.camera.distances(depth), None),
         lambda limit: strength * to_light(pixels.straight(splats.draw(limit))),
     )
     picture = merge.over(plain)

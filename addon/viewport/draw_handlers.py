@@ -18,7 +18,7 @@ from ..render.renderer import Frame
 from ..render.routes import Part, UnfitGpuError
 from ..scene.snapshot import snapshot_of
 from . import messages, selection_marks
-from .drawing import Drawing, demand_of, groups_of
+from .drawing import Drawing, demand_of
 from .live_shadows import LiveShadows
 from .pacing import is_driven
 from .regions import Regions, RegionState, viewports
@@ -44,6 +44,10 @@ class Viewports:
     def handlers(self) -> dict[str, Callable[[], None]]:
         return {"PRE_VIEW": self._note_start, "POST_VIEW": self._draw, "POST_PIXEL": self._write_messages}
 
+    @property
+    def meshes(self) -> SolidMeshes:
+        return self._meshes
+
     def note_scene_change(self, changes: Changes | None = None) -> None:
         self._revision += 1
         self.shadows.follow(changes)
@@ -58,7 +62,7 @@ class Viewports:
     def _draw_splats(self, context: bpy.types.Context, state: RegionState) -> None:
         drawing, snapshot = self._drawing, snapshot_of(context)
         shown, problems = drawing.uploads.of(snapshot, snapshot.shown_in(context.space_data))
-        groups = groups_of(shown)
+        groups = drawing.marked_groups(snapshot, shown, selection_marks.highlight_of(context))
         state.messages = [f"Cannot show {name}: {cause}." for name, cause in problems.items()]
         state.demand, state.stride = weakref.WeakKeyDictionary(demand_of(groups)), 1
         if not groups:

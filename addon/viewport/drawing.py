@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -16,11 +17,13 @@ from ..render.detail import FULL, Detail
 from ..render.device.programs import CompileError
 from ..render.device.state import Device
 from ..render.device.textures import GpuMemoryError
-from ..render.inputs import COPY, Group
+from ..render.inputs import COPY, NO_HIGHLIGHT, Group
 from ..render.renderer import Frame, Picture, Renderer
 from ..render.routes import Part
+from ..render.store.marks import Marks
 from ..render.store.upload import Upload
 from ..scene.geometry_cache import GeometryCache
+from ..scene.mark_cache import MarkCache
 from ..scene.placement import Placement
 from ..scene.snapshot import Snapshot
 from . import gpu_health
@@ -31,24 +34,52 @@ T = TypeVar("T")
 _NOTICE_SECONDS = 30
 
 
-def groups_of(shown: Mapping[Upload, Sequence[Placement]]) -> list[Group]:
-    def group(upload: Upload, placements: Sequence[Placement]) -> Group:
-        copies, crops = map(b"".join, zip(*(each.packed for each in placements), strict=True))
-        return Group(upload, np.frombuffer(copies, COPY), np.frombuffer(crops, CROP))
+def groups_of(
+    shown: Mapping[Upload, Sequence[Placement]], marks_of: Callable[[Placement], Marks | None] = lambda _: None
+) -> list[Group]:
+    """Equal splats share an upload, whatever is selected or hidden in each."""
+    packed = defaultdict(list)
+    for upload, placements in shown.items():
+        for each in placements:
+            packed[upload, marks_of(each)].append(each.packed)
 
-    return [group(*pair) for pair in shown.items()]
+    def group(upload: Upload, marks: Marks | None) -> Group:
+        copies, crops = map(b"".join, zip(*packed[upload, marks], strict=True))
+        return Group(upload, np.frombuffer(copies, COPY), np.frombuffer(crops, CROP), marks=marks)
+
+    return [group(*pair) for pair in packed]
 
 
 def demand_of(groups: Sequence[Group]) -> Demand:
-    return {group.upload: len(group.copies) for group in groups}
+    demand: dict[Upload, int] = defaultdict(int)
+    for group in groups:
+        demand[group.upload] += len(group.copies)
+    return dict(demand)
 
 
 class Drawing:
     def __init__(self) -> None:
         self.device = Device()
         self.uploads = GeometryCache(partial(Upload, self.device), MAX_DRAWN_DEGREE)
+        self.marks = MarkCache()
         self.renderer, self.budget = Renderer(self.device), Budget()
         self._checked_at: float | None = None
+
+    def marked_groups(
+        self, snapshot: Snapshot, shown: Mapping[Upload, Sequence[Placement]], highlight: tuple = NO_HIGHLIGHT
+    ) -> list[Group]:
+        """Without the hidden splats."""
+
+        def marks_of(placement: Placement) -> Marks | None:
+            marks = self.marks.of(snapshot, placement)
+            return marks if marks and (marks.has_hidden or highlight != NO_HIGHLIGHT) else None
+
+        return [replace(each, highlight=highlight) if each.marks else each for each in groups_of(shown, marks_of)]
+
+    def groups_as_loaded(self, snapshot: Snapshot, placements: Sequence[Placement]) -> list[Group]:
+        """Thinned as the viewports are, or the splats would be uploaded again."""
+        groups = self.marked_groups(snapshot, self.uploads.of(snapshot, placements)[0])
+        return [replace(group, stride=self.budget.stride) for group in groups]
 
     def check_gpu(self) -> frozenset[Part]:
         self.device.forget_failures()
@@ -110,7 +141,7 @@ class Drawing:
             self.renderer.load(frame, with_levels=detail != FULL)
             return self.renderer.render(frame, detail)
 
-        groups = groups_of(self.uploads.of(snapshot, snapshot.shown_in(None))[0])
+        groups = self.marked_groups(snapshot, self.uploads.of(snapshot, snapshot.shown_in(None))[0])
         self.budget.forget_refusals()  # a script can wait for the best picture that fits now
         picture = self.persistently(draw)
         if self.budget.stride > 1:

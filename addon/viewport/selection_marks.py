@@ -7,11 +7,13 @@ import bpy
 import numpy as np
 
 from ..core.transforms import box_corners, moved
+from ..render.inputs import NO_HIGHLIGHT
 from ..render.passes.lines import draw_lines
 from ..render.store.upload import Upload
 from ..scene.placement import Placement
 
 _BRACKET = 0.15  # of a box's edge
+_HIGHLIGHT = 0.55  # how much of the theme's colour a selected splat takes
 _LOOSE = 2.0  # how much larger than the bulk the strays must make the bounding box
 _CROWD = 64  # copies; beyond that, their number is mark enough
 _FRAME = np.array([(-1, -1), (1, -1), (1, -1), (1, 1), (1, 1), (-1, 1), (-1, 1), (-1, -1)])
@@ -49,6 +51,12 @@ def outline_colours(context: bpy.types.Context) -> tuple[np.ndarray, np.ndarray]
     if overlay.show_overlays and overlay.show_outline_selected:
         return np.array(theme.object_active[:3]), np.array(theme.object_selected[:3])
     return None
+
+
+def highlight_of(context: bpy.types.Context) -> tuple[float, ...]:
+    """The tint of selected splats. Like Edit Mode's, it is an overlay."""
+    colour = context.preferences.themes[0].view_3d.vertex_select
+    return (*colour[:3], _HIGHLIGHT) if context.space_data.overlay.show_overlays else NO_HIGHLIGHT
 
 
 def draw(context: bpy.types.Context, shown: Mapping[Upload, Sequence[Placement]]) -> None:

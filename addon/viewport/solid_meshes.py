@@ -28,12 +28,15 @@ class SolidMeshes:
         self._renderer, self.device = renderer, renderer.device
         self.cache = MeshCache()
 
-    def shown_in(self, context: bpy.types.Context) -> Shown:
+    def shown_in(self, context: bpy.types.Context, as_drawn: bool = False) -> Shown:
+        """`as_drawn` leaves out those that are displayed as wires or bounds."""
+        viewport = context.space_data if isinstance(context.space_data, bpy.types.SpaceView3D) else None
         inventory, meshes, matrices = session().inventory, [], []
         self.cache.forget_changed(inventory)
         for instance in context.evaluated_depsgraph_get().object_instances:
             obj, owner = instance.object, (instance.parent or instance.object).original
-            is_shown = instance.show_self and obj.visible_camera and owner.visible_get(viewport=context.space_data)
+            is_shown = instance.show_self and obj.visible_camera and owner.visible_get(viewport=viewport)
+            is_shown = is_shown and not (as_drawn and obj.display_type in ("WIRE", "BOUNDS"))
             if is_shown and is_solid(obj):
                 meshes.append(self.cache.of(obj, instance.instance_object or obj, inventory, "VIEWPORT"))
                 matrices.append(np.array(instance.matrix_world))

@@ -23,6 +23,12 @@ vec3 graded(uint copy, vec3 colour)
   return mix(vec3(dot(colour, LUMA)), colour, copy_saturation(copy));
 }
 
+vec3 highlighted(uint copy, vec3 colour)
+{
+  vec4 highlight = copy_highlight(copy);
+  return highlight.a > 0.0 ? mix(clamp(colour, 0.0, 1.0), highlight.rgb, highlight.a) : colour;
+}
+
 Footprint displayed(uint copy, Footprint splat, bool is_seen)
 {
   if (copy_display(copy) == DISPLAY_POINTS) {

@@ -41,7 +41,8 @@ Footprint project(uint copy, uint row)
   vec4 position = vec4(splat.position, 1.0);
   vec3 centre = vec3(dot(to_x, position), dot(to_y, position), dot(to_z, position));
   vec4 clip = projection * vec4(centre, 1.0);
-  if (!(abs(clip.z) <= clip.w) || is_cropped(copy, position)) {
+  uint mark = marks_of(row);
+  if (!(abs(clip.z) <= clip.w) || (mark & HIDDEN_BIT) != 0u || is_cropped(copy, position)) {
     return shown;
   }
 
@@ -90,6 +91,7 @@ Footprint project(uint copy, uint row)
                dot(copy_to_sight(copy, 2u).xyz, sight));
   sight *= inversesqrt(max(dot(sight, sight), 1e-30));
   vec3 colour = graded(copy, splat.colour + view_dependent_colour(row, sight, int(copy_bands(copy))));
+  colour = (mark & SELECTED_BIT) != 0u ? highlighted(copy, colour) : colour;
   shown.colour = is_surface != 0 ? vec3(copy_shadows(copy)) : max(colour, 0.0);
   if (!is_moderate(vec4(shown.centre, shown.determinant, shown.opacity)) || !is_moderate(vec4(colour, shown.depth))) {
     shown.opacity = 0.0;

@@ -9,6 +9,7 @@
 #include "lib/ticket.glsl"
 #include "project/footprint.glsl"
 #include "store/stored_splat.glsl"
+#include "store/marks.glsl"
 #include "generated/copies"
 #include "generated/crops"
 #include "project/appearance.glsl"

@@ -18,7 +18,7 @@ def active_capture(context: bpy.types.Context) -> bpy.types.Object | None:
     return obj
 
 
-def _refuse(operator: bpy.types.Operator, obj: bpy.types.Object | None, error: Exception) -> set[str]:
+def refuse(operator: bpy.types.Operator, obj: bpy.types.Object | None, error: Exception) -> set[str]:
     operator.report({"ERROR"}, f"{operator.bl_label} failed{f' on {obj.name}' if obj else ''}: {error}.")
     return {"CANCELLED"}
 
@@ -29,7 +29,7 @@ def attempt(operator: bpy.types.Operator, obj: bpy.types.Object | None, act: Cal
         if message := act():
             operator.report({"INFO"}, message)
     except datablock.SplatDataError as error:
-        return _refuse(operator, obj, error)
+        return refuse(operator, obj, error)
     return {"FINISHED"}
 
 
@@ -61,5 +61,5 @@ class LongCaptureOperator(LongTool, CaptureOperator):
         try:
             self.report({"INFO"}, (yield from self.work(context, obj)))
         except datablock.SplatDataError as error:
-            return _refuse(self, obj, error)
+            return refuse(self, obj, error)
         return {"FINISHED"}

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.appearance import DISPLAYS
 from ...core.transforms import moved
 from ...render.detail import MOVING, Detail
 from ...render.inputs import Camera, Group
@@ -28,13 +27,6 @@ _TILES = 128  # along the view's longer side
 _STEEPEST = 6  # how much deeper than wide a surface can be, where it is seen at a slant
 
 
-def _solid(group: Group) -> Group:
-    """Neither Display As nor Opacity moves a capture's surface, while it shows at all."""
-    copies = group.copies.copy()
-    copies["display"], copies["opacity"], copies["bands"] = list(DISPLAYS).index("SPLATS"), copies["opacity"] > 0, 0
-    return replace(group, copies=copies)
-
-
 class Probe:
     """For one view. A depth is a distance along it, and pixels count from its bottom left."""
 
@@ -42,7 +34,7 @@ class Probe:
         # The shared renderer's buffers are as large as the scene, and hold the viewport's order.
         self._renderer = Renderer(shared.device)
         self._renderer.broken, self._renderer.costs = shared.broken, shared.costs
-        self._groups, self._sort, self.camera = list(map(_solid, groups)), sort, camera
+        self._groups, self._sort, self.camera = list(map(Group.solid, groups)), sort, camera
         self._is_perspective = bool(camera.projection[3, 2])
         self._pixel_width = 2 / (camera.projection[0, 0] * camera.size[0])  # in perspective, at a depth of 1
 

@@ -8,7 +8,6 @@ import numpy as np
 from ...data.extension import preferences, session
 from ...render.inputs import Camera
 from ...scene.snapshot import snapshot_of
-from ...viewport.drawing import groups_of
 from .probe import Probe
 
 
@@ -30,8 +29,5 @@ def probe_of(
 ) -> Probe:
     drawing, snapshot = session().drawing, snapshot_of(context)
     placements = [each for each in snapshot.shown_in(context.space_data) if not ignores(each.owner)]
-    groups = groups_of(drawing.uploads.of(snapshot, placements)[0])
-    # Thinned as the viewports are, or the splats would be uploaded again.
-    for group in groups:
-        group.stride = drawing.budget.stride
+    groups = drawing.groups_as_loaded(snapshot, placements)
     return Probe(drawing.renderer, groups, camera or _camera_of(context.region), preferences().sort)

@@ -119,6 +119,15 @@ def _patches(device: Device) -> bool:
     return uploaded < whole.count and np.array_equal(found, expected)
 
 
+def _repaints(device: Device) -> bool:
+    splats, rows = known_scene.ball(TABLE_WIDTH + 1001, 0, 0.01), np.arange(0, TABLE_WIDTH + 1001, 7)
+    painted = _group(device, splats, np.eye(4)).upload.for_painting()
+    splats.sh[rows], splats.opacity[rows] = 1, 0.25
+    painted.repaint(rows, splats[rows])
+    whole = _group(device, splats, np.eye(4)).upload
+    return np.array_equal(painted.levels[0].read(), whole.levels[0].read())
+
+
 def _draws_ring(device: Device, route: Route) -> bool:
     splat = Splats.zeros(1, 0)
     splat.scale[:], splat.rotation[:, 0], splat.opacity[:] = 4, 1, 1
@@ -196,7 +205,7 @@ def broken_parts(device: Device) -> frozenset[Part]:
         Part.SKIPPING: lambda: _draws_known_scene(device, skipping) and _draws_crowd(device, skipping),
         Part.TILES: lambda: _draws_known_scene(device, tiled) and _draws_crowd(device, tiled),
         Part.MERGING: lambda: _merges(device, route),
-        Part.PATCHING: lambda: _patches(device),
+        Part.PATCHING: lambda: _patches(device) and _repaints(device),
         Part.RINGS: lambda: _draws_ring(device, route),
         Part.COMPOSITE: lambda: _composites(device),
         Part.OVERLAYS: lambda: _lifts_overlays(device),

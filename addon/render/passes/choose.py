@@ -87,6 +87,7 @@ def choose(group: Group, camera: Camera, tolerance: float) -> Choice:
         if magnifier and level:
             errors = upload.levels[level].errors[chunks] * magnifier.of(copies, bounds)  # type: ignore[index]
             is_merged = found.is_seen & (errors < tolerances[copies] * found.least_w)
+            is_merged &= group.marks.may_merge(level, chunks) if group.marks else True
             pieces[level] = np.column_stack([copies[is_merged], CHUNK * chunks[is_merged]])
             is_done, is_whole = is_whole | is_merged, is_whole & ~is_merged
         span = FAN_IN**level

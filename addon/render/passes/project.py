@@ -15,11 +15,11 @@ from ..device.state import Device
 from ..device.struct_table import StructTable
 from ..device.textures import Texture, table_of
 from ..inputs import FIELDS, Camera, Group
-from ..store import levels
+from ..store import levels, marks
 from . import tickets
 from .choose import Choice
 
-_COPIES = StructTable("copy", {"to_view": (3, 4), "to_sight": (3, 4), "first_crop": (), **FIELDS})
+_COPIES = StructTable("copy", {"to_view": (3, 4), "to_sight": (3, 4), "first_crop": (), "highlight": (4,), **FIELDS})
 _CROPS = StructTable("crop", {name: CROP[name].shape for name in CROP.names or ()})
 
 SAMPLERS = {"records": "UINT_2D", "paints": "UINT_2D"}  # see shaders/lib/record.glsl
@@ -41,10 +41,13 @@ def _program(in_file_order: bool, **kind: Any) -> Program:
         | levels.CONSTANTS
         | {"size": "VEC2"},  # in any earlier place, Blender counts more padding than 128 bytes allow, and warns
         samplers=levels.SAMPLERS
-        | dict.fromkeys([_COPIES.sampler, _CROPS.sampler, "pieces", *["file_order"] * in_file_order], "FLOAT_2D"),
+        | dict.fromkeys(
+            [_COPIES.sampler, _CROPS.sampler, "pieces", "marks", *["file_order"] * in_file_order], "FLOAT_2D"
+        ),
         defines={"LUMA": f"vec3{LUMA}", "IN_FILE_ORDER": int(in_file_order)}
         | {f"DISPLAY_{name}": float(index) for index, name in enumerate(DISPLAYS)}
         | levels.DEFINES
+        | marks.DEFINES
         | tickets.DEFINES,
         **kind,
     )
@@ -71,6 +74,7 @@ def _copy_table(device: Device, group: Group, view: np.ndarray) -> Texture:
         "to_view": to_view[:, :3],
         "to_sight": to_sight,
         "first_crop": np.cumsum(copies["crop_count"], dtype=float) - copies["crop_count"],
+        "highlight": np.broadcast_to(group.highlight, (len(copies), 4)),
         "bands": np.minimum(copies["bands"], group.upload.degree),
     }
     return _COPIES.upload(device, len(copies), values)
@@ -88,6 +92,7 @@ def project(
             _COPIES.sampler: _copy_table(device, group, camera.view),
             _CROPS.sampler: _CROPS.upload(device, len(group.crops), group.crops),
             "file_order": group.upload.file_order() if choice.in_file_order else None,
+            "marks": group.marks.table if group.marks else marks.blank_table(device),
             "projection": camera.projection,
             "size": camera.size,
             "aperture": camera.aperture,

@@ -1,5 +1,8 @@
 """One data block's splats, in spatial order, on the GPU while there is room for them."""
 
+from copy import copy
+from dataclasses import replace
+
 import numpy as np
 
 from ...core.spatial import Grid, morton_order
@@ -12,22 +15,23 @@ from . import chunks, levels, packing
 from .chunks import HALF, MIDDLE, SCALE
 from .levels import Level
 from .patching import Runs, patched
+from .scattering import duplicate, scatter
 
 
 class Upload:
     def __init__(self, device: Device, splats: Splats, earlier: "Upload | None" = None) -> None:
         """`earlier` is what these splats were edited from. It touches no texture: a render gathers on a thread
         with no GPU."""
-        self._device, self.count = device, len(splats)
+        self.device, self.count = device, len(splats)
         self.identity = object()  # a picture's signature holds this, and so does not keep the splats alive
         self.bulk = bulk_box(splats.position)
         with device.stage("upload"):
             grid = Grid.around(splats.position)
             self._grid: Grid = earlier._grid if earlier and earlier._grid.is_like(grid) else grid  # for the same runs
-            self._places = np.empty(self.count, np.uint32)  # the stored row of each of the file's
-            self._places[morton_order(splats.position, self._grid)] = np.arange(self.count, dtype=np.uint32)
+            self.places = np.empty(self.count, np.uint32)  # the stored row of each of the file's
+            self.places[morton_order(splats.position, self._grid)] = np.arange(self.count, dtype=np.uint32)
             # The tables leave main memory only while the GPU holds all of them.
-            self._packed = list(packing.pack(splats, self._places, padded_length(self.count)))
+            self._packed = list(packing.pack(splats, self.places, padded_length(self.count)))
             self.chunks, self._chunked_stride = chunks.bounds_of(*self._rows(1)[:2]), 1
         middle, half, self.largest_scale = (self.chunks[-1][0, part] for part in (MIDDLE, HALF, SCALE))
         self.bounds = np.array([middle - half, middle + half])
@@ -69,8 +73,8 @@ class Upload:
         rows = self._rows(stride)
         if not (tables := self._patched(*earlier) if earlier else None):
             del earlier  # its memory may be needed
-            tables = [table_of(self._device, each) for each in (rows if stride > 1 else self._packed)]
-            self._device.counts["uploaded splats"] += len(rows[0])
+            tables = [table_of(self.device, each) for each in (rows if stride > 1 else self._packed)]
+            self.device.counts["uploaded splats"] += len(rows[0])
         if stride != self._chunked_stride:
             self.chunks, self._chunked_stride = chunks.bounds_of(*map(np.ascontiguousarray, rows[:2])), stride
         self.levels, self.stride = [Level(tables, len(rows[0]))], stride
@@ -83,12 +87,34 @@ class Upload:
 
     def build_levels(self) -> None:
         while not self.has_levels:
-            with self._device.stage("merge"):
+            with self.device.stage("merge"):
                 self.levels.append(levels.merged(self.levels[-1], self.degree))
+
+    def for_painting(self) -> "Upload":
+        """A twin that `repaint` may change, since equal splats share this one. Only for a stride of 1."""
+        twin, (first, *merged) = copy(self), self.levels
+        twin.identity, twin._runs = object(), None
+        twin.levels = [replace(first, tables=[*map(duplicate, first.tables[:2]), *first.tables[2:]])]
+        twin.levels += [replace(level, errors=np.copy(level.errors)) for level in merged]  # type: ignore[arg-type]
+        return twin
+
+    def repaint(self, rows: np.ndarray, splats: Splats) -> None:
+        """These rows of the file become `splats`, which differ from them only in their DC term and opacity."""
+        stored = self.places[rows]
+        packed = packing.pack(replace(splats, sh=splats.sh[:, :1]), np.arange(len(rows)), len(rows))
+        for table, fresh in zip(self.levels[0].tables, packed, strict=False):
+            scatter(table, stored, fresh)
+        for level in self.levels[1:]:
+            level.errors[stored // int(chunks.CHUNK * level.stands_for)] = np.inf  # type: ignore[index]
+        self.identity = object()
+        self.device.counts["uploaded splats"] += len(rows)
+
+    def forget_levels(self) -> None:
+        del self.levels[1:]
 
     def file_order(self) -> Texture:
         """The stored rows in the file's order. Only for a stride of 1."""
-        self._file_order = self._file_order or table_of(self._device, words.from_indices(self._places))
+        self._file_order = self._file_order or table_of(self.device, words.from_indices(self.places))
         return self._file_order
 
     def evict(self) -> None:

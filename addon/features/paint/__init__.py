@@ -1,0 +1,1 @@
+"""Painting the colour and the opacity of splats."""
