@@ -10,7 +10,7 @@ from ..build import build
 from ..install import install
 from .scenes import CAPTURE, SCENES, MissingScanError, of_file
 
-_OTHERS = ("updates", "tools", "gestures")
+_OTHERS = ("updates", "tools", "gestures", "editing")
 
 
 def _print_table(rows: list[dict[str, str]]) -> None:
@@ -40,7 +40,7 @@ def main() -> None:
         import bpy
         import gpu
 
-        from . import gestures, long_tools, updates
+        from . import editing, gestures, long_tools, updates
         from .measure import STAGES, measure
         from .viewport import seconds
 
@@ -71,6 +71,9 @@ def main() -> None:
         if "gestures" in names:
             print()
             _print_table([gestures.measure(SCENES[name], Path(folder), options.frames) for name in ("6M", "within")])
+        if "editing" in names:
+            print()
+            _print_table(editing.measure())
 
 
 main()

@@ -13,6 +13,8 @@ from mathutils import Matrix
 from ..install import PACKAGE
 from .scenes import Scene
 
+_HIGHLIGHT = (1.0, 0.5, 0.0, 0.5)
+
 
 def extension(name: str) -> ModuleType:
     return importlib.import_module(f"{PACKAGE}.addon.{name}")
@@ -62,7 +64,7 @@ class Viewport:
         with self._target.bind(), bpy.context.temp_override(area=self._area, region=self._region):
             snapshot = extension("scene.snapshot").snapshot_of(bpy.context)
             shown, _ = drawing.uploads.of(snapshot, snapshot.shown_in(None))
-            groups = drawing.prepared(extension("viewport.drawing").groups_of(shown))
+            groups = drawing.prepared(drawing.marked_groups(snapshot, shown, _HIGHLIGHT))
             state = self._viewports.regions.state_of(self._region)
             with drawing.device.stage("depth"):
                 occluders = self._viewports.read_depth(bpy.context, camera, groups, moving)

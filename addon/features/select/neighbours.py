@@ -26,10 +26,22 @@ def _octaves(positions: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     order = morton_order(positions)
     gaps = np.linalg.norm(np.diff(positions[order], axis=0), axis=1)
     runs = np.array_split(gaps, [max(len(gaps) // _RUN - 1, 0) * _RUN])
-    medians = np.append(np.median(runs[0].reshape(-1, _RUN), axis=1), np.median(runs[1]) if len(gaps) >= _RUN else 0)
+    last = np.median(runs[1]) if len(gaps) >= _RUN else np.float32(0)
+    medians = np.append(np.median(runs[0].reshape(-1, _RUN), axis=1), last)
     spacing = np.empty(len(order))
     spacing[order] = medians.take(np.arange(len(order)) // _RUN, mode="clip")
     return np.frexp(np.maximum(np.maximum(sizes, 1.5 * spacing), 1e-20))[1]
+
+
+def roots_of(pairs: np.ndarray, count: int) -> np.ndarray:
+    """For each node of a graph with these (2, n) links, the lowest that it is joined to."""
+    roots = np.arange(count, dtype=np.int32)
+    while (pairs := pairs.compress(pairs[0] != pairs[1], axis=1)).size:
+        roots[np.maximum(*pairs)] = np.minimum(*pairs)
+        while not np.array_equal(higher := roots[roots], roots):
+            roots = higher
+        pairs = roots[pairs]
+    return roots
 
 
 class Neighbours:
@@ -48,7 +60,7 @@ class Neighbours:
             yield done / cells_of.size
             rows = np.flatnonzero((octave <= octaves) & (octaves < octave + _GRIDS))
             places = np.floor(offsets[rows] * 2.0**-octave).clip(-(2**62), 2**62).astype(np.int64)
-            cells, numbers = np.unique(places % _SIDE @ _STRIDES, return_inverse=True)
+            cells, numbers = np.unique((places + _SIDE // 2) % _SIDE @ _STRIDES, return_inverse=True)
             cells_of[octaves[rows] - octave, rows] = count + numbers
             # Where no splat has its own grid, a coarser one joins all that this would.
             for step in _FORWARD if octave in present else ():
@@ -68,17 +80,11 @@ class Neighbours:
     def piece_of(self, row: int) -> np.ndarray:
         """All that a chain of neighbours joins to a splat."""
         own, *finer = self._cells_of
-        pairs, roots = np.hstack([self._pairs, *([own, each] for each in finer)]), np.arange(self._count, dtype="i4")
-        while pairs.size:
-            roots[np.maximum(*pairs)] = np.minimum(*pairs)
-            while not np.array_equal(higher := roots[roots], roots):
-                roots = higher
-            pairs = roots[pairs]
-            pairs = pairs.compress(pairs[0] != pairs[1], axis=1)
+        roots = roots_of(np.hstack([self._pairs, *([own, each] for each in finer)]), self._count)
         return roots[own] == roots[own[row]]
 
 
-def distances_from(box: np.ndarray, positions: np.ndarray) -> np.ndarray:
+def _distances_from(box: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """Along the axis on which each is farthest outside."""
     x, y, z = (np.maximum(low - axis, axis - high) for axis, low, high in zip(positions.T, *box, strict=True))
     return np.maximum(np.maximum(x, y), z)
@@ -93,7 +99,7 @@ def stepped(splats: Splats, mask: np.ndarray, grows: bool) -> Steps[np.ndarray]:
     if mask.all() or not mask.any():
         return mask
     chosen, result = splats.position[mask], mask.copy()
-    distances = distances_from(np.array([chosen.min(axis=0), chosen.max(axis=0)]), splats.position)
+    distances = _distances_from(np.array([chosen.min(axis=0), chosen.max(axis=0)]), splats.position)
     rows = nearest(distances, np.count_nonzero(distances <= 0) * 3 // 2 + _SPARE)
     graph = yield from between(0.1, 0.9, Neighbours.of(splats.position[rows], middle_sizes(splats.scale[rows])))
     result[rows] = graph.touching(mask[rows]) if grows else ~graph.touching(~mask[rows])
