@@ -140,7 +140,7 @@ class Inventory:
         """
         bpy.context.view_layer.update()  # so that no earlier edit passes for this one
         users = [obj for obj in self.current().captures.values() if obj.data == mesh and not makes_instances(obj)]
-        self._kept = {block.session_uid for block in ([mesh] if is_painted else [mesh, *users])}
+        self._kept = {mesh.session_uid, *(obj.session_uid for obj in users if not is_painted)}
         try:
             yield
             mesh.update_tag()

@@ -55,7 +55,7 @@ class ViewTool(bpy.types.Operator):
         for obj in filter(None, [active, *others]):
             try:
                 selection.check_markable(obj)
-                sight = Sight.of_region(context, obj, self.through)
+                sight = Sight.of_region(context, obj, getattr(self.properties, "through", False))
             except datablock.SplatDataError:
                 if obj == active or (not active and len(others) == 1):
                     raise
@@ -142,7 +142,7 @@ class BrushTool(DragTool):
         raise NotImplementedError
 
     def outline(self) -> np.ndarray:
-        return outlines.circle(self.path[-1], self.radius)
+        return outlines.circle(self.path[-1], self.properties.radius)
 
     def press(self, context: bpy.types.Context) -> None:
         self._trails, self._done = list(map(Trail, self.sights(context))), 0
@@ -153,13 +153,13 @@ class BrushTool(DragTool):
         # A slow frame leaves many small moves waiting, and a few straight ones do as well.
         while self._done < len(self.path):
             start = self.path[max(self._done - 1, 0)]
-            ahead = np.linalg.norm(self.path[self._done :] - start, axis=1) >= self.radius / 2
+            ahead = np.linalg.norm(self.path[self._done :] - start, axis=1) >= self.properties.radius / 2
             self._done += int(ahead.argmax()) + 1 if ahead.any() else len(ahead)
             self._sweep(context, start + 0.5, self.path[self._done - 1] + 0.5)
 
     def _sweep(self, context: bpy.types.Context, start: np.ndarray, end: np.ndarray) -> None:
         for trail in self._trails:
-            seen, shares = trail.touched(start, end, self.radius)
+            seen, shares = trail.touched(start, end, self.properties.radius)
             if len(shares):
                 if not self._stroke:  # it stays on the first capture that it meets
                     self._trails, self._stroke = [trail], self.stroke_on(trail.sight)
@@ -176,8 +176,8 @@ class BrushTool(DragTool):
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         if event.type in _WHEEL:
-            self.radius = round(self.radius * _WHEEL[event.type])
+            self.properties.radius = round(self.properties.radius * _WHEEL[event.type])
             if tool := context.workspace.tools.from_space_view3d_mode("OBJECT"):
-                tool.operator_properties(self.bl_idname).radius = self.radius
+                tool.operator_properties(self.bl_idname).radius = self.properties.radius
             context.area.tag_redraw()
         return super().modal(context, event)

@@ -17,7 +17,8 @@ _EDGES = np.array([-3, 1.25, 2.5, 3.75, *5.25 * 1.35 ** np.arange(10)], np.float
 _WIDTHS = np.diff(_EDGES.clip(-0.5))
 _SKIN = 3  # a splat within this many of its own sizes of the front, or a step within this many, is part of it
 _THIN = 0.04  # of the densest step so far
-_TELLING = 10  # splats that a gap should have held, or that a size is taken from
+_TELLING = 30  # splats that a gap should have held. Real layers are clumped, so fewer are often missing by chance
+_SIZED = 10  # splats that a size is taken from
 
 
 def _pyramid(cells: np.ndarray) -> Iterator[np.ndarray]:
@@ -60,7 +61,7 @@ def in_front_surface(
     cells = pixels[1] // _CELL * shape[1] + pixels[0] // _CELL
     skin = np.flatnonzero(np.abs(behind) < _SKIN * sizes)
     sums = zip(_sums(cells[skin], np.log(sizes[skin]), shape), _sums(cells[skin], None, shape), strict=True)
-    means = [(np.where(count, total / np.maximum(count, 1), -60), count >= _TELLING) for total, count in sums]
+    means = [(np.where(count, total / np.maximum(count, 1), -60), count >= _SIZED) for total, count in sums]
     units = np.exp(_finest(means), dtype=np.float32)[cells]
     depths = behind / units
     near = np.flatnonzero((_EDGES[0] <= depths) & (depths < _EDGES[-1]))

@@ -79,7 +79,6 @@ class SelectPiece(LongTool, ViewTool):
 
     bl_idname = "view3d.splats_select_piece"
     bl_label = "Select Piece"
-    through = False
 
     mode: options.mode()
     lifts_off: BoolProperty(

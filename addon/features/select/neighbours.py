@@ -100,7 +100,7 @@ def stepped(splats: Splats, mask: np.ndarray, grows: bool) -> Steps[np.ndarray]:
         return mask
     chosen, result = splats.position[mask], mask.copy()
     distances = _distances_from(np.array([chosen.min(axis=0), chosen.max(axis=0)]), splats.position)
-    rows = nearest(distances, np.count_nonzero(distances <= 0) * 3 // 2 + _SPARE)
+    rows = nearest(distances, int(np.count_nonzero(distances <= 0)) * 3 // 2 + _SPARE)
     graph = yield from between(0.1, 0.9, Neighbours.of(splats.position[rows], middle_sizes(splats.scale[rows])))
     result[rows] = graph.touching(mask[rows]) if grows else ~graph.touching(~mask[rows])
     return result

@@ -22,7 +22,7 @@ def filled(corners: np.ndarray, size: tuple[int, int]) -> np.ndarray:
 
 def distances_to_line(pixels: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
     """Of (2, n) pixels, to the stretch between two others."""
-    (x, y), (right, up) = pixels - np.float32(start)[:, None], np.subtract(end, start).tolist()
+    (x, y), (right, up) = pixels - np.array(start, np.float32)[:, None], np.subtract(end, start).tolist()
     along = ((x * right + y * up) / max(right**2 + up**2, 1e-9)).clip(0, 1)
     return np.hypot(x - along * right, y - along * up)
 

@@ -164,4 +164,4 @@ class Sight:
         whole = Rectangle(0, 0, *camera.size)
         covered = around(on_screen(self._meshes.corners, camera, 1).rectangles, whole)
         drawn = session().viewports.meshes.depth_of(self._meshes, camera, covered)
-        return drawn and camera.distances(drawn.within(whole))
+        return camera.distances(drawn.within(whole)) if drawn else None

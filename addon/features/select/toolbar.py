@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from typing import Any
 
 import bpy
 
@@ -54,11 +55,11 @@ def _leave(names: Sequence[str]) -> None:
                         bpy.ops.wm.tool_set_by_id(name="builtin.select_box")
 
 
-def add_group(tools: Sequence[type[bpy.types.WorkSpaceTool]], on_close: ExitStack, separator: bool = False) -> None:
+def add_group(tools: Sequence[Any], on_close: ExitStack, separator: bool = False) -> None:
     """As one button."""
-    for before, tool in zip([None, *tools], tools, strict=False):
-        bpy.utils.register_tool(
-            tool, after=before and {before.bl_idname}, separator=separator and not before, group=not before
-        )
+    names = [tool.bl_idname for tool in tools]
+    for index, tool in enumerate(tools):
+        place: dict = {"after": {names[index - 1]}} if index else {"separator": separator, "group": True}
+        bpy.utils.register_tool(tool, **place)
         on_close.callback(bpy.utils.unregister_tool, tool)
-    on_close.callback(_leave, [tool.bl_idname for tool in tools])
+    on_close.callback(_leave, names)

@@ -81,7 +81,8 @@ class _RangeOperator(CaptureOperator):
 
     def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str:
         is_shown, values = selecting.shown_rows(context, obj), self.values_of(obj)
-        options.apply_mode(obj, is_shown & (self.least <= values) & (values <= self.most), self.mode)
+        given = self.properties
+        options.apply_mode(obj, is_shown & (given.least <= values) & (values <= given.most), given.mode)
         return _counted(obj)
 
 

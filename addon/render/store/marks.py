@@ -78,13 +78,12 @@ class Marks:
         self._stored = np.pad(ordered, (0, length - len(ordered)), "edge")  # a merged splat may look past the end
         self.table = table_of(upload.device, _words(self._stored.view(np.uint64)))
         upload.device.counts["uploaded marks"] += len(ordered)
-        self._partly_hidden = []
+        self._partly_hidden: list[np.ndarray] = []  # for each level's chunks
         if self.has_hidden:
-            chunks = in_groups(ordered >= HIDDEN, CHUNK)
-            some, every = chunks.any(axis=1), chunks.all(axis=1)
-            for _ in upload.chunks:
-                self._partly_hidden.append(some & ~every)
-                some, every = in_groups(some, FAN_IN).any(axis=1), in_groups(every, FAN_IN).all(axis=1)
+            least = most = ordered >= HIDDEN
+            for size in [CHUNK] + [FAN_IN] * (len(upload.chunks) - 1):
+                least, most = in_groups(least, size).min(axis=1), in_groups(most, size).max(axis=1)
+                self._partly_hidden.append(least != most)
 
     def may_merge(self, level: int, chunks: np.ndarray) -> np.ndarray | bool:
         """A merged splat takes the marks of one of its splats, which will do for a tint but not for hiding."""
