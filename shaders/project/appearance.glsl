@@ -23,10 +23,13 @@ vec3 graded(uint copy, vec3 colour)
   return mix(vec3(dot(colour, LUMA)), colour, copy_saturation(copy));
 }
 
+/* A splat that has the highlight's colour already turns pale instead. */
 vec3 highlighted(uint copy, vec3 colour)
 {
   vec4 highlight = copy_highlight(copy);
-  return highlight.a > 0.0 ? mix(clamp(colour, 0.0, 1.0), highlight.rgb, highlight.a) : colour;
+  vec3 own = clamp(colour, 0.0, 1.0);
+  vec3 aim = mix(vec3(1.0), highlight.rgb, clamp(8.0 * length(own - highlight.rgb) - 2.4, 0.0, 1.0));
+  return highlight.a > 0.0 ? mix(own, aim, highlight.a) : colour;
 }
 
 Footprint displayed(uint copy, Footprint splat, bool is_seen)

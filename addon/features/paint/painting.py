@@ -51,11 +51,7 @@ class PaintStroke(Stroke):
         drawing, snapshot, self._previews = session().drawing, sight.snapshot, list[_Preview]()
         parts = {part.placements[0].key: part for part in sight.parts}
         # Where the GPU holds only some of the splats, or cannot patch them, the paint shows once the stroke ends.
-        loaded = (
-            drawing.uploads.of(snapshot, snapshot.placements)[0]
-            if works(Pass.PATCHING, drawing.renderer.broken)
-            else {}
-        )
+        loaded = drawing.uploads.of(snapshot, sight.shown)[0] if works(Pass.PATCHING, drawing.renderer.broken) else {}
         uploads = {
             each.key: upload for upload, placements in loaded.items() for each in placements if upload.stride == 1
         }

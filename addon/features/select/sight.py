@@ -12,9 +12,12 @@ from ...core import parallel
 from ...core.splats import blocks
 from ...data.datablock import SplatDataError
 from ...data.extension import preferences, session
+from ...render.device.programs import CompileError
+from ...render.device.textures import GpuMemoryError
 from ...render.inputs import Camera
 from ...render.passes.occluders import Rectangle
 from ...render.renderer import Frame, Renderer
+from ...render.routes import UnfitGpuError
 from ...render.store.marks import HIDDEN
 from ...scene.placement import Placement
 from ...scene.ray_index import RayIndex
@@ -62,15 +65,17 @@ class Sight:
     ) -> None:
         self.obj, self.camera, self.through, self.snapshot = obj, camera, through, snapshot_of(context)
         self.parts, drawing = parts_of(self.snapshot, obj, viewport), session().drawing
-        indexes, problems = session().ray_indexes.of(
-            self.snapshot, [one for part in self.parts for one in part.placements]
-        )
-        for cause in problems.values():
-            raise SplatDataError(cause)
+        self.shown = self.snapshot.shown_in(viewport)
+        owners = {
+            each.owner for each in self.shown if each.maker == obj
+        }  # a cache keeps only what an owner last asked for
+        indexes, problems = session().ray_indexes.of(self.snapshot, [one for one in self.shown if one.owner in owners])
+        if obj.name in problems:
+            raise SplatDataError(problems[obj.name])
         self.indexes = {each.key: index for index, placements in indexes.items() for each in placements}
         self.parts = [part for part in self.parts if part.placements[0].key in self.indexes]
         if not through:
-            groups = drawing.groups_as_loaded(self.snapshot, self.snapshot.shown_in(viewport))
+            groups = drawing.groups_as_loaded(self.snapshot, self.shown)
             self._groups = [group.solid() for group in (groups if viewport else drawing.prepared(groups))]
             self._meshes = session().viewports.meshes.shown_in(context, as_drawn=True)
             # The shared renderer's buffers are as large as the scene, and hold the viewport's order.
@@ -148,7 +153,10 @@ class Sight:
         shrink = 1 << max(max(self.camera.size) // _FRONT_SIDE, 1).bit_length() - 1
         small = replace(camera, size=(camera.size[0] // shrink, camera.size[1] // shrink))
         frame = Frame(self._groups, small, None, preferences().sort)
-        front = session().drawing.persistently(partial(front_of, self._renderer, frame))
+        try:
+            front = session().drawing.persistently(partial(front_of, self._renderer, frame))
+        except (CompileError, GpuMemoryError, UnfitGpuError) as error:
+            raise SplatDataError(f"only Through works while {error}") from None
         pixels, (depths, sizes, opacity) = numbers[:2].astype(np.int32), numbers[2:]
         places = pixels[1] // shrink * small.size[0] + pixels[0] // shrink
         fronts = front.take(places)
