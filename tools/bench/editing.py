@@ -16,11 +16,11 @@ from .measure import ms
 from .scenes import SCENES
 from .viewport import Viewport, extension, seconds
 
-_RADIUS, _STEPS, _STRIDE = 25, 12, 30  # pixels, but for the steps
+_RADIUS, _STEPS, _STRIDE = 25, 6, 60  # pixels, but for the steps
 
 
-def _stroke(name: str, viewport: Viewport, sight: Callable[[], Any], stroke_on: Callable, frame: float) -> dict:
-    """Across the middle of the view. Each step ends with the frame that shows it."""
+def _stroke(name: str, viewport: Viewport, sight: Callable[[], Any], stroke_on: Callable) -> dict:
+    """Across the middle of the view. Each step ends with the frame that shows it, and is set against a still one."""
     counts, draw = viewport.drawing.device.counts, partial(viewport.draw_ours, 0, moving=True)
     start = time.perf_counter()
     trail = extension("features.select.strokes").Trail(sight())
@@ -30,6 +30,7 @@ def _stroke(name: str, viewport: Viewport, sight: Callable[[], Any], stroke_on: 
     for ends in pairwise(
         np.divide(viewport.scene.size, 2) + np.outer(np.arange(_STEPS + 1) - _STEPS / 2, (_STRIDE, 0))
     ):
+        frame = seconds(partial(viewport.draw_ours, 1))  # in turns, so that a busy machine slows both
         start = time.perf_counter()
         seen, shares = trail.touched(*ends, _RADIUS)
         stroke.dab(seen.rows, shares)
@@ -51,7 +52,7 @@ def _column(name: str) -> dict[str, str]:
     del splats
     bpy.context.view_layer.objects.active = obj
     viewport.draw_ours(0, moving=True)
-    frame = median(seconds(partial(viewport.draw_ours, each)) for each in (1, 2, 0))
+    frame = min(seconds(partial(viewport.draw_ours, each)) for each in (1, 0))
     sight = partial(extension("features.select.sight").Sight, bpy.context, obj, viewport.camera(0), None, False)
     column = {"Editing": scene.name, "A still frame": ms(frame), "The index, at first use": ms(seconds(sight))}
     for label, share in (("all", 1), ("a ninth", 3)):
@@ -65,7 +66,7 @@ def _column(name: str) -> dict[str, str]:
     paint = partial(painting.PaintStroke, paint=painting.Paint("radiance:dc", np.ones(3), 1.0, 0.5))
     api.select(obj, np.arange(len(obj.data.vertices)) == 0)
     for label, stroke_on in (("Brush", selecting), ("Paint", paint)):
-        column |= _stroke(label, viewport, sight, stroke_on, frame)
+        column |= _stroke(label, viewport, sight, stroke_on)
     return column
 
 

@@ -30,7 +30,7 @@ def walls(window, tmp_path):
     def set_up():
         bpy.context.object.rotation_euler = 0, 0, 0
         overlay = bpy.context.space_data.overlay
-        overlay.show_overlays = True
+        overlay.show_overlays, overlay.show_axis_x, overlay.show_axis_y = True, False, False
         overlay.show_floor = overlay.show_cursor = overlay.show_object_origins = overlay.show_text = False
 
     window.run(set_up)
