@@ -79,6 +79,14 @@ class GeometryCache(Generic[T]):
         for held in holders:
             held[key] = changed
 
+    def carry_over(self, key: GeometryKey, new_key: GeometryKey, change: Callable[[T], T | None]) -> None:
+        """As `exchange`, for an edit that Blender has reported. With None, the splats are read again after all."""
+        holders = [held for held in self._held.values() if not isinstance(held.get(key, ""), str)]
+        if holders and (changed := change(cast(T, holders[0][key]))) is not None:
+            for held in holders:
+                del held[key]
+                held[new_key] = changed
+
     def forget_deleted(self, inventory: Inventory) -> None:
         self._held = {holder: held for holder, held in self._held.items() if holder[1] in inventory.carriers}
 

@@ -29,6 +29,11 @@ class GeometryKey(NamedTuple):
         source = (original.data if is_plain else original).session_uid
         return cls(source, inventory.revision(source), None if is_plain else part)
 
+    @classmethod
+    def of_mesh(cls, mesh: bpy.types.Mesh, inventory: Inventory) -> "GeometryKey":
+        """As objects without modifiers show it."""
+        return cls(mesh.session_uid, inventory.revision(mesh.session_uid), None)
+
     def is_current(self, inventory: Inventory) -> bool:
         return self.revision is inventory.revision(self.source)
 

@@ -20,6 +20,7 @@ from ..device.textures import Texture, empty_table, table_of
 _RUN_BITS = 10  # a run has about two to this many rows
 _PIECE = 256
 _WORTHWHILE = 0.5  # the share of rows that must be the same
+_SHORTEST_STRETCH = 16  # rows, on average, that are worth copying as one
 _PATCH = Program(
     "store/patch",
     group_size=64,
@@ -61,21 +62,33 @@ def _pieces(starts: np.ndarray, sources: np.ndarray, is_fresh: np.ndarray) -> np
     return np.column_stack([starts[run] + offsets, sources[run] + offsets, lengths, is_fresh[run]])
 
 
+def _assembled(old: Sequence[Texture], fresh: Sequence[np.ndarray], pieces: np.ndarray) -> list[Texture]:
+    device, tables = old[0].device, []
+    shared = {"count": len(pieces), "pieces": table_of(device, words.from_indices(pieces))}
+    for before, rows in zip(old, fresh, strict=True):
+        tables.append(empty_table(device, int(pieces[:, 2].sum()), "RGBA32F"))
+        new = table_of(device, rows) if len(rows) else before
+        _PATCH.dispatch(device, len(pieces) * _PIECE, old=before, fresh=new, table=tables[-1], **shared)
+    device.counts["uploaded splats"] += len(fresh[0])
+    return tables
+
+
 def patched(old: Sequence[Texture], old_runs: Runs, rows: Sequence[np.ndarray], runs: Runs) -> list[Texture] | None:
     """None where too much has changed."""
     known = dict(zip(old_runs.digests, old_runs.starts.tolist(), strict=False))
     sources, lengths = np.array([known.get(digest, -1) for digest in runs.digests]), np.diff(runs.starts)
-    is_fresh, device, count = sources < 0, old[0].device, int(runs.starts[-1])
-    if lengths[~is_fresh].sum() < _WORTHWHILE * count:
+    is_fresh = sources < 0
+    if lengths[~is_fresh].sum() < _WORTHWHILE * runs.starts[-1]:
         return None
     sources[is_fresh] = np.cumsum(lengths[is_fresh]) - lengths[is_fresh]
     fresh_rows = np.flatnonzero(np.repeat(is_fresh, lengths))
-    pieces = _pieces(runs.starts, sources, is_fresh)
-    shared = {"count": len(pieces), "pieces": table_of(device, words.from_indices(pieces))}
-    tables = []
-    for before, wanted in zip(old, rows, strict=True):
-        tables.append(empty_table(device, count, "RGBA32F"))
-        fresh = table_of(device, wanted[fresh_rows]) if len(fresh_rows) else before
-        _PATCH.dispatch(device, len(pieces) * _PIECE, old=before, fresh=fresh, table=tables[-1], **shared)
-    device.counts["uploaded splats"] += len(fresh_rows)
-    return tables
+    return _assembled(old, [table[fresh_rows] for table in rows], _pieces(runs.starts, sources, is_fresh))
+
+
+def spliced(old: Sequence[Texture], stays: np.ndarray, fresh: Sequence[np.ndarray]) -> list[Texture] | None:
+    """The rows that stay, and then the fresh ones. None where the former are too few or too scattered."""
+    sources, ends = np.flatnonzero(np.diff(stays, prepend=False, append=False)).reshape(-1, 2).T
+    starts = np.cumsum([0, *(ends - sources), len(fresh[0])])
+    if starts[-2] < _WORTHWHILE * starts[-1] or not 0 < len(sources) <= starts[-2] / _SHORTEST_STRETCH:
+        return None
+    return _assembled(old, fresh, _pieces(starts, np.append(sources, 0), np.arange(len(sources) + 1) == len(sources)))

@@ -14,7 +14,7 @@ from ..device.textures import Texture, padded_length, table_of
 from . import chunks, levels, packing
 from .chunks import HALF, MIDDLE, SCALE
 from .levels import Level
-from .patching import Runs, patched
+from .patching import Runs, patched, spliced
 from .scattering import duplicate, scatter
 
 
@@ -32,15 +32,18 @@ class Upload:
             self.places[morton_order(splats.position, self._grid)] = np.arange(self.count, dtype=np.uint32)
             # The tables leave main memory only while the GPU holds all of them.
             self._packed = list(packing.pack(splats, self.places, padded_length(self.count)))
-            self.chunks, self._chunked_stride = chunks.bounds_of(*self._rows(1)[:2]), 1
-        middle, half, self.largest_scale = (self.chunks[-1][0, part] for part in (MIDDLE, HALF, SCALE))
-        self.bounds = np.array([middle - half, middle + half])
-        self.degree, self.tied_axes = len(self._packed) - 2, chunks.tied_axes(self._rows(1)[0])
+            self._measure(*self._rows(1)[:2])
+        self.degree = len(self._packed) - 2
         self._earlier = earlier._patchable() if earlier and earlier.degree == self.degree else None
         self._runs: Runs | None = None  # only once they have been edited, which most captures never are
         self.levels: list[Level] = []  # the splats themselves, and then the merged levels built so far
         self._file_order: Texture | None = None
         self.stride = 0  # the GPU holds every so-manyth splat, or none
+
+    def _measure(self, places: np.ndarray, shapes: np.ndarray) -> None:
+        self.chunks, self._chunked_stride = chunks.bounds_of(places, shapes), 1
+        middle, half, self.largest_scale = (self.chunks[-1][0, part] for part in (MIDDLE, HALF, SCALE))
+        self.bounds, self.tied_axes = np.array([middle - half, middle + half]), chunks.tied_axes(places)
 
     def _rows(self, stride: int) -> list[np.ndarray]:
         return [rows[: self.count : stride] for rows in self._packed]
@@ -89,6 +92,27 @@ class Upload:
         while not self.has_levels:
             with self.device.stage("merge"):
                 self.levels.append(levels.merged(self.levels[-1], self.degree))
+
+    def edited(self, origins: np.ndarray, fresh: Splats) -> "Upload | None":
+        """Without packing the others again, or None where that would not pay. Only for a stride of 1.
+
+        For each row of the file, `origins` has the row that it was, or -1 for the next of `fresh`.
+        """
+        is_fresh, stays, places = origins < 0, np.zeros(self.count, bool), np.empty(len(fresh), np.uint32)
+        stays[self.places[origins[~is_fresh]]] = True
+        if len(fresh):
+            places[morton_order(fresh.position, self._grid)] = np.arange(len(fresh))
+        if not (tables := spliced(self.levels[0].tables, stays, list(packing.pack(fresh, places, len(fresh))))):
+            return None
+        twin = copy(self)
+        twin.identity, twin.count, twin._runs, twin._file_order = object(), len(origins), None, None
+        twin.levels = [Level(tables, twin.count)]
+        twin.places = np.cumsum(stays, dtype=np.uint32)[self.places[origins]] - np.uint32(1)
+        twin.places[is_fresh] = twin.count - len(fresh) + places
+        geometry = [rows[: twin.count] for rows in Level(tables[:2], twin.count).read()]
+        twin._measure(*geometry)
+        twin.bulk = bulk_box(geometry[0].view(np.float32)[:, :3])
+        return twin
 
     def for_painting(self) -> "Upload":
         """A twin that `repaint` may change, since equal splats share this one. Only for a stride of 1."""
