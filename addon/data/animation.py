@@ -8,14 +8,31 @@ from bpy_extras import anim_utils
 from mathutils import Matrix, Quaternion
 
 
-def keyed_curves(block: bpy.types.ID) -> list[bpy.types.FCurve]:
+def _curve_collection(block: bpy.types.ID) -> Any:
     data = getattr(block, "animation_data", None)
     if not (data and data.action):
         return []
     if not hasattr(data, "action_slot"):  # before Blender 4.4
-        return list(data.action.fcurves)
+        return data.action.fcurves
     bag = anim_utils.action_get_channelbag_for_slot(data.action, data.action_slot)
-    return list(bag.fcurves) if bag else []
+    return bag.fcurves if bag else []
+
+
+def keyed_curves(block: bpy.types.ID) -> list[bpy.types.FCurve]:
+    return list(_curve_collection(block))
+
+
+def keep_only(obj: bpy.types.Object, paths: tuple[str, ...]) -> None:
+    """The keys and drivers of the properties whose paths start so, in an action of its own."""
+    if not (data := obj.animation_data):
+        return
+    is_keyed = any(curve.data_path.startswith(paths) for curve in keyed_curves(obj))
+    data.action = data.action.copy() if is_keyed else None
+    for curves in (_curve_collection(obj), data.drivers):
+        for curve in [curve for curve in curves if not curve.data_path.startswith(paths)]:
+            curves.remove(curve)
+    for track in list(data.nla_tracks):
+        data.nla_tracks.remove(track)
 
 
 def keyed_frames(objects: Iterable[bpy.types.Object]) -> set[int]:

@@ -66,7 +66,9 @@ class AppliedTransforms:
         if seen := self._seen.get(users[0].session_uid):
             guess = np.array(users[0].matrix_world.inverted_safe(), float) @ seen.matrix
             guesses = [] if np.allclose(guess, np.eye(4), atol=2e-6) else [guess]
-        if (matrix := settle(users[0].data, guesses)) is not None and any(matrix is guess for guess in guesses):
+        if (matrix := settle(users[0].data, guesses, users[0])) is not None and any(
+            matrix is guess for guess in guesses
+        ):
             self._carry_crops_over(users, matrix)
 
     def catch_up(self, depsgraph: bpy.types.Depsgraph) -> None:

@@ -21,8 +21,9 @@ from .attributes import Points
 
 FORMAT_VERSION = 2
 DC = "radiance:dc"
+REST_POSITION, REST_NUMBER, REST_CHECK = ".splat_rest", ".splat_number", ".splat_check"  # the dot hides them
 
-_REST = {".splat_rest": "FLOAT_VECTOR", ".splat_number": "INT", ".splat_check": "INT"}  # the dot hides them
+_REST = {REST_POSITION: "FLOAT_VECTOR", REST_NUMBER: "INT", REST_CHECK: "INT"}
 _TYPE_NAMES = {"FLOAT_VECTOR": "Vector", "QUATERNION": "Quaternion", "FLOAT": "Float"}
 _SH_NAMES = [DC, *(f"radiance:sh_{index}" for index in range((MAX_DEGREE + 1) ** 2 - 1))]
 _Extras = Mapping[str, np.ndarray]
@@ -146,8 +147,8 @@ def write_normals(data: Points, splats: Splats) -> None:
         attributes.write(data, name, "FLOAT", splats.extras[name])
 
 
-def _read_stored(data: Points, most_bands: int, column: _Column) -> Splats:
-    splats = Splats.empty(attributes.count(data), min(degree_of(data), most_bands))
+def _read_stored(data: Points, most_bands: int, column: _Column, count: int | None = None) -> Splats:
+    splats = Splats.empty(attributes.count(data) if count is None else count, min(degree_of(data), most_bands))
     if len(splats):
         check(data)
         for name, _, values in columns(splats):
@@ -230,6 +231,25 @@ def read_object(obj: bpy.types.Object, most_bands: int = MAX_DEGREE, extras: _Ex
         with temporary_mesh(obj) as mesh:
             return read_from(mesh, partial(attributes.read, mesh))
     return read_from(obj.data, column)
+
+
+def read_rows(obj: bpy.types.Object, name: str, rows: np.ndarray) -> np.ndarray:
+    with points_of(obj) as lent:  # which leaves the array shared with the undo steps
+        return attributes.read(lent, name).take(rows, axis=0)
+
+
+def read_some(obj: bpy.types.Object, rows: np.ndarray) -> Splats:
+    """As `read_stored`, of these rows."""
+
+    def column(name: str, into: np.ndarray | None) -> np.ndarray:
+        values = read_rows(obj, name, rows)
+        if into is not None:
+            into[:] = values
+        return values
+
+    splats = _read_stored(obj.data, MAX_DEGREE, column, len(rows))
+    splats.extras |= {name: read_rows(obj, name, rows) for name in _normal_names(obj.data)}
+    return splats
 
 
 def read_plain(obj: bpy.types.Object, extras: _Extras) -> Splats:

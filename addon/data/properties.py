@@ -70,7 +70,9 @@ class SplatData(bpy.types.PropertyGroup):
         default=USUAL_UP,
         options={"HIDDEN"},
     )
-    is_new: BoolProperty(description="Just imported, so the next update need not look at it", options={"HIDDEN"})
+    is_new: BoolProperty(
+        description="Just imported or edited, so the next update need not look at it", options={"HIDDEN"}
+    )
     applied: FloatVectorProperty(
         description="All the transforms applied since the import, as one matrix",
         size=16,

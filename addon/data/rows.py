@@ -1,4 +1,4 @@
-"""Deletes splats from a data block for good, and keeps all else that the user has added."""
+"""Deletes, copies and changes some splats of a data block, and keeps all else that the user has added."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,38 +24,57 @@ def bound_modifier(mesh: bpy.types.Mesh) -> bpy.types.Modifier | None:
     return None
 
 
+def check_unbound(mesh: bpy.types.Mesh) -> None:
+    if bound := bound_modifier(mesh):
+        raise datablock.SplatDataError(f"the modifier '{bound.name}' is bound to every splat, so unbind or apply it")
+
+
 def _hooked(obj: bpy.types.Object) -> dict[bpy.types.HookModifier, list[int]]:
     return {each: list(each.vertex_indices) for each in obj.modifiers if isinstance(each, bpy.types.HookModifier)}
 
 
-def _keep_by_bmesh(mesh: bpy.types.Mesh, keep: np.ndarray) -> None:
+@contextmanager
+def _editing(mesh: bpy.types.Mesh) -> Iterator[bmesh.types.BMesh]:
     editable = bmesh.new()
     editable.from_mesh(mesh)
-    for vertex in list(compress(editable.verts, ~keep)):
-        editable.verts.remove(vertex)
+    yield editable
     editable.to_mesh(mesh)
     editable.free()
 
 
-def _point_kinds(mesh: bpy.types.Mesh) -> dict[str, str]:
+def _keep_by_bmesh(mesh: bpy.types.Mesh, keep: np.ndarray) -> None:
+    with _editing(mesh) as editable:
+        for vertex in list(compress(editable.verts, ~keep)):
+            editable.verts.remove(vertex)
+
+
+def point_kinds(mesh: attributes.Points) -> dict[str, str]:
     return {each.name: each.data_type for each in mesh.attributes if each.domain == "POINT"}
+
+
+def _fits_numpy(mesh: bpy.types.Mesh) -> bool:
+    has_more = mesh.shape_keys or mesh.edges or any(obj.vertex_groups for obj in _users_of(mesh))
+    return not has_more and attributes.KINDS.keys() >= set(point_kinds(mesh).values())
 
 
 def gather_rows(mesh: bpy.types.Mesh, keep: np.ndarray) -> Steps[dict[str, np.ndarray]]:
     """The part of `keep_rows` that changes nothing. Empty where the mesh holds more than numpy can carry."""
-    kinds, gathered = _point_kinds(mesh), {}
-    has_more = mesh.shape_keys or mesh.edges or any(obj.vertex_groups for obj in _users_of(mesh))
-    for name in kinds if not has_more and attributes.KINDS.keys() >= set(kinds.values()) else ():
+    kinds, gathered = point_kinds(mesh), {}
+    for name in kinds if _fits_numpy(mesh) else ():
         gathered[name] = attributes.read(mesh, name).compress(keep, axis=0)
         yield len(gathered) / len(kinds)
     return gathered
 
 
+def _renumber(mesh: bpy.types.Mesh) -> None:
+    if datablock.REST_NUMBER in mesh.attributes:
+        attributes.write(mesh, datablock.REST_NUMBER, "INT", np.arange(1, len(mesh.vertices) + 1, dtype=np.int32))
+
+
 def keep_rows(mesh: bpy.types.Mesh, keep: np.ndarray, gathered: dict[str, np.ndarray] | None = None) -> None:
-    if bound := bound_modifier(mesh):
-        raise datablock.SplatDataError(f"the modifier '{bound.name}' is bound to every splat, so unbind or apply it")
+    check_unbound(mesh)
     hooked = {hook: rows for obj in _users_of(mesh) for hook, rows in _hooked(obj).items()}
-    kinds, kept = _point_kinds(mesh), gathered or finish(gather_rows(mesh, keep))
+    kinds, kept = point_kinds(mesh), gathered or finish(gather_rows(mesh, keep))
     if not kept:
         _keep_by_bmesh(mesh, keep)  # far slower
     else:
@@ -63,10 +82,37 @@ def keep_rows(mesh: bpy.types.Mesh, keep: np.ndarray, gathered: dict[str, np.nda
         mesh.vertices.add(int(np.count_nonzero(keep)))
         for name, kind in kinds.items():
             attributes.write(mesh, name, kind, kept.pop(name))
-    if rest := datablock.rest_of(mesh):
-        datablock.write_rest(mesh, rest._replace(number=np.arange(1, len(mesh.vertices) + 1)))
+    _renumber(mesh)
     for hook, rows in hooked.items():  # a hook holds its splats by their numbers
         hook.vertex_indices_set(np.flatnonzero(np.isin(np.flatnonzero(keep), rows)).tolist())
+    mesh.update()
+
+
+def write_rows(mesh: bpy.types.Mesh, name: str, rows: np.ndarray, values: np.ndarray) -> None:
+    """The next undo step then holds all of this attribute anew."""
+    whole = attributes.read(mesh, name)
+    whole[rows] = values
+    attributes.write(mesh, name, mesh.attributes[name].data_type, whole)
+
+
+def append_copies(mesh: bpy.types.Mesh, rows: np.ndarray) -> None:
+    check_unbound(mesh)
+    count = len(mesh.vertices)
+    if _fits_numpy(mesh):
+        mesh.vertices.add(len(rows))
+        for name, kind in point_kinds(mesh).items():
+            whole = attributes.read(mesh, name)
+            whole[count:] = whole.take(rows, axis=0)
+            attributes.write(mesh, name, kind, whole)
+    else:
+        with _editing(mesh) as editable:
+            editable.verts.ensure_lookup_table()
+            for vertex in [editable.verts[row] for row in rows.tolist()]:
+                editable.verts.new(vertex.co, vertex)
+    _renumber(mesh)
+    for obj in _users_of(mesh):
+        for hook, own in _hooked(obj).items():
+            hook.vertex_indices_set(own + (count + np.flatnonzero(np.isin(rows, own))).tolist())
     mesh.update()
 
 

@@ -1,5 +1,8 @@
 """Which splats of a data block are selected, and which are hidden: two Boolean point attributes."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import bpy
 import numpy as np
 
@@ -57,6 +60,20 @@ def select(obj: bpy.types.Object, mask: np.ndarray) -> None:
 def hide(obj: bpy.types.Object, mask: np.ndarray) -> None:
     """These rows as well."""
     _write(obj, {HIDDEN: hidden_of(obj) | mask, SELECTED: selection_of(obj) & ~mask})
+
+
+@contextmanager
+def hidden_for_now(obj: bpy.types.Object) -> Iterator[None]:
+    """The selected rows."""
+    mesh, hidden, had_attribute = obj.data, hidden_of(obj), HIDDEN in obj.data.attributes
+    _write(obj, {HIDDEN: hidden | selection_of(obj)})
+    try:
+        yield
+    finally:
+        _write(obj, {HIDDEN: hidden})
+        if not had_attribute and HIDDEN in mesh.attributes:
+            with session().inventory.keeping_splats(mesh):
+                mesh.attributes.remove(mesh.attributes[HIDDEN])
 
 
 def reveal(obj: bpy.types.Object, selects: bool) -> None:
