@@ -19,7 +19,7 @@ _MODULES = """
     features.level.operators features.level.click_tools features.level.view_following features.level.panel
     features.crop.operators features.clean.operators features.crop.panel
     features.select.mouse_operators features.select.whole_operators features.select.tools features.paint.operators
-    features.select.panel
+    features.select.panel features.edit.operators features.edit.transform_operators features.edit.panel
     features.align.operators features.align.panel features.colour.operators features.colour.panel
     features.place.operators features.surface.operators features.place.panel
     features.cameras.operators features.cameras.panel

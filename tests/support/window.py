@@ -89,6 +89,11 @@ class Window(Input):
 
         self.wait_until(is_quiet)
 
+    def wait_for_tools(self):
+        """Until no modal operator runs. One that follows another ends only at its next timer."""
+        self.wait_until(lambda: not self.run(inside.modal_operators))
+        self.settle()
+
     def redraw(self):
         self.run(lambda: [area.tag_redraw() for area in bpy.context.screen.areas])
         self.settle()

@@ -39,6 +39,10 @@ def activity():
     return server.redraws, bpy.app.is_job_running("SHADER_COMPILATION") or is_busy
 
 
+def modal_operators():
+    return [operator.bl_idname for operator in bpy.context.window.modal_operators]
+
+
 def describe_view():
     region, view = bpy.context.region, bpy.context.region_data
     corner = region.x, bpy.context.window.height - region.y - region.height

@@ -43,7 +43,15 @@ def selections():
 def test_the_panels_follow_the_selection_in_the_order_of_the_work():
     between = {
         "nothing": [],
-        "capture": ["Level and Scale", "Crop and Clean", "Select and Paint", "Colour Match", "Place", "Cameras"],
+        "capture": [
+            "Level and Scale",
+            "Crop and Clean",
+            "Select and Paint",
+            "Edit Splats",
+            "Colour Match",
+            "Place",
+            "Cameras",
+        ],
         "crop": ["Crop and Clean"],
         "camera": ["Cameras"],
         "prop": ["Place"],

@@ -21,4 +21,10 @@ SHARED_KEYS = [
     key("object.splats_hide", "H"),
     key("object.splats_hide", "H", "shift", unselected=True),
     key("object.splats_reveal", "H", "alt"),
+    key("object.splats_translate", "G"),
+    key("object.splats_rotate", "R"),
+    key("object.splats_resize", "S"),
+    key("object.splats_duplicate", "D", "shift"),
+    key("object.splats_extract", "P"),
+    *(key(f"object.splats_{name}", button) for button in ("X", "DEL") for name in ("delete", "spare")),
 ]

@@ -1,0 +1,1 @@
+"""Deleting, moving, copying and extracting the selected splats."""
