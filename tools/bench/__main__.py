@@ -40,7 +40,7 @@ def main() -> None:
         import bpy
         import gpu
 
-        from . import editing, gestures, long_tools, updates
+        from . import editing, gestures, long_tools, row_edits, updates
         from .measure import STAGES, measure
         from .viewport import seconds
 
@@ -68,6 +68,8 @@ def main() -> None:
         if "tools" in names:
             print("\nEach tool's time, and its longest step before it can no longer be stopped.\n")
             _print_table(long_tools.measure(Path(folder)))
+            print("\nEach edit's time until it can be drawn, what it uploads, and the memory that it adds.\n")
+            _print_table([row_edits.measure(name) for name in ("1M", "6M")])
         if "gestures" in names:
             print()
             _print_table([gestures.measure(SCENES[name], Path(folder), options.frames) for name in ("6M", "within")])
