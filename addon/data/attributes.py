@@ -27,8 +27,14 @@ def count(data: Points) -> int:
     return len(data.points if isinstance(data, bpy.types.PointCloud) else data.vertices)
 
 
+def named(data: Points, name: str) -> bpy.types.Attribute | None:
+    """In Blender 4.5, a look-up by name, even with `in`, parts the array from the undo steps that share it."""
+    index = data.attributes.find(name)
+    return data.attributes[index] if index >= 0 else None
+
+
 def has(data: Points, name: str, kind: str) -> bool:
-    attribute = data.attributes.get(name)
+    attribute = named(data, name)
     return attribute is not None and (attribute.data_type, attribute.domain) == (kind, "POINT")
 
 

@@ -62,7 +62,7 @@ def is_marked(data: Points) -> bool:
 
 def holds_splats(data: bpy.types.ID | None) -> TypeGuard[bpy.types.Mesh]:
     """Modifiers can drop the marker from a mesh, but keep its attributes."""
-    return isinstance(data, bpy.types.Mesh) and (DC in data.attributes or is_marked(data))
+    return isinstance(data, bpy.types.Mesh) and (bool(attributes.named(data, DC)) or is_marked(data))
 
 
 def is_splat_cloud(data: bpy.types.ID | None) -> bool:
@@ -80,7 +80,8 @@ def is_splat_object(obj: bpy.types.Object | None) -> bool:
 
 
 def degree_of(data: Points) -> int:
-    last = max((index for index, name in enumerate(_SH_NAMES) if name in data.attributes), default=0)
+    names = data.attributes.keys()
+    last = max((index for index, name in enumerate(_SH_NAMES) if name in names), default=0)
     return isqrt(last)
 
 
@@ -112,7 +113,7 @@ def check(data: Points) -> None:
     if isinstance(data, bpy.types.Mesh) and data.splat_layout.version > FORMAT_VERSION:
         raise SplatDataError("it was saved by a newer Splat Layout; update the extension")
     for name, kind, _ in columns(Splats.zeros(0, degree_of(data))):
-        attribute = data.attributes.get(name)
+        attribute = attributes.named(data, name)
         if attribute is None and name != "position":  # Edit Mode does not list the positions
             raise SplatDataError(f"its attribute '{name}' is missing")
         if attribute and (attribute.data_type, attribute.domain) != (kind, "POINT"):

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from ..data import datablock, selection
+from ..data import attributes, datablock, selection
 from ..data.inventory import Inventory
 from ..render.store.marks import HIDDEN, SELECTED, Marks
 from .placement import GeometryKey, Placement
@@ -18,7 +18,7 @@ def as_shown(snapshot: Snapshot, source: bpy.types.Object, maker: bpy.types.Obje
 
 
 def _flags_of(snapshot: Snapshot, source: bpy.types.Object, maker: bpy.types.Object) -> np.ndarray | None:
-    if not any(name in source.data.attributes for name in (selection.SELECTED, selection.HIDDEN)):
+    if not any(attributes.named(source.data, name) for name in (selection.SELECTED, selection.HIDDEN)):
         return None
     with datablock.points_of(source) as data:
         is_selected, is_hidden = (selection.flags_of(data, name) for name in (selection.SELECTED, selection.HIDDEN))

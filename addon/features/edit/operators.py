@@ -3,7 +3,7 @@
 import bpy
 from bpy.props import BoolProperty
 
-from ...data import datablock, selection
+from ...data import attributes, datablock, selection
 from ..common.capture_operator import CaptureOperator
 from ..common.reasons import needs
 from . import editing, extracting
@@ -13,8 +13,8 @@ _NONE_SELECTED = "Select some splats first, with a tool from the toolbar"
 
 def _has_selection(obj: bpy.types.Object) -> bool:
     """Quick enough for every button of every redraw."""
-    is_marked = datablock.is_splat_object(obj) and selection.SELECTED in obj.data.attributes
-    return is_marked and bool(datablock.stored_column(obj, selection.SELECTED).any())
+    is_marked = datablock.is_splat_object(obj) and attributes.named(obj.data, selection.SELECTED)
+    return bool(is_marked and datablock.stored_column(obj, selection.SELECTED).any())
 
 
 class SelectionOperator(CaptureOperator):
