@@ -262,7 +262,8 @@ def test_an_instanced_collection_brings_its_lamp_and_follows_its_objects(view):
 
 def test_the_surface_mesh_casts_none_even_when_it_is_shown(view):
     add_sun()
-    surface = module("features.surface.surface_mesh").build(bpy.context, bpy.data.objects["Splats"], 16, show=True)
+    steps = module("features.surface.surface_mesh").build(bpy.context, bpy.data.objects["Splats"], 16, show=True)
+    surface = module("core.steps").finish(steps)
     surface.visible_shadow, surface.location.z, surface.scale = True, 0.5, (0.2, 0.2, 0.2)
     assert view.is_untouched()
 
