@@ -98,6 +98,7 @@ class Viewports:
             self._drawing.persistently(lambda: self._draw_splats(bpy.context, state))
         except Exception as error:  # Blender would print it again on every redraw
             state.messages = [f"Cannot draw splats: {error}."]
+            state.pacer.picture = None  # a provisional one would ask for redraws without end
             place = traceback.format_tb(error.__traceback__)[-1]
             if place not in self._printed:
                 self._printed.add(place)

@@ -17,9 +17,9 @@ def log_details():
     renderer = session().drawing.renderer
     renderer.details = []
 
-    def render(frame, detail, spare):
+    def render(frame, detail, spare, **options):
         renderer.details.append(detail.coarseness)
-        return type(renderer).render(renderer, frame, detail, spare)
+        return type(renderer).render(renderer, frame, detail, spare, **options)
 
     renderer.render = render
 
