@@ -43,7 +43,7 @@ def _spots(body: np.ndarray, low: np.ndarray, size: np.ndarray, eye_height: floa
         if layers[start] >= 3 and in_the_way <= layers[start] / 3:
             found.append([*np.median(body[rows[start : start + layers[start]], :2], axis=0), ground, layers[start]])
     spots = np.reshape(found, (-1, 4))
-    return spots[np.argsort(-spots[:, 3]), :3]
+    return spots[np.argsort(-spots[:, 3], kind="stable"), :3]
 
 
 def _look_from(eye: np.ndarray, points: np.ndarray, eye_height: float, width: float) -> _Look:
@@ -81,7 +81,7 @@ def viewpoint(points: np.ndarray) -> Viewpoint | None:
     if not size.min() > 1e-6 * size.max():
         return None
     width, beyond = np.sqrt(size[0] * size[1]), np.abs(points - (low + high) / 2) / np.maximum(size, 1e-30)
-    body, is_wide = points[beyond.max(axis=1) < 0.55], width > 4 * size[2]
+    body, is_wide = points[beyond.max(axis=1) < 0.55], width > 3 * size[2]
     has_sky = np.mean((beyond[:, :2].max(axis=1) > 1) & (points[:, 2] > high[2])) > 0.002
     is_land = is_wide and (has_sky or width >= _LEAST_LAND)
     if (width > _FROM_THE_AIR and not has_sky) or size[2] > 1.5 * size[:2].max():
