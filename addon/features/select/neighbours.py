@@ -13,7 +13,6 @@ _GRIDS = 3  # that a splat lies in: its own, and the next finer ones
 _SIDE = 1 << 20  # cells along each axis, so that a cell's three numbers fit one key
 _STRIDES = np.array([_SIDE**2, _SIDE, 1])
 _FORWARD = np.array(list(product((-1, 0, 1), repeat=3)))[14:] @ _STRIDES
-_SPARE = 20_000  # splats around a selection that a step looks at, at the least
 
 
 def middle_sizes(scales: np.ndarray) -> np.ndarray:
@@ -53,7 +52,12 @@ class Neighbours:
 
     @classmethod
     def of(cls, positions: np.ndarray, sizes: np.ndarray) -> Steps["Neighbours"]:
-        octaves, offsets = _octaves(positions, sizes), positions - positions[len(positions) // 2].astype(float)
+        return cls.in_grids(positions, _octaves(positions, sizes), positions[len(positions) // 2])
+
+    @classmethod
+    def in_grids(cls, positions: np.ndarray, octaves: np.ndarray, origin: np.ndarray) -> Steps["Neighbours"]:
+        """Whether two splats touch then depends on no third."""
+        offsets = positions - origin.astype(float)
         cells_of, pairs, count = np.empty((_GRIDS, len(positions)), np.int32), [np.zeros((2, 0), np.int32)], 0
         present, done = np.flatnonzero(np.bincount(octaves - octaves.min())) + octaves.min(), 0
         for octave in np.unique(present[:, None] - np.arange(_GRIDS)).tolist():
@@ -100,7 +104,10 @@ def stepped(splats: Splats, mask: np.ndarray, grows: bool) -> Steps[np.ndarray]:
         return mask
     chosen, result = splats.position[mask], mask.copy()
     distances = _distances_from(np.array([chosen.min(axis=0), chosen.max(axis=0)]), splats.position)
-    rows = nearest(distances, int(np.count_nonzero(distances <= 0)) * 3 // 2 + _SPARE)
-    graph = yield from between(0.1, 0.9, Neighbours.of(splats.position[rows], middle_sizes(splats.scale[rows])))
+    yield 0.1
+    # The grids are the whole capture's, or shrinking would go by other neighbours than growing did.
+    octaves, origin = _octaves(splats.position, middle_sizes(splats.scale)), splats.position[len(splats) // 2]
+    rows = np.flatnonzero(distances <= np.ldexp(2.001, np.minimum(octaves, octaves[mask].max())))
+    graph = yield from between(0.5, 0.9, Neighbours.in_grids(splats.position[rows], octaves[rows], origin))
     result[rows] = graph.touching(mask[rows]) if grows else ~graph.touching(~mask[rows])
     return result

@@ -78,3 +78,13 @@ def test_like_colours_follow_the_samples_but_not_their_strays():
     samples = (np.arange(3000) < 300) & (kinds < 2)
     samples[2] = True
     assert np.array_equal(likeness.of_like_colour(splats, samples, 0.1), (kinds < 2) | samples)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_shrinking_keeps_all_that_was_selected_before_growing(seed):
+    splats = random_splats(40_000, 0, seed, size=0.01)
+    splats.position[:] = splats.position**3
+    mask = np.linalg.norm(splats.position - (0.2, 0.1, 0), axis=1) < 0.15
+    grown = finish(neighbours.stepped(splats, mask, grows=True))
+    shrunk = finish(neighbours.stepped(splats, grown, grows=False))
+    assert shrunk[mask].all() and shrunk.sum() < grown.sum()
