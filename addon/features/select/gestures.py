@@ -67,7 +67,7 @@ class ViewTool(bpy.types.Operator):
         if obj != context.view_layer.objects.active or not obj.select_get():
             select_only(context, [obj])
 
-    def attempt(self, context: bpy.types.Context, act: Callable[[], None]) -> set[str]:
+    def attempt(self, context: bpy.types.Context, act: Callable[[], str | None]) -> set[str]:
         return attempt(self, active_capture(context), act)
 
 
@@ -82,7 +82,8 @@ class DragTool(ViewTool):
     def move(self, context: bpy.types.Context) -> None:
         """`path` has a new last pixel."""
 
-    def release(self, context: bpy.types.Context) -> None:
+    def release(self, context: bpy.types.Context) -> str | None:
+        """Returns what to report."""
         raise NotImplementedError
 
     def outline(self) -> np.ndarray:
@@ -101,7 +102,7 @@ class DragTool(ViewTool):
             context.window_manager.modal_handler_add(self)
         return result
 
-    def _step(self, context: bpy.types.Context, act: Callable[[bpy.types.Context], None]) -> set[str]:
+    def _step(self, context: bpy.types.Context, act: Callable[[bpy.types.Context], str | None]) -> set[str]:
         with ExitStack() as on_failure:
             on_failure.callback(self.cancel, context)
             if self.attempt(context, lambda: act(context)) != {"FINISHED"}:
@@ -167,12 +168,14 @@ class BrushTool(DragTool):
                 self._stroke.dab(seen.rows, shares)
                 return
 
-    def release(self, context: bpy.types.Context) -> None:
+    def release(self, context: bpy.types.Context) -> str | None:
         self.move(context)
+        message = None
         if self._stroke:
-            self._stroke.finish()
+            message = self._stroke.finish()
             self.activate(context, self._trails[0].sight.obj)
         self._trails, self._stroke, self.on_cancel = [], None, ExitStack()
+        return message
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         if event.type in _WHEEL:

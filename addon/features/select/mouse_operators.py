@@ -27,7 +27,7 @@ class _OutlineOptions:
 
 
 class _OutlineTool(_OutlineOptions, DragTool):
-    def release(self, context: bpy.types.Context) -> None:
+    def release(self, context: bpy.types.Context) -> str | None:
         region, first = outlines.filled(self.outline(), (context.region.width, context.region.height)), None
         for sight in self.sights(context):
             mask = sight.under(region)
@@ -35,9 +35,11 @@ class _OutlineTool(_OutlineOptions, DragTool):
             if mask.any() or self.mode in ("SUB", "AND"):
                 first = sight.obj, mask
                 break
-        if first:
-            options.apply_mode(*first, self.mode)
-            self.activate(context, first[0])
+        if not first:
+            return None
+        message = options.apply_mode(*first, self.mode)
+        self.activate(context, first[0])
+        return message
 
 
 class SelectBox(_OutlineTool):
@@ -112,7 +114,7 @@ class SelectPiece(LongTool, ViewTool):
             piece = yield from selecting.piece_at(context, obj, row, self.lifts_off)
         except SplatDataError as error:
             return refuse(self, active_capture(context), error)
-        options.apply_mode(obj, piece, self.mode)
+        self.report({"INFO"}, options.apply_mode(obj, piece, self.mode))
         self.activate(context, obj)
         return {"FINISHED"}
 

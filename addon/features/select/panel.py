@@ -1,9 +1,12 @@
 """The Select and Paint panel."""
 
+from contextlib import ExitStack
 from itertools import pairwise
+from typing import Any
 
 import bpy
 
+from ...viewport.regions import viewports
 from ..common.panel import SidebarPanel, draw_tools
 from ..common.subjects import Subject
 
@@ -53,4 +56,23 @@ class SelectPanel(SidebarPanel):
         _draw_toolbar(row, context, _PAINTING)
 
 
+def _redraw_sidebars() -> None:
+    for region in (region for area in viewports() for region in area.regions if region.type == "UI"):
+        region.tag_redraw()
+
+
+@bpy.app.handlers.persistent
+def _follow_the_tool(*_arguments: object) -> None:
+    """For a new tool Blender redraws only the Tool tab, and it forgets a subscription when a file is opened."""
+    bpy.msgbus.clear_by_owner(SelectPanel)
+    tools: Any = bpy.types.WorkSpace, "tools"
+    bpy.msgbus.subscribe_rna(key=tools, owner=SelectPanel, args=(), notify=_redraw_sidebars)
+
+
 CLASSES = [SelectPanel]
+HANDLERS = {"load_post": _follow_the_tool}
+
+
+def start(on_close: ExitStack) -> None:
+    _follow_the_tool()
+    on_close.callback(bpy.msgbus.clear_by_owner, SelectPanel)

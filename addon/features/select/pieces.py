@@ -9,7 +9,7 @@ import numpy as np
 from ...core.splats import Splats, blocks
 from ...core.steps import Steps, between, finish
 from .neighbours import Neighbours, middle_sizes, nearest, roots_of
-from .supports import supports_among
+from .supports import surfaces_among
 
 _FIRST, _GROWTH = 300, 1.5  # the splats in the first ball, and each next one's radius
 _SAMPLES = 2500  # of a ball
@@ -19,7 +19,7 @@ _SOLID = 0.35  # of the opacity around the first splat; fainter ones would bridg
 _RIM = 0.7  # of a ball's radius
 
 
-def _squared_gaps(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+def squared_gaps(points: np.ndarray, others: np.ndarray) -> np.ndarray:
     gaps = points @ (-2 * others.T)
     gaps += np.sum(others**2, axis=1)
     gaps += np.sum(points**2, axis=1)[:, None]
@@ -38,11 +38,11 @@ def _lifted(points: np.ndarray, samples: np.ndarray) -> np.ndarray | None:
     """Which points of a unit ball belong to the thing at its middle. None where that does not end within it."""
     if len(samples) <= _CRUMB:
         return None
-    gaps, radii = _squared_gaps(samples, samples), np.linalg.norm(samples, axis=1)
+    gaps, radii = squared_gaps(samples, samples), np.linalg.norm(samples, axis=1)
     reaches = np.sort(np.partition(gaps, _LINKS[0], axis=1)[:, : _LINKS[0] + 1], axis=1).T[_LINKS]
     is_free, is_outer, is_above = np.ones(len(samples), bool), radii > _RIM, np.ones(len(points), bool)
     areas = reaches[0].clip(1e-12, 9 * abs(np.median(reaches[0])) + 1e-12).astype(float)
-    if not (supports := supports_among(samples[is_outer], areas[is_outer])):
+    if not (supports := [each for each in surfaces_among(samples[is_outer], areas[is_outer]) if each.top < 0]):
         return None
     for support in supports:
         is_free &= ~support.holds(samples)
@@ -53,7 +53,7 @@ def _lifted(points: np.ndarray, samples: np.ndarray) -> np.ndarray | None:
     reach, taken = np.median(reaches[0, island]), np.zeros(len(points), bool)
     rows = np.flatnonzero(is_above & (np.linalg.norm(points, axis=1) <= radii[island].max() + reach**0.5))
     for some in blocks(len(rows), 2048):
-        taken[rows[some]] = _squared_gaps(points[rows[some]], samples[island]).min(axis=1) <= reach
+        taken[rows[some]] = squared_gaps(points[rows[some]], samples[island]).min(axis=1) <= reach
     return taken
 
 

@@ -10,6 +10,8 @@ from ...scene.snapshot import snapshot_of
 from . import likeness, neighbours, pieces
 from .parts import selectable
 
+_NEARLY_ALL = 0.75
+
 
 def shown_rows(context: bpy.types.Context, obj: bpy.types.Object) -> np.ndarray:
     selection.check_markable(obj)
@@ -44,7 +46,12 @@ def piece_at(context: bpy.types.Context, obj: bpy.types.Object, row: int, lifts_
     is_shown, splats = _shown(context, obj)
     if not is_shown[row]:
         return np.zeros_like(is_shown)
-    return _spread(is_shown, (yield from pieces.piece_of(splats, int(np.count_nonzero(is_shown[:row])), lifts_off)))
+    piece = yield from pieces.piece_of(splats, int(np.count_nonzero(is_shown[:row])), lifts_off)
+    if lifts_off and piece.mean() > _NEARLY_ALL:
+        raise datablock.SplatDataError(
+            "this is joined to nearly all of the capture, so use Box or Brush, or switch off Stop at Surfaces"
+        )
+    return _spread(is_shown, piece)
 
 
 def of_like_colour(context: bpy.types.Context, obj: bpy.types.Object, tolerance: float) -> np.ndarray:

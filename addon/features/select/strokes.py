@@ -7,6 +7,7 @@ import numpy as np
 from ...data import selection
 from ...data.extension import session
 from ...render.passes.occluders import Rectangle
+from . import options
 from .layers import TILE
 from .outlines import distances_to_line
 from .sight import Seen, Sight
@@ -47,7 +48,8 @@ class Stroke:
         """With stored rows, and how far each is from the brush's middle to its rim."""
         raise NotImplementedError
 
-    def finish(self) -> None:
+    def finish(self) -> str | None:
+        """Returns what to report."""
         raise NotImplementedError
 
     def cancel(self) -> None:
@@ -61,7 +63,8 @@ class SelectingStroke(Stroke):
         for part in sight.parts:
             first = part.placements[0]
             self._marks.append((part, cache.for_preview(sight.snapshot, first, sight.indexes[first.key].count)))
-        if mode == "SET":
+        self._replaces = mode == "SET"
+        if self._replaces:
             self._set(np.flatnonzero(self._mask), False)
 
     def _set(self, rows: np.ndarray, is_selected: bool) -> None:
@@ -72,8 +75,11 @@ class SelectingStroke(Stroke):
     def dab(self, rows: np.ndarray, _shares: np.ndarray) -> None:
         self._set(rows, self._adds)
 
-    def finish(self) -> None:
+    def finish(self) -> str:
         selection.select(self._obj, self._mask)
+        if self._replaces:
+            options.deselect_others(self._obj)
+        return options.counted(self._obj)
 
     def cancel(self) -> None:
         session().inventory.marks_revision = object()

@@ -13,6 +13,7 @@ _SECTORS, _LEAST_SECTORS = 12, 6  # a support lies on several sides of the thing
 class Support(NamedTuple):
     normal: np.ndarray  # towards the thing
     top: float  # of its slab, along the normal
+    depth: float  # of its slab
 
     def holds(self, points: np.ndarray) -> np.ndarray:
         return points @ self.normal <= self.top
@@ -27,7 +28,7 @@ def _largest_plane(points: np.ndarray, areas: np.ndarray, random: np.random.Gene
     return is_near[(is_near @ areas).argmax()]
 
 
-def supports_among(points: np.ndarray, areas: np.ndarray) -> list[Support]:
+def surfaces_among(points: np.ndarray, areas: np.ndarray) -> list[Support]:
     """From points around a thing that is at the origin, out to a radius of 1."""
     found, random, least = [], np.random.default_rng(0), _LEAST_SHARE * areas.sum()
     for _ in range(_MOST):
@@ -40,8 +41,8 @@ def supports_among(points: np.ndarray, areas: np.ndarray) -> list[Support]:
         heights = (points - middle) @ normal
         thickness = 3 * np.median(np.abs(heights[np.abs(heights) < 2 * _TOLERANCE])) + 0.1 * _TOLERANCE
         sectors = np.floor(np.arctan2(*(across @ points[is_in].T)) * _SECTORS / (2 * np.pi))
-        if (top := normal @ middle + thickness) < 0 and len(np.unique(sectors)) >= _LEAST_SECTORS:
-            found.append(Support(normal, float(top)))
+        if len(np.unique(sectors)) >= _LEAST_SECTORS:
+            found.append(Support(normal, float(normal @ middle + thickness), float(2 * thickness)))
         is_left = ~is_in & (np.abs(heights) > thickness)
         points, areas = points[is_left], areas[is_left]
     return found

@@ -13,10 +13,6 @@ from . import options, selecting
 _LARGE = 0.99  # the share of splats that are smaller than Select by Size takes at first
 
 
-def _counted(obj: bpy.types.Object) -> str:
-    return f"Selected {np.count_nonzero(selection.selection_of(obj)):,} of {len(obj.data.vertices):,} splats."
-
-
 class SelectAll(CaptureOperator):
     """Select all or none of the capture's splats, or the others"""
 
@@ -32,7 +28,7 @@ class SelectAll(CaptureOperator):
 
     def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> None:
         if self.action == "DESELECT":
-            selection.select(obj, np.zeros(len(obj.data.vertices), bool))
+            options.apply_mode(obj, np.zeros(len(obj.data.vertices), bool), "SET")
         else:
             is_shown = selecting.shown_rows(context, obj)
             selection.select(obj, is_shown & ~selection.selection_of(obj) if self.action == "INVERT" else is_shown)
@@ -47,7 +43,7 @@ class SelectMore(LongCaptureOperator):
 
     def work(self, context: bpy.types.Context, obj: bpy.types.Object) -> Steps[str]:
         selection.select(obj, (yield from selecting.stepped(context, obj, grows=True)))
-        return _counted(obj)
+        return options.counted(obj)
 
 
 class SelectLess(LongCaptureOperator):
@@ -59,7 +55,7 @@ class SelectLess(LongCaptureOperator):
 
     def work(self, context: bpy.types.Context, obj: bpy.types.Object) -> Steps[str]:
         selection.select(obj, (yield from selecting.stepped(context, obj, grows=False)))
-        return _counted(obj)
+        return options.counted(obj)
 
 
 class SelectColour(CaptureOperator):
@@ -72,7 +68,7 @@ class SelectColour(CaptureOperator):
 
     def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str:
         selection.select(obj, selecting.of_like_colour(context, obj, self.tolerance))
-        return _counted(obj)
+        return options.counted(obj)
 
 
 class _RangeOperator(CaptureOperator):
@@ -82,8 +78,7 @@ class _RangeOperator(CaptureOperator):
     def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str:
         is_shown, values = selecting.shown_rows(context, obj), self.values_of(obj)
         given = self.properties
-        options.apply_mode(obj, is_shown & (given.least <= values) & (values <= given.most), given.mode)
-        return _counted(obj)
+        return options.apply_mode(obj, is_shown & (given.least <= values) & (values <= given.most), given.mode)
 
 
 class SelectSize(_RangeOperator):

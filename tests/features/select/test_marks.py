@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from addon.core.steps import finish
 from support import shots
 from support.blender import (
     CAMERA,
@@ -19,7 +20,7 @@ from support.blender import (
     work_done,
     work_of,
 )
-from support.scenes import dense_sheet, random_splats
+from support.scenes import dense_sheet, random_splats, room
 
 HERE, SPLATS = np.eye(4), random_splats(300)
 SOME = SPLATS.position[:, 0] > 0
@@ -107,3 +108,20 @@ def test_all_invert_and_the_ranges_leave_out_what_is_cropped():
         assert act() == {"FINISHED"} and np.array_equal(api.selection(obj), SOME & expected)
     with pytest.raises(RuntimeError, match="no splats are selected"):
         operators.splats_select_more()
+
+
+@pytest.mark.parametrize(("name", "options"), [("all", {"action": "DESELECT"}), ("opacity", {"most": 0.5})])
+def test_a_new_selection_ends_that_of_other_captures(name, options):
+    api.select(other := add_splats(SPLATS), SOME)
+    add_splats(SPLATS)
+    bpy.ops.object.splats_select_opacity(mode="ADD")
+    assert np.array_equal(api.selection(other), SOME)
+    getattr(bpy.ops.object, f"splats_select_{name}")(**options)
+    assert not api.selection(other).any()
+
+
+def test_a_piece_that_stops_at_surfaces_is_never_the_whole_room():
+    obj, piece_at = add_splats(room(20)), module("features.select.selecting").piece_at
+    assert finish(piece_at(bpy.context, obj, 210, lifts_off=False)).all()
+    with pytest.raises(module("data.datablock").SplatDataError, match="nearly all of the capture"):
+        finish(piece_at(bpy.context, obj, 210, lifts_off=True))
