@@ -1,5 +1,8 @@
 """Extract as Prop."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
 import bpy
 import numpy as np
 from mathutils import Matrix
@@ -9,6 +12,7 @@ from ...data.objects import select_only
 from ..crop import deformed
 from . import editing, geometry
 from .piece import Piece
+from .trimming import trimmed
 
 
 def _take_out(context: bpy.types.Context, obj: bpy.types.Object, count: int) -> None:
@@ -26,6 +30,18 @@ def _take_out(context: bpy.types.Context, obj: bpy.types.Object, count: int) -> 
     if (is_blank := ~keep[needed]).any():
         rows.blank_rows(obj.data, is_blank)
         selection.select(obj, np.zeros_like(is_blank))
+
+
+@contextmanager
+def trimmed_selection(obj: bpy.types.Object) -> Iterator[int]:
+    """Gives how many splats it deselected. A failure selects them again."""
+    editing.selected_rows(obj)
+    before = selection.selection_of(obj)
+    selection.select(obj, thing := trimmed(datablock.read_object(obj, most_bands=0), before))
+    with ExitStack() as on_failure:
+        on_failure.callback(selection.select, obj, before)
+        yield int(np.count_nonzero(before & ~thing))
+        on_failure.pop_all()
 
 
 def extract(context: bpy.types.Context, obj: bpy.types.Object, keep: bool) -> bpy.types.Object:

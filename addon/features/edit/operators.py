@@ -1,27 +1,24 @@
 """The operators that delete and extract the selected splats, and their base."""
 
+from contextlib import nullcontext
+
 import bpy
 from bpy.props import BoolProperty
 
-from ...data import attributes, datablock, selection
+from ...data import datablock
 from ..common.capture_operator import CaptureOperator
-from ..common.reasons import needs
-from . import editing, extracting
+from ..common.reasons import needs, needs_object_mode
+from ..select.options import has_selection
+from . import editing, extracting, props
 
 _NONE_SELECTED = "Select some splats first, with a tool from the toolbar"
-
-
-def _has_selection(obj: bpy.types.Object) -> bool:
-    """Quick enough for every button of every redraw."""
-    is_marked = datablock.is_splat_object(obj) and attributes.named(obj.data, selection.SELECTED)
-    return bool(is_marked and datablock.stored_column(obj, selection.SELECTED).any())
 
 
 class SelectionOperator(CaptureOperator):
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         obj = context.view_layer.objects.active  # not that of an active crop or camera, whose own G must move it
-        return super().poll(context) and needs(cls, _has_selection(obj), _NONE_SELECTED)
+        return super().poll(context) and needs(cls, has_selection(obj), _NONE_SELECTED)
 
 
 class DeleteSplats(SelectionOperator):
@@ -43,7 +40,7 @@ class SpareCapture(bpy.types.Operator):
     bl_options = {"INTERNAL"}
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        if not datablock.is_splat_object(obj := context.view_layer.objects.active) or _has_selection(obj):
+        if not datablock.is_splat_object(obj := context.view_layer.objects.active) or has_selection(obj):
             return {"PASS_THROUGH"}
         self.report({"WARNING"}, "No splats are selected. To delete the whole capture, use Object > Delete.")
         return {"CANCELLED"}
@@ -57,9 +54,41 @@ class ExtractSplats(SelectionOperator):
 
     keep: BoolProperty(name="Keep Original", description="Leave the splats in the capture too", options={"SKIP_SAVE"})
 
+    trim: BoolProperty(
+        name="Leave Surfaces",
+        description="Leave behind what is selected of the floor, the table or the wall around the thing",
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        # The redo panel asks before it undoes, when the prop is active and has no selected splats.
+        last = getattr(context, "active_operator", None)
+        if last and last.bl_idname == "OBJECT_OT_splats_extract":
+            return super(SelectionOperator, cls).poll(context)
+        return super().poll(context)
+
     def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> str:
-        prop = extracting.extract(context, obj, self.keep)
-        return f"{prop.name} has {len(prop.data.vertices):,} splats."
+        with extracting.trimmed_selection(obj) if self.trim else nullcontext(0) as left:
+            prop = extracting.extract(context, obj, self.keep)
+        note = f" Leave Surfaces left {left:,} behind." if left else ""
+        return f"{prop.name} has {len(prop.data.vertices):,} splats.{note}"
 
 
-CLASSES = [DeleteSplats, SpareCapture, ExtractSplats]
+class PlaceProp(bpy.types.Operator):
+    """Click where the prop is to stand on a larger capture"""
+
+    bl_idname = "object.splats_place_prop"
+    bl_label = "Place Prop"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        reason = "Select only a prop: a capture less than half as large as another that shows"
+        return needs_object_mode(cls, context) and needs(cls, props.are_selected(context), reason)
+
+    def execute(self, _context: bpy.types.Context) -> set[str]:
+        bpy.ops.object.splats_place("INVOKE_DEFAULT", True)  # type: ignore[attr-defined]
+        return {"FINISHED"}
+
+
+CLASSES = [DeleteSplats, SpareCapture, ExtractSplats, PlaceProp]

@@ -25,6 +25,6 @@ SHARED_KEYS = [
     key("object.splats_rotate", "R"),
     key("object.splats_resize", "S"),
     key("object.splats_duplicate", "D", "shift"),
-    key("object.splats_extract", "P"),
+    key("object.splats_extract", "P", trim=True),
     *(key(f"object.splats_{name}", button) for button in ("X", "DEL") for name in ("delete", "spare")),
 ]

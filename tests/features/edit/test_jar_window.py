@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from addon.core.splats import Splats
 from support.data import ROOT, shared
@@ -26,6 +27,7 @@ VIEW = look_at((-0.6, -0.05, 1.25), (-1.5, -0.06, 0.85))
 JAR = np.array([(-1.51, -0.174, 0.96), (-1.51, -0.1, 0.805)])
 REMAINS = np.array([(-1.51, -0.225, 0.985), (-1.39, -0.075, 0.795)])
 PATCH = np.array([(-1.62, -0.365, 1.02), (-1.33, -0.17, 0.8)])
+ROW = 21  # pixels by which the prop moves the buttons down
 SHIFT, SPOT = 0.14 * Y, np.array([-1.22, 0.06, 0.8])
 
 
@@ -49,6 +51,10 @@ def sidebar():
     return next(region for region in bpy.context.area.regions if region.type == "UI")
 
 
+def sidebar_corner():
+    return sidebar().x, bpy.context.window.height - sidebar().y - sidebar().height
+
+
 def command_under_mouse():
     with bpy.context.temp_override(region=sidebar()):
         bpy.context.window_manager.clipboard = ""
@@ -59,7 +65,7 @@ def command_under_mouse():
 
 def press(window, command, after, column=0):
     """Finds and clicks the sidebar's button for this. Returns its height, from which to look for another."""
-    left, top = window.run(lambda: (sidebar().x, bpy.context.window.height - sidebar().y - sidebar().height))
+    left, top = window.run(sidebar_corner)
     left += 50 + 120 * column
     for y in range(after, window.run(lambda: sidebar().height), 18):
         window.move((left, top + y))
@@ -68,6 +74,13 @@ def press(window, command, after, column=0):
             return y
     window.save_screenshot(ROOT / "out" / "jar" / "sidebar.png")
     raise AssertionError(f"no button for {command}")
+
+
+def is_highlighted(window, y, folder):
+    left, top = window.run(sidebar_corner)
+    window.save_screenshot(folder / "window.png")
+    red, _, blue = Image.open(folder / "window.png").convert("RGB").getpixel((left + 30, top + y))
+    return blue > red + 50
 
 
 @pytest.fixture(scope="module")
@@ -117,15 +130,17 @@ def test_moving_a_jar(source, tall_window, tmp_path):
     tools = press(window, "splat_layout.select_box", 440)
     box(JAR)
     edits = press(window, "splats_extract", tools + 240)
-    press(window, "splats_place", edits, 1)
+    place = press(window, "splats_place", edits, 1)
     window.click(window.pixel(SPOT))
     assert np.allclose(window.run(lambda: bpy.context.object.location), SPOT, atol=0.04)
-    assert part(look("lifted"), JAR)[..., 3].min() < 0.7
+    assert orange(part(look("lifted"), JAR)) < 0.2
+    assert window.run(lambda: api.splats(bpy.context.object).position[:, 0].min()) > -0.07  # no wall came along
 
     for _ in range(2):  # the first lays bare another layer
         box(REMAINS)
         if window.run(lambda: bpy.ops.object.splats_delete.poll()):
-            press(window, "splats_delete", edits, 1)
+            assert press(window, "splats_delete", place, 1) > place + ROW
+    assert part(look("cleared"), JAR)[..., 3].min() < 0.7
     box(PATCH)
     for start, end in pairwise(np.array([-1.6, -0.3, 0.9]) + np.outer([0, 0.85, 1.2], SHIFT)):
         press(window, "splats_duplicate", edits)
@@ -136,4 +151,7 @@ def test_moving_a_jar(source, tall_window, tmp_path):
     assert covered[..., 3].min() > 0.9 and orange(covered) == 0
     assert np.abs(covered.mean(axis=(0, 1)) - beside.mean(axis=(0, 1))).max() < 0.05
     assert orange(part(picture, np.add(SPOT, [(0, -0.02, 0.11), (0, 0.02, 0.04)]))) > 0.9
+    assert is_highlighted(window, tools + ROW, tmp_path)
+    window.click((31, 107))  # Blender's own Select Box
+    assert not is_highlighted(window, tools + ROW, tmp_path)
     window.check_console()

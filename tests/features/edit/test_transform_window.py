@@ -100,3 +100,17 @@ def test_a_copy_snaps_to_the_splats_and_the_delete_keys_spare_the_capture(scene)
     scene.key("ctrl+z", "p", "g", "z", "1", "Return")  # with no splats selected, G is Blender's own
     assert scene.run(lambda: [obj.name for obj in bpy.data.objects]) == ["Set", "Set Prop"]
     assert 0.4 < scene.run(lambda: bpy.context.object.location.z) < 0.7
+
+
+def test_extract_has_a_redo_panel(scene):
+    def redo():
+        bpy.context.active_operator.keep = True
+        bpy.ops.ed.undo_redo()
+
+    def counts():
+        return [len(obj.data.vertices) for obj in bpy.data.objects]
+
+    scene.key("p")
+    assert scene.run(counts) == [len(SPLATS) - len(BALL), len(BALL)]
+    scene.run(redo)
+    assert scene.run(counts) == [len(SPLATS), len(BALL)]
