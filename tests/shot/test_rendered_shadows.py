@@ -41,8 +41,7 @@ def test_a_render_has_the_viewports_shadows(tmp_path, engine):
 
 
 def test_haze_before_a_mesh_does_not_take_the_shadow_behind_it(tmp_path):
-    set_up(tmp_path, "BLENDER_WORKBENCH")
-    bpy.context.scene.display.shading.show_shadows = True
+    set_up(tmp_path, "CYCLES")  # Workbench on 4.5 covers a pixel just short of fully, so the floor would show through
     bpy.ops.mesh.primitive_plane_add(size=40, location=(0, 0, 2))
     haze = floor(height=2.3, steps=12)
     haze.opacity[:] = 0.03
