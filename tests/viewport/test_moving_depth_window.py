@@ -63,8 +63,8 @@ def picture_after(window, view, step):
     return np.asarray(ImageGrab.grab(box, xdisplay=window.display)) / 255, work
 
 
-def orbit():
-    bpy.ops.view3d.view_orbit(angle=0.1, type="ORBITLEFT")
+def orbit(way="ORBITLEFT"):
+    bpy.ops.view3d.view_orbit(angle=0.1, type=way)
 
 
 def add_cube():
@@ -101,7 +101,8 @@ def test_a_mesh_a_wire_an_empty_and_the_grid_look_the_same_in_an_orbit(window, b
     window.run(add_props)
     view = window.view()
     with never_resting(window):
-        moving, _ = picture_after(window, view, lambda: window.run(orbit))
+        # Slightly sideways, Mesa's software Vulkan smears Blender's own grid lines, at depths off the floor.
+        moving, _ = picture_after(window, view, lambda: window.run(orbit, "ORBITUP"))
     assert differing(moving, window.screenshot()) < 10
     window.run(lambda: [obj.hide_set(obj.name != "ball") for obj in bpy.data.objects])
     assert differing(moving, window.screenshot()) > 3000
