@@ -86,6 +86,13 @@ def _ceiling(heights: np.ndarray, level: np.ndarray, surfaces: Surfaces) -> tupl
     return lamps @ (heights - surfaces.weights @ heights) / (lamps.sum() + 0.003), np.clip(coarser, -0.7, 0.7)
 
 
+def _sharpness(is_apart: np.ndarray, sizes: np.ndarray) -> float:
+    """1 where the splats apart from a layer are as fine as its own, and 0 where they are a blur, or too few to tell."""
+    if not 0.02 < is_apart.mean() < 0.5:
+        return 0
+    return float(np.clip(1.5 - 2.5 * np.log(np.median(sizes[is_apart]) / np.median(sizes[~is_apart])), 0, 1))
+
+
 def _human_scale(rises: np.ndarray, level: np.ndarray, ceiling: float) -> float:
     """Many scans are in metres: then tables and worktops are at 0.72 to 0.98, and a room is 2.2 to 3.5 high."""
     worktops = level @ (np.abs(rises - 0.85) < 0.13) / (level.sum() + 1e-9)
@@ -143,15 +150,16 @@ def evidence(surfaces: Surfaces, axis: np.ndarray, others: list[np.ndarray]) -> 
     )
     # Under thin land, training leaves a blur that would pass for things standing on it.
     relief = min(15 * (upper - lower) / (width + 1e-9), 1)
+    solidity = max(relief, _sharpness(np.abs(points[:, 2] - middle) > height / 4, surfaces.sizes))
     above_the_mean = heights - weights @ heights
     brighter, finer = _tops(columns, points[:, 2], surfaces)
     lamps, coarser = _ceiling(heights, level, surfaces)
     indoors = relief * min(standing.sum() / (level.sum() + few), 1) * min(3 * tall, 1)
     for_this_end = (
         0.6 * (flat_ends[0] - flat_ends[1])
-        + (0.4 + 1.4 * relief) * (1 - closure**2) * (high + low - 2 * middle) / height
+        + (0.4 + 1.4 * solidity) * (1 - closure**2) * (high + low - 2 * middle) / height
         + 4.5 * (standing @ above_the_mean / (standing.sum() + few) - level @ above_the_mean / (level.sum() + few))
-        + relief * (0.5 + 2.2 * closure) * _furniture(columns, heights, weights)
+        + solidity * (0.5 + 2.2 * closure) * _furniture(columns, heights, weights)
         + 1.3 * brighter
         + (2.6 - 1.4 * relief) * finer
         + indoors * (3.0 * lamps + 1.5 * coarser)

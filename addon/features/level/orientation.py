@@ -110,7 +110,8 @@ def ground_of(sample: Splats, usual: np.ndarray) -> Found:
     if _axis_lead(likeliest, likely) < _GOOD and not _is_a_room(best, choices):
         raise UndecidedError("its floor cannot be told from its walls")
     is_on_its_side = not best.is_within(STEEPEST, -_UP)
-    needed = _FAIR if is_on_its_side and _axis_lead(best, choices) > _GOOD else 0.9 * _CLEAR
+    # A ceiling can pass for a floor, so turning over takes more, unless it is open ground.
+    needed = _FAIR if _axis_lead(best, choices) > (_GOOD if is_on_its_side else 1.5 * _CLEAR) else 0.9 * _CLEAR
     is_told = _is_a_place(best, choices) and (best.end_lead > needed or (best.headroom and is_on_its_side))
     if not (is_told or best.is_within(STEEPEST, _UP)):
         raise UndecidedError("nothing shows which side of it is the top")

@@ -110,6 +110,13 @@ def test_a_wall_of_the_kitchen_is_never_taken_for_its_floor(axis):
     assert found is None or found @ axis == 1
 
 
+def test_a_thing_on_a_thin_floor_is_turned_over():
+    thing = random_splats(1000, 0, size=0.1)
+    thing.position[:, 2] += 1.5
+    found = ground_of(turned(Splats.joined([floor(), thing]), upright((0.2, 0.1, -1))), UP)
+    assert found.ground.normal[2] < -0.9
+
+
 def test_a_lone_wall_is_not_laid_down():
     with pytest.raises(UndecidedError, match="which side"):
         ground_of(turned(floor(), upright((1, 0, 0))), UP)
