@@ -12,14 +12,16 @@ from .data import properties
 from .data.extension import EXTENSION, SESSION, session
 from .session import Session
 
-# Each may have CLASSES, MENUS, COMMANDS, HANDLERS, `add_keys` and `start`. The panels come in this order.
+# Each may have CLASSES, MENUS, COMMANDS, HANDLERS, `add_keys` and `start`. The panels come in this order,
+# and a keymap must follow the operators whose options it sets.
 _MODULES = """
     features.files.import_operator features.files.browse_operator features.files.export_operator features.files.panel
     features.common.choosing ui.capture_panel
     features.level.operators features.level.click_tools features.level.view_following features.level.panel
     features.crop.operators features.clean.operators features.crop.panel
+    features.edit.operators features.edit.transform_operators
     features.select.mouse_operators features.select.whole_operators features.select.tools features.paint.operators
-    features.select.panel features.edit.operators features.edit.transform_operators features.edit.panel
+    features.select.panel features.edit.panel
     features.align.operators features.align.panel features.colour.operators features.colour.panel
     features.place.operators features.surface.operators features.place.panel
     features.cameras.operators features.cameras.panel

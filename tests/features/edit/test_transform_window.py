@@ -99,7 +99,8 @@ def test_a_copy_snaps_to_the_splats_and_the_delete_keys_spare_the_capture(scene)
     assert np.array_equal(positions(scene), SPLATS.position)
     scene.key("ctrl+z", "p", "g", "z", "1", "Return")  # with no splats selected, G is Blender's own
     assert scene.run(lambda: [obj.name for obj in bpy.data.objects]) == ["Set", "Set Prop"]
-    assert 0.4 < scene.run(lambda: bpy.context.object.location.z) < 0.7
+    # P leaves surfaces behind, and with the floor the half of the copy that had sunk into it.
+    assert abs(scene.run(lambda: bpy.context.object.location.z) - 1) < 0.05
 
 
 def test_extract_has_a_redo_panel(scene):
