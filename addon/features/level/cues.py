@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.transforms import upright
-from .surfaces import Surfaces
+from .surfaces import Surfaces, sideways_of
 
 _ENDS = np.array([1.0, -1.0])
 _LEAST_IN_COLUMN = 6
@@ -81,7 +80,8 @@ def _ceiling(heights: np.ndarray, level: np.ndarray, surfaces: Surfaces) -> tupl
     """How far above the mean the lamps are, and how much coarser the ceiling is than the floor."""
     lamps = surfaces.weights * (surfaces.colours.mean(axis=1) > 0.97)
     ceiling, floor = level * (heights > 0.7), level * (heights < 0.3)
-    sizes = np.log(surfaces.sizes) - level @ np.log(surfaces.sizes) / (level.sum() + 1e-12)
+    sizes = np.log(surfaces.sizes)
+    sizes -= level @ sizes / (level.sum() + 1e-12)
     coarser = ceiling @ sizes / (ceiling.sum() + 0.003) - floor @ sizes / (floor.sum() + 0.003)
     return lamps @ (heights - surfaces.weights @ heights) / (lamps.sum() + 0.003), np.clip(coarser, -0.7, 0.7)
 
@@ -122,8 +122,8 @@ def evidence(surfaces: Surfaces, axis: np.ndarray, others: list[np.ndarray]) -> 
 
     The cues' weights are rounded from a logistic fit to real and generated scans: see docs/architecture.md.
     """
-    first = next((other for other in others if abs(other @ axis) < 0.5), upright(axis)[0])
-    second = np.cross(axis, first) / np.linalg.norm(np.cross(axis, first))
+    second = np.cross(axis, sideways_of(axis, others))
+    second /= np.linalg.norm(second)
     frame = np.array([np.cross(second, axis), second, axis])
     points, weights = surfaces.points @ frame.T, surfaces.weights
     normals, trust = np.abs(surfaces.normals @ frame.T), surfaces.flatness * weights

@@ -109,10 +109,10 @@ def ground_of(sample: Splats, usual: np.ndarray) -> Found:
         raise UndecidedError(_NO_GROUND)
     if _axis_lead(likeliest, likely) < _GOOD and not _is_a_room(best, choices):
         raise UndecidedError("its floor cannot be told from its walls")
-    is_on_its_side = not best.is_within(STEEPEST, -_UP)
+    is_upside_down = best.is_within(STEEPEST, -_UP)
     # A ceiling can pass for a floor, so turning over takes more, unless it is open ground.
-    needed = _FAIR if _axis_lead(best, choices) > (_GOOD if is_on_its_side else 1.5 * _CLEAR) else 0.9 * _CLEAR
-    is_told = _is_a_place(best, choices) and (best.end_lead > needed or (best.headroom and is_on_its_side))
+    needed = _FAIR if _axis_lead(best, choices) > (1.5 * _CLEAR if is_upside_down else _GOOD) else 0.9 * _CLEAR
+    is_told = _is_a_place(best, choices) and (best.end_lead > needed or (best.headroom and not is_upside_down))
     if not (is_told or best.is_within(STEEPEST, _UP)):
         raise UndecidedError("nothing shows which side of it is the top")
     return Found(ground, best.end_lead > (_GOOD if best.is_within(STEEPEST, _UP) else _CLEAR))

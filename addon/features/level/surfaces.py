@@ -80,6 +80,11 @@ def _nearness(cosines: np.ndarray) -> np.ndarray:
     return np.exp(_SHARPNESS * (cosines**2 - 1))
 
 
+def sideways_of(axis: np.ndarray, axes: list[np.ndarray]) -> np.ndarray:
+    """The first of the axes that lies roughly across this one, or else any that does."""
+    return next((other for other in axes if abs(other @ axis) < 0.5), upright(axis)[0])
+
+
 def main_axes(surfaces: Surfaces) -> list[np.ndarray]:
     """The unit vectors, of either sign, that most surface faces, and the one across the first two."""
     normals, weights = surfaces.normals.reshape(-1, 3), (surfaces.flatness * surfaces.weights).ravel() + 1e-15
@@ -105,7 +110,7 @@ def main_axes(surfaces: Surfaces) -> list[np.ndarray]:
             axis /= np.linalg.norm(axis)
         add(axis)
         votes[np.maximum(np.abs(tried @ axis), np.abs(tried @ start)) > _APART] = 0
-    second = next((axis for axis in axes if abs(axis @ axes[0]) < 0.5), upright(axes[0])[0])
+    second = sideways_of(axes[0], axes)
     add(second)
     add((across := np.cross(axes[0], second)) / np.linalg.norm(across))
     return axes
