@@ -1,6 +1,8 @@
 """A test file's name and folder say what it runs in: see docs/development.md."""
 
+import atexit
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -34,6 +36,18 @@ def pytest_collectstart(collector):
 
 def pytest_itemcollected(item):
     item.extra_keyword_matches.add(kind_of(item.path))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main():
+    """A 4.x wheel crashes on exit if any cache of pytest's or Hypothesis's still leads to `bpy`, whatever the
+    extension does. So the process ends here, and test_session.py checks the exit of a plain script."""
+    status = yield
+    if "bpy" in sys.modules and sys.modules["bpy"].app.version < (5, 0):
+        atexit._run_exitfuncs()
+        sys.stdout.flush()
+        os._exit(status)
+    return status
 
 
 @pytest.fixture(autouse=True)

@@ -1,3 +1,4 @@
+import subprocess
 import sys
 import zipfile
 from types import ModuleType
@@ -31,6 +32,23 @@ def test_disabling_removes_every_handler_and_frees_the_gpu_memory():
     finally:
         bpy.ops.preferences.addon_enable(module=PACKAGE)
     assert_shows((splats, np.eye(4)))
+
+
+SCRIPT = """
+import sys, pathlib
+from support.blender import CAMERA, api, bpy, import_file
+from support import shots
+
+folder = pathlib.Path(sys.argv[1])
+shots.set_up(folder)
+api.render(*CAMERA), api.ray_cast((0, -4, 0), (0, 1, 0)), shots.rendered(folder)
+bpy.ops.export_scene.splats(filepath=str(folder / "a.spz"))
+import_file(folder / "a.spz")
+"""
+
+
+def test_a_script_that_uses_the_extension_ends_with_no_crash(tmp_path):
+    assert subprocess.run([sys.executable, "-c", SCRIPT, tmp_path], timeout=300).returncode == 0
 
 
 def test_a_failure_while_drawing_restores_the_gpu_state(monkeypatch):
