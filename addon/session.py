@@ -15,6 +15,7 @@ from .features.native.f12 import RenderModifiers
 from .scene.geometry_cache import GeometryCache
 from .scene.ray_index import RayIndex
 from .scene.snapshot import Snapshot
+from .scene.view_transform import SplatLight
 from .viewport.draw_handlers import Viewports
 from .viewport.drawing import Drawing
 
@@ -38,6 +39,7 @@ class Session:
         self.applied_transforms = AppliedTransforms(self.inventory)
         self._crop_links = CropLinks(self.inventory)
         self.f12 = RenderModifiers(self.inventory)
+        self.splat_light = SplatLight()
         self.gpu_report: list[str] = []
         self.on_escape: Callable[[], None] | None = None  # while a long tool or a render runs
         self.navigated_after: float | None = None  # the start of the last redraw that Auto Depth has probed

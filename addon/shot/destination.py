@@ -8,9 +8,9 @@ from tempfile import TemporaryFile
 
 import bpy
 
+from ..data.overrides import changed
 from ..formats.common.permissions import is_read_only
 from . import output
-from .overrides import changed
 from .splat_layer import ShotError
 
 PLAYBLAST_FOLDER = "playblast"

@@ -10,12 +10,12 @@ import bpy
 import gpu
 import numpy as np
 
+from ..data.overrides import changed
 from ..render.routes import is_software_gpu
 from ..scene.geometry_cache import GeometryCache
 from ..viewport.live_shadows import has_shadow_catcher
 from . import pixels
 from .merging import Merge, Meshes
-from .overrides import changed
 from .splat_layer import ShotError, SplatLayer, watching
 
 NO_DEPTH = 1e9  # Blender writes 1e10

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import bpy
 
 from ..data import extension
+from ..data.overrides import changed
 from ..features.surface import surface_mesh
 from ..formats.exr import has_library
 from ..viewport import gpu_start
 from . import output, video
 from .destination import Destination, prepare
 from .frames import Merged, merged_frame
-from .overrides import changed
 from .splat_layer import ShotError, frame_size
 
 _LARGEST = 16384  # pixels a side, as for any texture

@@ -5,10 +5,10 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ..data.overrides import scratch, set_format
 from ..formats.exr import write_passes
 from . import pixels
 from .frames import Merged
-from .overrides import scratch, set_format
 
 IMAGE_NAME = "Splat Render"
 

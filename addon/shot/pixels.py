@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 from mathutils import Color
 
+from ..data.overrides import saving_as
 from ..formats.exr import has_library, read_passes
-from .overrides import saving_as
 from .unpacking import PASSES, unpack
 
 _LINEAR_FORMATS = ("OPEN_EXR", "OPEN_EXR_MULTILAYER", "HDR", "CINEON", "DPX")

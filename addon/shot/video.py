@@ -7,9 +7,9 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ..data.overrides import scratch
 from . import output
 from .frames import Merged
-from .overrides import scratch
 from .splat_layer import ShotError, output_size
 
 

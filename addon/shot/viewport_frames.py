@@ -8,13 +8,13 @@ import bpy
 import numpy as np
 
 from ..data.extension import session
+from ..data.overrides import changed
 from ..render.inputs import Camera
 from ..scene.snapshot import snapshot_of
 from ..viewport.draw_handlers import splat_strength
 from . import overlay_layer, pixels
 from .frames import NO_DEPTH, Merged, splat_depth
 from .merging import Merge, Meshes
-from .overrides import changed
 from .splat_layer import layer_of
 from .viewport_draws import Drawn, camera_in, draw
 

@@ -195,7 +195,7 @@ def test_blender_alone_reads_the_same_passes_as_openimageio(tmp_path, monkeypatc
 
 def test_a_missing_openimageio_is_named_for_a_multilayer_exr(tmp_path, monkeypatch):
     shots.set_up(tmp_path)
-    shots.module("shot.overrides").set_format(bpy.context.scene, "OPEN_EXR_MULTILAYER")
+    shots.module("data.overrides").set_format(bpy.context.scene, "OPEN_EXR_MULTILAYER")
     monkeypatch.setitem(sys.modules, "OpenImageIO", None)
     with pytest.raises(RuntimeError, match="Cannot render: multilayer EXR needs the Python library OpenImageIO"):
         bpy.ops.render.splats()
@@ -205,7 +205,7 @@ def test_a_missing_openimageio_is_named_for_a_multilayer_exr(tmp_path, monkeypat
 def test_multilayer_exr_has_the_engines_passes_and_the_splats(tmp_path):
     shots.set_up(tmp_path, splats=backdrop())
     shots.add_wall()
-    shots.module("shot.overrides").set_format(
+    shots.module("data.overrides").set_format(
         bpy.context.scene, "OPEN_EXR_MULTILAYER", color_depth="32", exr_codec="NONE"
     )
     bpy.ops.render.splats()

@@ -92,7 +92,7 @@ def rendered(folder, name="shot.png", **options):
 def plain(folder, name="plain.png"):
     render = bpy.context.scene.render
     with (
-        module("shot.overrides").changed(render, filepath=str(folder / name)),
+        module("data.overrides").changed(render, filepath=str(folder / name)),
         session().f12.suspended(),
     ):
         bpy.ops.render.render(write_still=True)

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from ..data.animation import keyed_curves
+from .animation import keyed_curves
 
 
 def _curves_on(owner: Any, name: str) -> list[bpy.types.FCurve]:
