@@ -16,6 +16,10 @@ class Triangles:
         self._positions, self._corners = positions, corners
         self.box = bounding_box(positions) if len(positions) else np.zeros((2, 3))
 
+    @property
+    def has_faces(self) -> bool:
+        return len(self._corners) > 0
+
     @cached_property
     def batch(self) -> gpu.types.GPUBatch:
         return triangle_batch(self._positions, self._corners)

@@ -13,19 +13,26 @@ from ..render.shadows.lamps import Lamp
 from ..render.triangles import Triangles
 from .lamps import lamp_of
 from .meshes import MeshCache, is_solid
+from .opacity import opacity_of
 from .reader import stacked
 from .snapshot import Snapshot
 
 _MATRIX_BYTES = 16 * 8
+_CLEAR = 0.01  # an opacity that casts nothing
 _MAKE_NO_FACES = ("MESH", "LIGHT", "CAMERA", "ARMATURE")  # as instances, unless they instance something
 
 
+class _Shape(NamedTuple):
+    faces: Triangles
+    opacity: float
+
+
 class _Copies(NamedTuple):
-    shape: Triangles
+    shape: _Shape
     matrices: bytes  # which join far faster than arrays
 
     @classmethod
-    def of(cls, shape: Triangles, matrices: list[Matrix]) -> "_Copies":
+    def of(cls, shape: _Shape, matrices: list[Matrix]) -> "_Copies":
         return cls(shape, stacked(matrices).tobytes())
 
 
@@ -34,25 +41,40 @@ def _joined(copies: Collection[_Copies]) -> Meshes | None:
         return None
     shapes, matrices = zip(*copies, strict=True)
     kinds = np.repeat(np.arange(len(shapes)), [len(each) // _MATRIX_BYTES for each in matrices])
-    return Meshes(shapes, kinds, np.frombuffer(b"".join(matrices)).reshape(-1, 4, 4))
+    faces, opacities = zip(*shapes, strict=True)
+    return Meshes(faces, kinds, np.frombuffer(b"".join(matrices)).reshape(-1, 4, 4), np.take(opacities, kinds))
 
 
 class _Reader(NamedTuple):
     snapshot: Snapshot
     viewport: bpy.types.SpaceView3D | None
     cache: MeshCache
+    opacities: dict[bpy.types.Material | None, float]
+
+    def opacity(self, material: bpy.types.Material | None) -> float:
+        if material not in self.opacities:
+            self.opacities[material] = opacity_of(material)
+        return self.opacities[material]
 
     def shows(self, obj: bpy.types.Object) -> bool:
         return self.snapshot.shows(obj.original, self.viewport)
 
-    def shape_of(self, obj: bpy.types.Object, maker: bpy.types.Object, owner: bpy.types.Object) -> Triangles | None:
+    def shape_of(self, obj: bpy.types.Object, maker: bpy.types.Object, owner: bpy.types.Object) -> _Shape | None:
         """If it casts. A cutter that is shown as wires has no faces in a preview."""
         if not (is_solid(obj) and obj.visible_shadow and owner.visible_shadow and self.shows(owner)):
             return None
         is_wire = obj.display_type in ("WIRE", "BOUNDS") and self.viewport and self.viewport.shading.type != "RENDERED"
         if is_wire or (maker.original.is_property_set("splat_layout") and maker.original.splat_layout.is_surface):
             return None
-        return self.cache.of(obj, maker, self.snapshot.inventory, self.snapshot.depsgraph.mode)
+        # A shape has one opacity, so a window casts its frame and a tumbler its glass.
+        opacities = [self.opacity(slot.material) for slot in obj.material_slots]
+        while (most := max(opacities, default=1.0)) > _CLEAR:
+            slots = [each > most / 2 for each in opacities]
+            faces = self.cache.of(obj, maker, self.snapshot.inventory, self.snapshot.depsgraph.mode, slots)
+            if faces.has_faces:
+                return _Shape(faces, most)
+            opacities = [0.0 if each == most else each for each in opacities or [most]]  # no face has that material
+        return None
 
     def alone(self, obj: bpy.types.Object) -> _Copies | Lamp | None:
         if obj.type == "LIGHT":
@@ -91,7 +113,7 @@ class Casters:
 
     def current(self, snapshot: Snapshot, viewport: bpy.types.SpaceView3D | None) -> tuple[list[Meshes], list[Lamp]]:
         """Objects and instances come apart, and each stays the same `Meshes` until it changes."""
-        reader = _Reader(snapshot, viewport, self._cache)
+        reader = _Reader(snapshot, viewport, self._cache, {})
         if self._is_stale or self._has_toggled(reader):
             self._is_stale = True  # until it is whole
             self._cache.forget_changed(snapshot.inventory)
@@ -118,7 +140,7 @@ class Casters:
 
     def _walk(self, reader: _Reader) -> None:
         self._own, self._alone, self._instanced_lamps = {}, {}, []
-        batches: dict[tuple, tuple[Triangles, list[Matrix]] | None] = {}
+        batches: dict[tuple, tuple[_Shape, list[Matrix]] | None] = {}
         involved: set[bpy.types.Object] = set()
         for instance in reader.snapshot.depsgraph.object_instances:
             obj, parent = instance.object, instance.parent

@@ -1,5 +1,7 @@
 """The triangles of ordinary meshes, read once for as long as they do not change."""
 
+from collections.abc import Sequence
+
 import bpy
 import numpy as np
 
@@ -15,30 +17,41 @@ def is_solid(obj: bpy.types.Object) -> bool:
     return bool(has_faces) and not datablock.holds_splats(obj.data)
 
 
-def _triangles_of(obj: bpy.types.Object) -> Triangles:
+def _triangles_of(obj: bpy.types.Object, slots: tuple[bool, ...]) -> Triangles:
     with datablock.temporary_mesh(obj) as mesh:
         corners = np.empty((len(mesh.loop_triangles), 3), np.int32)
         mesh.loop_triangles.foreach_get("vertices", corners.ravel())
+        if slots:
+            indices = np.empty(len(corners), np.int32)
+            mesh.loop_triangles.foreach_get("material_index", indices)
+            corners = corners[np.take(slots, indices, mode="clip")]
         return Triangles(datablock.positions_of(mesh), corners)
 
 
 class MeshCache:
     def __init__(self) -> None:
-        self._meshes: dict[GeometryKey, Triangles] = {}
+        self._meshes: dict[tuple[GeometryKey, tuple[bool, ...]], Triangles] = {}
 
-    def of(self, obj: bpy.types.Object, maker: bpy.types.Object, inventory: Inventory, mode: str) -> Triangles:
-        """`maker` is the evaluated object that its geometry comes from."""
-        key = GeometryKey.of(maker, obj.data.as_pointer(), inventory, mode)
+    def of(
+        self,
+        obj: bpy.types.Object,
+        maker: bpy.types.Object,
+        inventory: Inventory,
+        mode: str,
+        slots: Sequence[bool] = (),
+    ) -> Triangles:
+        """`maker` is the evaluated object that its geometry comes from. `slots` says which materials' faces to take."""
+        key = GeometryKey.of(maker, obj.data.as_pointer(), inventory, mode), () if all(slots) else tuple(slots)
         if key not in self._meshes:
-            self._meshes[key] = _triangles_of(obj)
+            self._meshes[key] = _triangles_of(obj, key[1])
         return self._meshes[key]
 
     def forget_changed(self, inventory: Inventory) -> None:
-        self._meshes = {key: mesh for key, mesh in self._meshes.items() if key.is_current(inventory)}
+        self._meshes = {key: mesh for key, mesh in self._meshes.items() if key[0].is_current(inventory)}
 
     def forget_deleted(self) -> None:
         alive = {block.session_uid for blocks in (bpy.data.objects, bpy.data.meshes) for block in blocks}
-        self._meshes = {key: mesh for key, mesh in self._meshes.items() if key.source in alive}
+        self._meshes = {key: mesh for key, mesh in self._meshes.items() if key[0].source in alive}
 
     def clear(self) -> None:
         self._meshes.clear()

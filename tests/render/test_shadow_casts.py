@@ -17,7 +17,7 @@ def random_bodies(random, count):
     matrices = np.tile(np.eye(4), (count, 1, 1))
     matrices[:, :3, :3] = np.linalg.qr(random.normal(size=(count, 3, 3)))[0] * 4 ** random.uniform(-4, 0, (count, 1, 3))
     matrices[:, :3, 3] = random.uniform(-4, 4, (count, 3))
-    meshes = bodies.Meshes([SHAPE], np.zeros(count, int), matrices)
+    meshes = bodies.Meshes([SHAPE], np.zeros(count, int), matrices, np.ones(count))
     return matrices, bodies.bodies_of(meshes, np.full(3, 10.0), BOUNDS)
 
 

@@ -6,6 +6,7 @@ import pytest
 from addon.core.splats import Splats
 from support import shadows
 from support.blender import add_splats, api, bpy, module, session, snapshot, started_device, work_done
+from support.materials import principled
 from support.nodes import instance_on
 from support.scenes import floor, look_at, orthographic, perspective, random_splats, sheet
 
@@ -258,6 +259,37 @@ def test_an_instanced_collection_brings_its_lamp_and_follows_its_objects(view):
     assert view.at(*places) == [DARK, LIT]
     sun.data.use_shadow = False
     assert view.is_untouched()
+
+
+def test_a_see_through_mesh_casts_its_share_and_follows_its_material(view):
+    add_sun()
+    material, plate = principled({}), add_plate()
+    plate.data.materials.append(material), plate.data.materials.append(principled({}))  # which no face has
+    alpha = material.node_tree.nodes["Principled BSDF"].inputs["Alpha"]
+    for alpha.default_value in (1, 0.3, 0):
+        assert view.at(UNDER) == [pytest.approx(shadows.kept(2 * alpha.default_value, 2), abs=0.01)]
+    assert view.is_untouched()
+
+
+def test_a_window_casts_its_frame_and_not_its_pane(view):
+    add_sun()
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=3, y_subdivisions=3, size=0.9, location=PLATE)
+    mesh = bpy.context.object.data
+    mesh.materials.append(None), mesh.materials.append(principled({"Transmission Weight": 1, "Roughness": 0}))
+    mesh.polygons[4].material_index = 1
+    assert view.at(UNDER, UNDER + np.array([0, -0.3, 0])) == [LIT, DARK]
+
+
+def test_glass_in_a_crowd_lightens_no_other_shadow(view):
+    add_sun(tilt=0)
+    places, glass = (
+        [(x, y, 0.9) for x in np.linspace(-1.5, 1.5, 6) for y in np.linspace(-1, 1.5, 6)],
+        principled({"Alpha": 0.1}),
+    )
+    for index, place in enumerate(places):
+        add_plate(place, 0.15).data.materials.append(glass if index % 2 else None)
+    faint = pytest.approx(shadows.kept(0.2, 2), abs=0.01)
+    assert view.at(*np.multiply(places, (1, 1, 0))) == [DARK, faint] * 18
 
 
 def test_the_surface_mesh_casts_none_even_when_it_is_shown(view):

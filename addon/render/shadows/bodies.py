@@ -21,6 +21,7 @@ class Meshes:
     shapes: Sequence[Triangles]
     kinds: np.ndarray  # for each copy, the index of its shape, in rising order
     matrices: np.ndarray
+    opacities: np.ndarray  # of each copy
 
 
 @dataclass(eq=False)
@@ -29,7 +30,7 @@ class Body:
     matrices: np.ndarray
     boxes: np.ndarray  # of each copy, in its own space
     sides: np.ndarray  # the lengths of each box in the world, the shortest first
-    weight: float  # below 1 for one that is nearly a set
+    weight: float  # below 1 for one that is see-through, or nearly a set
 
     @cached_property
     def key(self) -> tuple:
@@ -69,14 +70,14 @@ def _weights(meshes: Meshes, sides: np.ndarray, captures: np.ndarray) -> np.ndar
     for row in np.flatnonzero(weights < 1):
         if meshes.shapes[meshes.kinds[row]].fill < _SET_FILL:
             weights[row] = 1
-    return weights
+    return weights * meshes.opacities
 
 
-def _labels(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def _labels(centres: np.ndarray, sizes: np.ndarray, opacities: np.ndarray) -> np.ndarray:
     """By the finest fixed grid that gives few enough, so that a mesh that moves leaves the other bodies as they are."""
     if len(sizes) <= _MOST:
         return np.arange(len(sizes))
-    classes = np.floor(np.log2(sizes) / _SIZE_OCTAVES).astype(np.int64)
+    classes = (3 * np.floor(np.log2(sizes) / _SIZE_OCTAVES) + np.round(2 * opacities)).astype(np.int64)
     span = np.ceil(np.log2(max(np.ptp(centres, axis=0).max(), sizes.min())))
     labels = classes
     for cell in 2 ** (span - np.arange(_GRID_OCTAVES)):
@@ -98,7 +99,7 @@ def bodies_of(meshes: Meshes, captures: np.ndarray, bounds: np.ndarray) -> list[
     rows = np.flatnonzero((sides[:, 1] > 0) & (weights > 0) & np.isfinite(sides + centres).all(axis=1))
     # Far meshes go to the rim, or the grid would be too coarse for those that matter.
     rim = bounds + np.array([[-0.5], [0.5]]) * captures[2]
-    labels = _labels(centres[rows].clip(*rim), sides[rows, 2])
+    labels = _labels(centres[rows].clip(*rim), sides[rows, 2], meshes.opacities[rows])
     bodies = []
     for own in (rows[labels == label] for label in np.unique(labels)):
         kinds, counts = np.unique(meshes.kinds[own], return_counts=True)
