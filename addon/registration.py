@@ -27,7 +27,8 @@ _MODULES = """
     features.cameras.operators features.cameras.panel
     features.select.operators features.native.operators features.gpu_check.operators
     features.frame.operators features.frame.keys features.frame.menus features.gestures.operators
-    features.common.guard shot.operators shot.viewport_operator shot.command shot.panel
+    features.common.guard shot.operators shot.viewport_operator shot.twin_operators
+    shot.command shot.plain_renders shot.menu
     ui.object_menu ui.data_panel ui.preferences
 """
 

@@ -40,6 +40,8 @@ class Session:
         self._crop_links = CropLinks(self.inventory)
         self.f12 = RenderModifiers(self.inventory)
         self.splat_light = SplatLight()
+        self.last_render: int | None = None  # the session_uid of its image, unless Blender's own came later
+        self.told_of_plain_render: set[int] = set()  # scenes, by their session_uid
         self.gpu_report: list[str] = []
         self.on_escape: Callable[[], None] | None = None  # while a long tool or a render runs
         self.navigated_after: float | None = None  # the start of the last redraw that Auto Depth has probed

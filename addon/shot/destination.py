@@ -20,6 +20,7 @@ PLAYBLAST_FOLDER = "playblast"
 class Destination:
     scene: bpy.types.Scene
     is_playblast: bool = False
+    writes_still: bool = True
     saved: list[Path] = field(default_factory=list)
     skipped: int = 0
 

@@ -16,6 +16,7 @@ from ..scene.geometry_cache import GeometryCache
 from ..viewport.live_shadows import has_shadow_catcher
 from . import pixels
 from .merging import Merge, Meshes
+from .shown_scenes import compositor_trees
 from .splat_layer import ShotError, SplatLayer, watching
 
 NO_DEPTH = 1e9  # Blender writes 1e10
@@ -33,22 +34,12 @@ class Merged:
 def _rendered_layer(scene: bpy.types.Scene) -> bpy.types.ViewLayer:
     if scene.render.use_single_layer and bpy.context.view_layer.id_data == scene:
         return bpy.context.view_layer
-    nodes = (node for tree in _compositor(scene) for node in tree.nodes)
+    nodes = (node for tree in compositor_trees(scene) for node in tree.nodes)
     inputs = [node for node in nodes if node.type == "R_LAYERS" and node.outputs[0].is_linked]
     used = [layer for layer in scene.view_layers if layer.use]
     if not used:
         raise ShotError("no view layer is used for rendering")
     return next((layer for layer in used if any(node.layer == layer.name for node in inputs)), used[0])
-
-
-def _compositor(scene: bpy.types.Scene) -> list[bpy.types.NodeTree]:
-    if hasattr(scene, "compositor_effects"):  # from Blender 5.3
-        trees = [effect.node_group for effect in scene.compositor_effects if effect.enable_for_render]
-    elif hasattr(scene, "compositing_node_group"):
-        trees = [scene.compositing_node_group]
-    else:
-        trees = [scene.node_tree] if scene.use_nodes else []  # type: ignore[attr-defined]
-    return [tree for tree in trees if tree and scene.render.use_compositing]
 
 
 def splat_depth(splats: SplatLayer, limit: np.ndarray | None) -> np.ndarray:
@@ -100,7 +91,7 @@ def merged_frame(scene: bpy.types.Scene, cache: GeometryCache, folder: Path) -> 
     depth = result.channels(passes, "Depth", "Z") if depth is None else depth
     if depth is None:
         raise ShotError("this render engine gives no depth")
-    if _compositor(scene):  # what it adds around the meshes is background
+    if compositor_trees(scene):  # what it adds around the meshes is background
         alone = pixels.premultiplied(pixels.straight(alone)[..., :3], passes[f"{layer.name}.Combined.A"])
     to_light = pixels.srgb_to_scene_linear if is_linear else pixels.display_to_light
     meshes = Meshes(
@@ -109,7 +100,7 @@ def merged_frame(scene: bpy.types.Scene, cache: GeometryCache, folder: Path) -> 
     merge = Merge(meshes, lambda limit: to_light(pixels.straight(splats.draw(limit))))
 
     is_plain = scene.render.film_transparent and not has_catcher
-    if not is_plain and (merge.shows_background() or _compositor(scene)):
+    if not is_plain and (merge.shows_background() or compositor_trees(scene)):
         yield  # the render as the user has set it up
         passes, is_plain = result.passes() if is_linear else {}, True
     if not is_plain:  # splats and meshes cover everything

@@ -89,6 +89,8 @@ def _prepared(scene: bpy.types.Scene) -> Iterator[None]:
 
 def _check_output(destination: Destination, frames: Sequence[int] | None, folder: Path) -> None:
     """Before the first frame, since the last may be hours away."""
+    if frames is None and not destination.writes_still:
+        return
     scene = destination.scene
     if scene.render.image_settings.file_format == "OPEN_EXR_MULTILAYER" and not has_library():
         raise ShotError("multilayer EXR needs the Python library OpenImageIO, which this build of Blender lacks")
@@ -102,7 +104,9 @@ def _check_output(destination: Destination, frames: Sequence[int] | None, folder
     prepare(file for path in paths for file in output.files_of(scene, path))
 
 
-def _saving(scene: bpy.types.Scene, make: Maker, folder: Path, path: Path, step: Step) -> Generator[Step, None, None]:
+def _saving(
+    scene: bpy.types.Scene, make: Maker, folder: Path, path: Path | None, step: Step
+) -> Generator[Step, None, None]:
     with closing(make(folder)) as making:
         try:
             while True:
@@ -110,7 +114,8 @@ def _saving(scene: bpy.types.Scene, make: Maker, folder: Path, path: Path, step:
                 yield step
         except StopIteration as end:
             merged = end.value
-    output.save(scene, merged, path)
+    if path:
+        output.save(scene, merged, path)
     output.keep(scene, merged)
 
 
@@ -132,9 +137,9 @@ def written(frames: Sequence[int] | None, destination: Destination, make: Maker)
         scene, folder = destination.scene, Path(name)
         _check_output(destination, frames, folder)
         if frames is None:
-            path = destination.still()
-            yield from _saving(scene, make, folder, path, Step(scene.frame_current, 0, 1))
-            destination.saved.append(path)
+            still = destination.still() if destination.writes_still else None
+            yield from _saving(scene, make, folder, still, Step(scene.frame_current, 0, 1))
+            destination.saved += [still] if still else []
             return
         is_video, current, subframe, camera = (
             scene.render.is_movie_format,

@@ -1,19 +1,20 @@
-"""Render > Render Image with Splats, Render Animation with Splats, and the playblast."""
+"""The final render of meshes and splats, and the playblast."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from functools import partial
 
 import bpy
-from bpy.props import BoolProperty
+from bpy.props import BoolProperty, IntProperty
 
 from ..features.common import guard
 from ..features.common.long_tool import set_status
 from ..features.common.reasons import needs
 from ..formats import SplatFileError
 from ..viewport.regions import largest_viewport
-from . import job, output
+from . import job, render_view
 from .destination import Destination
+from .shown_scenes import shows_strips
 from .splat_layer import ShotError
 
 # Blender's own operators and `save_render` raise RuntimeError.
@@ -29,21 +30,16 @@ def refuse(operator: bpy.types.Operator, error: Exception) -> set[str]:
     return {"CANCELLED"}
 
 
-def _show_result(context: bpy.types.Context) -> None:
-    """In place of Blender's own Render Result, which has no splats."""
-    image = bpy.data.images.get((output.IMAGE_NAME, None))
-    for window in context.window_manager.windows if image else []:
-        for area in window.screen.areas:
-            space = area.spaces.active
-            if area.type == "IMAGE_EDITOR" and space.image and space.image.type == "RENDER_RESULT":
-                space.image = image
-                area.tag_redraw()
+def _local_camera(context: bpy.types.Context) -> bpy.types.Object | None:
+    space = context.space_data
+    return space.camera if space and space.type == "VIEW_3D" and space.use_local_camera else None
 
 
-def open_result(context: bpy.types.Context) -> None:
-    if context.window and not bpy.app.background:
-        bpy.ops.render.view_show("INVOKE_DEFAULT")
-        _show_result(context)
+def _look_through(camera: bpy.types.Object, scene: bpy.types.Scene, stack: ExitStack) -> None:
+    """As in Blender's own render, markers do not switch away from it."""
+    for owner in (scene, *scene.timeline_markers):
+        stack.callback(setattr, owner, "camera", owner.camera)
+        owner.camera = camera if owner == scene else None
 
 
 class RenderSplats(bpy.types.Operator):
@@ -58,19 +54,40 @@ class RenderSplats(bpy.types.Operator):
         description="Quickly, with the viewport's Solid look, into a folder named playblast",
         options={"SKIP_SAVE"},
     )
+    write_still: BoolProperty(
+        name="Write Image", description="Save a single image to the output path", default=True, options={"SKIP_SAVE"}
+    )
+    use_viewport: BoolProperty(
+        name="Use 3D Viewport", description="Through the viewport's local camera, if it has one", options={"SKIP_SAVE"}
+    )
+    frame_start: IntProperty(name="Start Frame", description="In place of the scene's", options={"SKIP_SAVE"})
+    frame_end: IntProperty(name="End Frame", description="In place of the scene's", options={"SKIP_SAVE"})
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return needs(
-            cls, job.has_camera(context.scene), "The scene has no camera: add one, or use the View menu's render"
-        )
+        has_view = job.has_camera(context.scene) or _local_camera(context) or shows_strips(context.scene)
+        return needs(cls, has_view, "The scene has no camera: add one, or use the View menu's render")
 
     def _begin(self, context: bpy.types.Context, stack: ExitStack) -> Sequence[int] | None:
-        self._destination = Destination(context.scene, self.playblast)
+        scene = context.scene
+        self._destination = Destination(scene, self.playblast, writes_still=self.write_still)
+        if self.use_viewport and (camera := _local_camera(context)):
+            _look_through(camera, scene, stack)
         if self.playblast:
             area = largest_viewport(context)
-            stack.enter_context(job.viewport_look(context.scene, area.spaces.active.shading if area else None))
-        return job.frames_of(context.scene) if self.animation else None
+            stack.enter_context(job.viewport_look(scene, area.spaces.active.shading if area else None))
+        if not self.animation:
+            return None
+        first, last = (
+            getattr(self if self.properties.is_property_set(name) else scene, name)
+            for name in ("frame_start", "frame_end")
+        )
+        return range(first, last + 1, scene.frame_step)
+
+    def _finish(self) -> set[str]:
+        if self.animation or self.write_still:
+            self.report({"INFO"}, self._destination.summary())
+        return {"FINISHED"}
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         try:
@@ -79,14 +96,15 @@ class RenderSplats(bpy.types.Operator):
                 job.run(context.scene, frames, self._destination)
         except REFUSALS as error:
             return refuse(self, error)
-        open_result(context)
-        self.report({"INFO"}, self._destination.summary())
-        return {"FINISHED"}
+        render_view.open_result(context)
+        return self._finish()
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         """Runs each of Blender's renders as a job, so that it shows its progress and takes Esc."""
         if bpy.app.is_job_running("RENDER"):
             return refuse(self, ShotError("another render is running"))
+        if context.screen and context.screen.is_animation_playing:
+            bpy.ops.screen.animation_cancel(restore_frame=False)
         self._window = context.window
         manager, self._stack, self._scene = context.window_manager, ExitStack(), context.scene
         self._stack.callback(set_status, self._window, None)
@@ -114,6 +132,7 @@ class RenderSplats(bpy.types.Operator):
         try:
             with self._stack:
                 if step := None if self._cancels else next(self._steps, None):
+                    render_view.hand_back()
                     if bpy.ops.render.render("INVOKE_DEFAULT", scene=self._scene.name) != {"RUNNING_MODAL"}:
                         raise ShotError("Blender's own render did not start")
                     progress = f"Rendering frame {step.frame}, {step.done + 1} of {step.total}"
@@ -123,12 +142,11 @@ class RenderSplats(bpy.types.Operator):
                     return {"RUNNING_MODAL"}
         except REFUSALS as error:
             return refuse(self, error)
-        _show_result(context)
+        render_view.show()
         if self._cancels:
             self.report({"WARNING"}, f"Render stopped. {self._destination.summary()}")
             return {"CANCELLED"}
-        self.report({"INFO"}, self._destination.summary())
-        return {"FINISHED"}
+        return self._finish()
 
 
 def _note(events: list[object], *arguments: object) -> None:

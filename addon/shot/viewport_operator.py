@@ -17,7 +17,8 @@ from ..viewport import gpu_start
 from . import job, output, viewport_frames
 from .destination import Destination
 from .frames import Merged
-from .operators import REFUSALS, open_result, refuse
+from .operators import REFUSALS, refuse
+from .render_view import open_result
 from .splat_layer import ShotError
 
 _NO_ENGINE = "This render engine cannot draw a Viewport Render, so the meshes have Material Preview"

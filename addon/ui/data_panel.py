@@ -5,7 +5,6 @@ import bpy
 from ..core.appearance import settings_in
 from ..data import datablock
 from ..data.extension import session
-from ..features.native import converting
 from ..render.store.packing import packed_bytes
 
 
@@ -61,8 +60,6 @@ class SplatDataPanel(bpy.types.Panel):
         for name in settings_in("DISPLAY"):
             layout.prop(shown, name)
         layout.prop(mesh.splat_layout, "antialiased")
-        if not converting.is_available():  # where F12 leaves splats out
-            layout.operator("render.splats", text="Render Image with Splats", icon="RENDER_STILL")
 
 
 CLASSES = [SplatDataPanel]

@@ -1,4 +1,4 @@
-"""Rendering from the menu, and from the command line of a real Blender."""
+"""Rendering in a window, and from the command line of a real Blender."""
 
 import time
 from typing import TYPE_CHECKING
@@ -47,8 +47,7 @@ def wait(window):
 
 def test_a_still_opens_in_the_image_editor(window, ball, tmp_path):
     view, projection = window.run(set_up, str(tmp_path), 2)
-    window.key("F3")
-    window.type("Render Image with Splats\n")
+    window.run(lambda: bpy.ops.render.splats("INVOKE_DEFAULT"))
     wait(window)
     assert window.run(state, viewport=None) == (["Splat Render"], 1, False, False)
     expected = reference.render(ball, view, projection, (160, 120))

@@ -13,8 +13,7 @@ _OPTIONS = ("use_all_regions", "center", "frame_selected")
 def _twin(keymap: bpy.types.KeyMap, item: bpy.types.KeyMapItem) -> tuple[str, dict]:
     options = {name: getattr(item.properties, name) for name in _OPTIONS if hasattr(item.properties, name)}
     ours = {each.bl_idname for each in REPLACED.values()}
-    options["ahead"] = " ".join(name for name in keys.ahead_of(item, keymap) if name not in ours)
-    return REPLACED[item.idname].bl_idname, options
+    return REPLACED[item.idname].bl_idname, options | keys.ahead_option(item, keymap, ours)
 
 
 def start(on_close: ExitStack) -> None:

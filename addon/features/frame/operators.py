@@ -1,7 +1,5 @@
 """Frame Selected, Frame All and Local View, for views with captures. Each fails its poll where there are none."""
 
-from contextlib import suppress
-from operator import attrgetter
 from typing import Any
 
 import bpy
@@ -10,6 +8,7 @@ from bpy.props import BoolProperty, StringProperty
 from ...data.extension import session
 from ...scene.placement import Placement
 from ...scene.snapshot import snapshot_of
+from ..common import keys
 from .stand_in import standing_in
 
 
@@ -39,11 +38,7 @@ class _Twin(bpy.types.Operator):
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         """Home, for one, frames the camera's bounds in camera view."""
-        for operator in (attrgetter(name)(bpy.ops) for name in self.ahead.split()):
-            with suppress(AttributeError):  # its add-on is disabled
-                if operator.poll():
-                    return {"PASS_THROUGH"}
-        return self.execute(context)
+        return {"PASS_THROUGH"} if keys.is_taken(self.ahead) else self.execute(context)
 
 
 class _Framing(_Twin):

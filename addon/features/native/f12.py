@@ -115,6 +115,10 @@ class RenderModifiers:
     def __init__(self, inventory: Inventory) -> None:
         self._inventory, self._suspensions = inventory, 0
 
+    @property
+    def is_suspended(self) -> bool:
+        return self._suspensions > 0
+
     def _follow(self, obj: bpy.types.Object, degree: int | None) -> None:
         if degree is None:
             _withdraw_from(obj)
