@@ -14,7 +14,7 @@ from ..data.overrides import changed
 from ..render.routes import is_software_gpu
 from ..scene.geometry_cache import GeometryCache
 from ..viewport.live_shadows import has_shadow_catcher
-from . import pixels
+from . import caught_shadows, pixels
 from .merging import Merge, Meshes
 from .shown_scenes import compositor_trees
 from .splat_layer import ShotError, SplatLayer, watching
@@ -94,9 +94,12 @@ def merged_frame(scene: bpy.types.Scene, cache: GeometryCache, folder: Path) -> 
     if compositor_trees(scene):  # what it adds around the meshes is background
         alone = pixels.premultiplied(pixels.straight(alone)[..., :3], passes[f"{layer.name}.Combined.A"])
     to_light = pixels.srgb_to_scene_linear if is_linear else pixels.display_to_light
-    meshes = Meshes(
-        alone, np.where(depth < NO_DEPTH, depth, np.inf)[..., 0], result.channels(passes, "Shadow Catcher", "RGB")
-    )
+    cycles = scene.cycles if has_catcher else None  # type: ignore[attr-defined]
+    is_denoised = bool(cycles and cycles.use_denoising and layer.cycles.use_denoising)
+    shade = caught_shadows.shade_of(result.channels(passes, "Shadow Catcher", "RGB"), alone[..., 3], is_denoised)
+    if cycles and is_denoised:
+        alone = caught_shadows.with_matching_alpha(alone, layer.samples or cycles.samples)
+    meshes = Meshes(alone, np.where(depth < NO_DEPTH, depth, np.inf)[..., 0], shade)
     merge = Merge(meshes, lambda limit: to_light(pixels.straight(splats.draw(limit))))
 
     is_plain = scene.render.film_transparent and not has_catcher
