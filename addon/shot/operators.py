@@ -1,7 +1,7 @@
 """The final render of meshes and splats, and the playblast."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from functools import partial
 
 import bpy
@@ -105,7 +105,7 @@ class RenderSplats(bpy.types.Operator):
             return refuse(self, ShotError("another render is running"))
         if context.screen and context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
-        self._window = context.window
+        self._window, self._has_view = context.window, False
         manager, self._stack, self._scene = context.window_manager, ExitStack(), context.scene
         self._stack.callback(set_status, self._window, None)
         self._stack.callback(manager.event_timer_remove, manager.event_timer_add(0.05, window=context.window))
@@ -128,13 +128,18 @@ class RenderSplats(bpy.types.Operator):
     def cancel(self, _context: bpy.types.Context) -> None:
         self._stack.close()
 
+    def _start_render(self) -> None:
+        with render_view.left_alone() if self._has_view else nullcontext():
+            render_view.hand_back()
+            if bpy.ops.render.render("INVOKE_DEFAULT", scene=self._scene.name) != {"RUNNING_MODAL"}:
+                raise ShotError("Blender's own render did not start")
+        self._has_view = True
+
     def _advance(self, context: bpy.types.Context) -> set[str]:
         try:
             with self._stack:
                 if step := None if self._cancels else next(self._steps, None):
-                    render_view.hand_back()
-                    if bpy.ops.render.render("INVOKE_DEFAULT", scene=self._scene.name) != {"RUNNING_MODAL"}:
-                        raise ShotError("Blender's own render did not start")
+                    self._start_render()
                     progress = f"Rendering frame {step.frame}, {step.done + 1} of {step.total}"
                     set_status(self._window, f"{progress}   |   Esc: stop")
                     guard.post(context, partial(_note, self._cancels))

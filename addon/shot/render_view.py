@@ -1,10 +1,12 @@
 """Shows the image Splat Render wherever Blender would show its Render Result."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import bpy
 
 from ..data.extension import session
+from ..data.overrides import changed
 from . import output
 
 
@@ -45,6 +47,14 @@ def show() -> None:
 def hand_back() -> None:
     """Blender knows its render view only by the Render Result in it, and would take over one more editor."""
     _put(next((image for image in bpy.data.images if image.type == "RENDER_RESULT"), None))
+
+
+@contextmanager
+def left_alone() -> Iterator[None]:
+    """For all renders of a job but the first. Each would raise the render's window, or stack one more full screen."""
+    preferences = bpy.context.preferences
+    with changed(preferences, is_dirty=True), changed(preferences.view, render_display_type="NONE"):
+        yield
 
 
 def toggle() -> None:

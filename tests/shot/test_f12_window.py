@@ -61,7 +61,9 @@ def out(window, ball, tmp_path):
     return tmp_path / "out"
 
 
-def test_f12_needs_no_output_and_f11_hides_and_shows_its_picture(window, ball, out):
+@pytest.mark.parametrize("place", ["AREA", "SCREEN"])
+def test_f12_needs_no_output_and_f11_hides_and_shows_its_picture(window, ball, out, place):
+    window.run(lambda: setattr(bpy.context.preferences.view, "render_display_type", place))
     out.write_text("a file, where the output needs a folder")
     assert after(window, "F12") == ["Splat Render"]
     assert_seen_from(window, "Camera", ball)
