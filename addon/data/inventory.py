@@ -153,6 +153,12 @@ class Inventory:
             if block.name in names:
                 self._revisions.pop(block.session_uid, None)
 
+    def forget_deforming(self, scene: bpy.types.Scene) -> None:
+        """For another time in a render, where Blender reports nothing."""
+        for obj in bpy.data.objects:
+            if obj.session_uid in self._revisions and obj.is_deform_modified(scene, "RENDER"):
+                del self._revisions[obj.session_uid]
+
     def links(self, depsgraph: bpy.types.Depsgraph) -> set[tuple]:
         """What decides the instances of splats, and can change with no report on their instancer."""
         if not any(map(makes_instances, self.carriers.values())):

@@ -25,6 +25,7 @@ class Part(Enum):
     OVERLAYS = "the overlay pass", "splats cover overlays such as outlines and annotations"
     MESH_DEPTH = "the mesh depth pass", "meshes hide splats in Rendered view only while overlays are on"
     SHADOWS = "the shadow pass", "meshes cast no shadows on splats"
+    EXPOSURE = "the exposure pass", "renders have no motion blur or holdouts on splats, and a simpler depth of field"
     PROBE = "the memory probe", "only the limit in the preferences thins a scene"
 
     @property

@@ -10,8 +10,8 @@ import bpy
 from ..features.common import command
 from . import job
 from .destination import Destination
+from .errors import ShotError
 from .operators import REFUSALS, cause_of
-from .splat_layer import ShotError
 
 NAME = "render_splats"
 

@@ -11,7 +11,7 @@ import bpy
 from ..data.overrides import changed
 from ..formats.common.permissions import is_read_only
 from . import output
-from .splat_layer import ShotError
+from .errors import ShotError
 
 PLAYBLAST_FOLDER = "playblast"
 
@@ -39,7 +39,9 @@ class Destination:
 
     def is_taken(self, path: Path) -> bool:
         with _naming(path):
-            return not self.scene.render.use_overwrite and path.is_file()
+            return not self.scene.render.use_overwrite and any(
+                map(Path.is_file, [path, *output.view_files(self.scene, path)])
+            )
 
     @contextmanager
     def claimed(self, path: Path) -> Iterator[bool]:

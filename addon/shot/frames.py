@@ -1,117 +1,145 @@
-"""Makes one merged frame."""
+"""Makes one finished frame: a survey, a run of the engine for each shot in it, the merge, and Blender's finish."""
 
-from collections.abc import Generator
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+import math
+import shutil
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import product
 from pathlib import Path
-from typing import cast
+from tempfile import mkdtemp
 
 import bpy
 import gpu
-import numpy as np
 
+from ..data.extension import session
 from ..data.overrides import changed
+from ..features.surface import surface_mesh
 from ..render.routes import is_software_gpu
+from ..scene import view_transform
 from ..scene.geometry_cache import GeometryCache
-from ..viewport.live_shadows import has_shadow_catcher
-from . import caught_shadows, pixels
-from .merging import Merge, Meshes
-from .shown_scenes import compositor_trees
-from .splat_layer import ShotError, SplatLayer, watching
+from ..viewport.live_shadows import seen_through
+from . import delivery, finishing, pixels, results, shown_scenes, survey, worlds
+from .developing import CATCHER_PASS, Developed, Development, Target
+from .errors import ShotError
+from .exposing import exposed
+from .framing import border_of, view_suffixes
+from .splat_layer import SplatLayer
+from .stand_ins.staging import staged
+from .takes import Shot, Take
 
-NO_DEPTH = 1e9  # Blender writes 1e10
-
-
-@dataclass
-class Merged:
-    picture: np.ndarray  # premultiplied: scene-linear for a linear format, or else display light
-    # For linear formats only:
-    splats: np.ndarray | None = None
-    splat_depth: np.ndarray | None = None
-    passes: dict[str, np.ndarray] = field(default_factory=dict)
-
-
-def _rendered_layer(scene: bpy.types.Scene) -> bpy.types.ViewLayer:
-    if scene.render.use_single_layer and bpy.context.view_layer.id_data == scene:
-        return bpy.context.view_layer
-    nodes = (node for tree in compositor_trees(scene) for node in tree.nodes)
-    inputs = [node for node in nodes if node.type == "R_LAYERS" and node.outputs[0].is_linked]
-    used = [layer for layer in scene.view_layers if layer.use]
-    if not used:
-        raise ShotError("no view layer is used for rendering")
-    return next((layer for layer in used if any(node.layer == layer.name for node in inputs)), used[0])
-
-
-def splat_depth(splats: SplatLayer, limit: np.ndarray | None) -> np.ndarray:
-    """The mean, weighted as the colours are."""
-    drawn = splats.draw(limit, as_depth=True)
-    return np.where(drawn[..., 3] > 0.01, drawn[..., 0] / np.maximum(drawn[..., 3], 1e-6), 1e10)
+Asks = Generator[bpy.types.Scene | None, None, None]  # for each scene that the caller must render, or None to breathe
 
 
 def _depth_pass_crashes(scene: bpy.types.Scene) -> bool:
-    """EEVEE's does, inside Mesa's software Vulkan driver."""
+    """EEVEE's does, inside Mesa's software Vulkan driver. Our own depth then stands in."""
     return "EEVEE" in scene.render.engine and is_software_gpu() and gpu.platform.backend_type_get() == "VULKAN"
 
 
-def _workbench_depth(result: pixels.Result, layer: bpy.types.ViewLayer) -> Generator[None, None, np.ndarray | None]:
-    scene = result.scene
-    with (
-        changed(scene.render, engine="BLENDER_WORKBENCH", use_compositing=False),
-        changed(scene.display, render_aa="OFF"),
-        changed(scene.display.shading, show_xray=False),
-        changed(layer, use_pass_z=True),
-    ):
-        yield
-        return result.channels(result.passes(), "Depth", "Z")
-
-
-def merged_frame(scene: bpy.types.Scene, cache: GeometryCache, folder: Path) -> Generator[None, None, Merged]:
-    """Yields whenever the caller must run Blender's render."""
-    layer, is_linear = _rendered_layer(scene), pixels.is_linear(scene)
-    result = pixels.Result(scene, layer.name, folder)
-    has_catcher = has_shadow_catcher(scene, bpy.data.objects)
-    depth = (yield from _workbench_depth(result, layer)) if _depth_pass_crashes(scene) else None
-
-    # First the meshes alone: at their edges, the splats must replace the world and not mix with it.
+@contextmanager
+def _at(scene: bpy.types.Scene, frame: float) -> Iterator[None]:
     with ExitStack() as stack:
-        stack.enter_context(changed(scene.render, film_transparent=True))
-        if depth is None:
-            stack.enter_context(changed(layer, use_pass_z=True))
-        if has_catcher:
-            stack.enter_context(changed(layer.cycles, use_pass_shadow_catcher=True))
-        found = stack.enter_context(watching(layer, cache))
+        if abs(scene.frame_float - frame) > 1e-4:
+            stack.callback(setattr, scene, "camera", scene.camera)
+            stack.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+            scene.frame_set(math.floor(frame), subframe=frame % 1)
         yield
-        if not found:
-            raise ShotError("Blender did not render the scene")
-        if isinstance(found[0], Exception):
-            raise cast(Exception, found.pop())  # any name for it here would keep the uploads alive in a cycle
-        splats = found[0]
-        passes = result.passes()
-        alone = result.linear(passes) if is_linear else result.displayed(with_alpha=True)
-    depth = result.channels(passes, "Depth", "Z") if depth is None else depth
-    if depth is None:
-        raise ShotError("this render engine gives no depth")
-    if compositor_trees(scene):  # what it adds around the meshes is background
-        alone = pixels.premultiplied(pixels.straight(alone)[..., :3], passes[f"{layer.name}.Combined.A"])
-    to_light = pixels.srgb_to_scene_linear if is_linear else pixels.display_to_light
-    cycles = scene.cycles if has_catcher else None  # type: ignore[attr-defined]
-    is_denoised = bool(cycles and cycles.use_denoising and layer.cycles.use_denoising)
-    shade = caught_shadows.shade_of(result.channels(passes, "Shadow Catcher", "RGB"), alone[..., 3], is_denoised)
-    if cycles and is_denoised:
-        alone = caught_shadows.with_matching_alpha(alone, layer.samples or cycles.samples)
-    meshes = Meshes(alone, np.where(depth < NO_DEPTH, depth, np.inf)[..., 0], shade)
-    merge = Merge(meshes, lambda limit: to_light(pixels.straight(splats.draw(limit))))
 
-    is_plain = scene.render.film_transparent and not has_catcher
-    if not is_plain and (merge.shows_background() or compositor_trees(scene)):
-        yield  # the render as the user has set it up
-        passes, is_plain = result.passes() if is_linear else {}, True
-    if not is_plain:  # splats and meshes cover everything
-        plain = np.dstack([alone[..., :3], np.ones_like(alone[..., 3])])
-    elif is_linear:
-        plain = result.linear(passes)
-    else:
-        plain = result.displayed(with_alpha=scene.render.image_settings.color_mode == "RGBA")
-    if not is_linear:
-        return Merged(merge.over(plain))
-    return Merged(merge.over(plain), merge.splats, splat_depth(splats, merge.splat_limit), passes)
+
+@contextmanager
+def _through(scene: bpy.types.Scene, camera: bpy.types.Object) -> Iterator[None]:
+    with ExitStack() as stack:
+        for owner in [scene, *(marker for marker in scene.timeline_markers if marker.camera)]:
+            stack.enter_context(changed(owner, camera=camera))
+        yield
+
+
+@contextmanager
+def _for_merging(shot: Shot) -> Iterator[dict[str, list[str]]]:
+    """Sets the engine to render the meshes alone. Gives each layer's passes that only we ask for."""
+    scene, added = shot.scene, {}
+    with ExitStack() as stack:
+        for take in shot.takes:
+            layer = scene.view_layers[take.layer]
+            needs = {
+                "Depth": (layer, "use_pass_z", not _depth_pass_crashes(scene)),
+                worlds.PASS: (layer, "use_pass_environment", worlds.takes_pass(scene, take)),
+                CATCHER_PASS: (layer.cycles, "use_pass_shadow_catcher", take.has_catcher),
+            }
+            added[take.layer] = [
+                name for name, (owner, switch, is_on) in needs.items() if is_on > getattr(owner, switch)
+            ]
+            for owner, switch, _ in map(needs.__getitem__, added[take.layer]):
+                stack.enter_context(changed(owner, **{switch: True}))
+        if not scene.render.film_transparent:
+            stack.enter_context(changed(scene.cycles, film_transparent_glass=False))
+        unfinished = dict.fromkeys(["use_compositing", "use_sequencer", "use_stamp"], False)
+        stack.enter_context(changed(scene.render, film_transparent=True, **unfinished))
+        yield added
+
+
+def _splats_of(shot: Shot, take: Take, view: str, target: Target) -> SplatLayer:
+    moment, ceiling = take.middle, 1.0 if target.shown else pixels.BRIGHTEST
+    camera = moment.cameras[view]
+    return SplatLayer(moment.groups, camera, border_of(shot.scene), seen_through(moment.shadows, camera), ceiling)
+
+
+def _developed(
+    shot: Shot, target: Target, folder: Path
+) -> Generator[bpy.types.Scene | None, None, dict[str, dict[str, Developed]]]:
+    scene, layers = shot.scene, {take.layer: dict[str, Developed]() for take in shot.takes}
+    with _at(scene, shot.frame), _through(scene, shot.camera):
+        with staged(shot, target.splat_light) as blockers, _for_merging(shot) as added:
+            yield scene
+            dumps = results.dumps_of(scene, folder / "passes.exr")
+        backgrounds = worlds.Worlds(scene, folder)
+        for take, view in product(shot.takes, view_suffixes(scene)):
+            if "Combined" not in dumps[view].passes_of(take.layer):
+                raise ShotError(f"Blender did not render the view layer {take.layer}")
+            splats = _splats_of(shot, take, view, target)
+            sums = yield from exposed(take, view, scene, splats, blockers.get(take.layer))
+            development = Development(scene, take, view, dumps[view], backgrounds, splats, target)
+            layers[take.layer][view] = development.developed(sums, added[take.layer], Path(mkdtemp(dir=folder)))
+    return layers
+
+
+def _surveyed(scene: bpy.types.Scene, uploads: GeometryCache, stack: ExitStack) -> dict[survey.Key, Shot]:
+    """A compositor renders the other scenes that it shows at its own frame and size, which they keep meanwhile."""
+    shown = shown_scenes.shown_by(scene)
+    for obj in filter(surface_mesh.is_surface, bpy.data.objects):  # only Cycles has shadow catchers
+        engines = {each.render.engine for each in shown if each in obj.users_scene} or {scene.render.engine}
+        stack.enter_context(changed(obj, show_instancer_for_render=engines == {"CYCLES"}))
+    shots = survey.shots_of(scene, shown, uploads)
+    for shot in list(shots.values()):
+        for other in shown_scenes.composited_into(shot.scene):
+            names = [each.identifier for each in other.render.bl_rna.properties]
+            framing = {
+                name: getattr(shot.scene.render, name)
+                for name in names
+                if name.startswith("resolution_") or "border" in name
+            }
+            stack.enter_context(changed(other.render, use_sequencer=False, **framing))
+            with _at(other, shot.frame):
+                shots |= survey.shots_of(other, [other], uploads)
+    return shots
+
+
+def finished_frame(scene: bpy.types.Scene, uploads: GeometryCache, folder: Path, path: Path | None) -> Asks:
+    """Saves the current frame, if there is a path, and keeps it as an image."""
+    with ExitStack() as stack:
+        stack.callback(shutil.rmtree, folder := Path(mkdtemp(dir=folder)))
+        frame = {}
+        if relayed := shown_scenes.shown_with_splats(scene, session().inventory):
+            splat_light, image = session().splat_light.of(scene), scene.render.image_settings
+            shots = _surveyed(scene, uploads, stack)
+            with ExitStack() as viewing:
+                shown = (
+                    None if view_transform.is_linear(scene) else viewing.enter_context(view_transform.viewing(scene))
+                )
+                target = Target(splat_light, shown, image.color_mode == "RGBA")
+                for key, shot in shots.items():
+                    if shot.scene in relayed:
+                        frame[key] = yield from _developed(shot, target, Path(mkdtemp(dir=folder)))
+            delivery.deliver(scene, relayed, frame)
+        else:
+            yield scene
+        finishing.finish(scene, [views for layers in frame.values() for views in layers.values()], folder, path)

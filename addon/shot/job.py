@@ -11,13 +11,14 @@ import bpy
 
 from ..data import extension
 from ..data.overrides import changed
-from ..features.surface import surface_mesh
 from ..formats.exr import has_library
 from ..viewport import gpu_start
 from . import output, video
 from .destination import Destination, prepare
-from .frames import Merged, merged_frame
-from .splat_layer import ShotError, frame_size
+from .errors import ShotError
+from .frames import Asks, finished_frame
+from .framing import frame_size
+from .shown_scenes import shown_by, shows_strips
 
 _LARGEST = 16384  # pixels a side, as for any texture
 _SOLID_LOOK = (
@@ -25,13 +26,14 @@ _SOLID_LOOK = (
     *("shadow_intensity", "show_cavity", "cavity_type", "show_object_outline", "show_specular_highlight", "use_dof"),
 )
 
-Maker = Callable[[Path], Generator[None, None, Merged]]  # of the current frame, given a folder to work in
+Maker = Callable[[Path, Path | None], Asks]  # of the current frame, given a folder to work in and where to save it
 
 
 class Step(NamedTuple):
     frame: int
     done: int
     total: int
+    scene: bpy.types.Scene | None = None  # the one that the caller must render before the next step
 
 
 def frames_of(scene: bpy.types.Scene) -> range:
@@ -39,14 +41,13 @@ def frames_of(scene: bpy.types.Scene) -> range:
 
 
 def has_camera(scene: bpy.types.Scene) -> bool:
-    return scene.camera is not None or any(marker.camera for marker in scene.timeline_markers)
+    """Or strips, which need none."""
+    return scene.camera is not None or shows_strips(scene) or any(marker.camera for marker in scene.timeline_markers)
 
 
 def _check(scene: bpy.types.Scene) -> None:
     if not has_camera(scene):
         raise ShotError("the scene has no camera")
-    if scene.render.use_multiview:
-        raise ShotError("stereoscopy is not supported")
     check_size(scene)
 
 
@@ -60,7 +61,9 @@ def viewport_look(scene: bpy.types.Scene, shading: bpy.types.View3DShading | Non
     """Solid shading as that viewport has it, or as the scene's Workbench settings say."""
     kind = shading.type if shading else None  # under Workbench, Material Preview reads as Solid
     with ExitStack() as stack:
-        stack.enter_context(changed(scene.render, engine="BLENDER_WORKBENCH", use_compositing=False))
+        stack.enter_context(
+            changed(scene.render, engine="BLENDER_WORKBENCH", use_compositing=False, use_sequencer=False)
+        )
         stack.enter_context(changed(scene.display, render_aa="5"))
         view = {"look": "None", "view_transform": "Standard", "exposure": 0, "gamma": 1}
         stack.enter_context(changed(scene.view_settings, **view))
@@ -78,12 +81,9 @@ def _prepared(scene: bpy.types.Scene) -> Iterator[None]:
     with ExitStack() as stack:
         stack.enter_context(extension.session().f12.suspended())
         stack.enter_context(extension.session().f12.without_point_clouds())
-        # A locked interface would keep Esc from reaching us.
-        stack.enter_context(
-            changed(scene.render, use_sequencer=False, use_lock_interface=False, use_persistent_data=False)
-        )
-        for obj in filter(surface_mesh.is_surface, bpy.data.objects):  # only Cycles has shadow catchers
-            stack.enter_context(changed(obj, show_instancer_for_render=scene.render.engine == "CYCLES"))
+        for each in dict.fromkeys([scene, *shown_by(scene)]):
+            # A locked interface would keep Esc from reaching us.
+            stack.enter_context(changed(each.render, use_lock_interface=False, use_persistent_data=False))
         yield
 
 
@@ -104,19 +104,10 @@ def _check_output(destination: Destination, frames: Sequence[int] | None, folder
     prepare(file for path in paths for file in output.files_of(scene, path))
 
 
-def _saving(
-    scene: bpy.types.Scene, make: Maker, folder: Path, path: Path | None, step: Step
-) -> Generator[Step, None, None]:
-    with closing(make(folder)) as making:
-        try:
-            while True:
-                next(making)
-                yield step
-        except StopIteration as end:
-            merged = end.value
-    if path:
-        output.save(scene, merged, path)
-    output.keep(scene, merged)
+def _saving(make: Maker, folder: Path, path: Path | None, step: Step) -> Generator[Step, None, None]:
+    with closing(make(folder, path)) as making:
+        for scene in making:
+            yield step._replace(scene=scene)
 
 
 def steps(
@@ -124,7 +115,7 @@ def steps(
 ) -> Generator[Step, None, None]:
     """Renders the frames, or with None a still. Closing it early keeps the finished frames."""
     _check(scene)
-    make = partial(merged_frame, scene, extension.session().drawing.uploads.fork())
+    make = partial(finished_frame, scene, extension.session().drawing.uploads.fork())
     with _prepared(scene):
         yield from written(frames, destination or Destination(scene), make)
 
@@ -138,7 +129,7 @@ def written(frames: Sequence[int] | None, destination: Destination, make: Maker)
         _check_output(destination, frames, folder)
         if frames is None:
             still = destination.still() if destination.writes_still else None
-            yield from _saving(scene, make, folder, still, Step(scene.frame_current, 0, 1))
+            yield from _saving(make, folder, still, Step(scene.frame_current, 0, 1))
             destination.saved += [still] if still else []
             return
         is_video, current, subframe, camera = (
@@ -154,7 +145,7 @@ def written(frames: Sequence[int] | None, destination: Destination, make: Maker)
                 path = folder / f"{done:07}.png" if is_video else destination.frame(frame)
                 with nullcontext(True) if is_video else destination.claimed(path) as is_ours:
                     if is_ours:
-                        yield from _saving(scene, make, folder, path, Step(frame, done, len(frames)))
+                        yield from _saving(make, folder, path, Step(frame, done, len(frames)))
                         finished.append(path)
         finally:
             scene.frame_set(current, subframe=subframe)
@@ -168,6 +159,6 @@ def written(frames: Sequence[int] | None, destination: Destination, make: Maker)
 def run(scene: bpy.types.Scene, frames: Sequence[int] | None, destination: Destination | None = None) -> None:
     """Returns when all is done."""
     with closing(steps(scene, frames, destination)) as job:
-        for _ in job:
-            if bpy.ops.render.render(scene=scene.name) != {"FINISHED"}:
+        for step in job:
+            if step.scene and bpy.ops.render.render(scene=step.scene.name) != {"FINISHED"}:
                 raise ShotError("Blender's own render was cancelled")

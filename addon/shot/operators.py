@@ -14,8 +14,8 @@ from ..formats import SplatFileError
 from ..viewport.regions import largest_viewport
 from . import job, render_view
 from .destination import Destination
+from .errors import ShotError
 from .shown_scenes import shows_strips
-from .splat_layer import ShotError
 
 # Blender's own operators and `save_render` raise RuntimeError.
 REFUSALS = (ShotError, SplatFileError, OSError, RuntimeError)
@@ -106,7 +106,7 @@ class RenderSplats(bpy.types.Operator):
         if context.screen and context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
         self._window, self._has_view = context.window, False
-        manager, self._stack, self._scene = context.window_manager, ExitStack(), context.scene
+        manager, self._stack = context.window_manager, ExitStack()
         self._stack.callback(set_status, self._window, None)
         self._stack.callback(manager.event_timer_remove, manager.event_timer_add(0.05, window=context.window))
         self._stack.callback(guard.dismiss)
@@ -128,10 +128,10 @@ class RenderSplats(bpy.types.Operator):
     def cancel(self, _context: bpy.types.Context) -> None:
         self._stack.close()
 
-    def _start_render(self) -> None:
+    def _start_render(self, scene: bpy.types.Scene) -> None:
         with render_view.left_alone() if self._has_view else nullcontext():
             render_view.hand_back()
-            if bpy.ops.render.render("INVOKE_DEFAULT", scene=self._scene.name) != {"RUNNING_MODAL"}:
+            if bpy.ops.render.render("INVOKE_DEFAULT", scene=scene.name) != {"RUNNING_MODAL"}:
                 raise ShotError("Blender's own render did not start")
         self._has_view = True
 
@@ -139,7 +139,8 @@ class RenderSplats(bpy.types.Operator):
         try:
             with self._stack:
                 if step := None if self._cancels else next(self._steps, None):
-                    self._start_render()
+                    if step.scene:
+                        self._start_render(step.scene)
                     progress = f"Rendering frame {step.frame}, {step.done + 1} of {step.total}"
                     set_status(self._window, f"{progress}   |   Esc: stop")
                     guard.post(context, partial(_note, self._cancels))

@@ -1,16 +1,30 @@
-"""Saves merged frames in the scene's format, and keeps the last one as an image."""
+"""Saves pictures in the scene's format, and keeps the last one as an image."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import bpy
 import numpy as np
 
+from ..data import images
 from ..data.overrides import scratch, set_format
 from ..formats.exr import write_passes
-from . import pixels
-from .frames import Merged
+from ..scene import view_transform
+from . import pixels, results
 
 IMAGE_NAME = "Splat Render"
+_SIDE_FOLDERS = "splats", "splats_depth"
+
+
+class Drawn(NamedTuple):
+    """A frame that has not been through Blender's render."""
+
+    picture: np.ndarray  # premultiplied: scene-linear for a linear format, or else in light
+    # For linear formats only:
+    splats: np.ndarray | None = None
+    splat_depth: np.ndarray | None = None
 
 
 def still_path(scene: bpy.types.Scene) -> Path:
@@ -28,72 +42,74 @@ def still_path(scene: bpy.types.Scene) -> Path:
     return plain.with_name(plain.name.removesuffix(ending) + ending)
 
 
+def view_files(scene: bpy.types.Scene, path: Path) -> list[Path]:
+    """Stereo views have a file each, unless the format holds them together."""
+    are_apart = scene.render.image_settings.views_format == "INDIVIDUAL"
+    return list(results.view_paths(scene, path).values()) if are_apart else [path]
+
+
 def files_of(scene: bpy.types.Scene, path: Path) -> list[Path]:
     """All that saving one frame writes: a plain EXR has the splats' colour and depth beside it."""
-    folders = ("splats", "splats_depth") if scene.render.image_settings.file_format == "OPEN_EXR" else ()
-    return [path, *(path.parent / folder / path.name for folder in folders)]
+    folders = _SIDE_FOLDERS if scene.render.image_settings.file_format == "OPEN_EXR" else ()
+    return [file.parent / folder / file.name for file in view_files(scene, path) for folder in ("", *folders)]
 
 
-def _fill(image: bpy.types.Image, picture: np.ndarray) -> None:
-    image.pixels.foreach_set(np.ascontiguousarray(picture[::-1], np.float32).ravel())
+def bits_of(scene: bpy.types.Scene) -> int:
+    return 8 if scene.render.image_settings.color_depth in ("8", "") else 16
 
 
-def _save(picture: np.ndarray, path: Path, settings: bpy.types.Scene, is_display: bool) -> None:
-    """`picture` is premultiplied. Display values pass through as data, which no transform touches."""
-    image = bpy.data.images.new("Saving", *picture.shape[1::-1], alpha=True, float_buffer=True, is_data=is_display)
-    try:
-        _fill(image, picture)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        image.save_render(str(path), scene=settings)
-    finally:
-        bpy.data.images.remove(image)
-
-
-def _named(name: str, letters: str, picture: np.ndarray) -> dict[str, np.ndarray]:
-    return {f"{name}.{letter}": picture[..., index] for index, letter in enumerate(letters)}
-
-
-def _save_linear(merged: Merged, path: Path, settings: bpy.types.Scene) -> None:
-    image = settings.render.image_settings
-    assert merged.splats is not None and merged.splat_depth is not None
-    if image.file_format == "OPEN_EXR_MULTILAYER":
-        layers = _named("Composite.Combined", "RGBA", merged.picture) | _named("Splats.Combined", "RGBA", merged.splats)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_passes(
-            path,
-            merged.passes | layers | {"Splats.Depth.Z": merged.splat_depth},
-            image.exr_codec,
-            image.color_depth == "16",
-        )
-        return
-    _save(merged.picture, path, settings, is_display=False)
-    if image.file_format == "OPEN_EXR":
-        _, colour_path, depth_path = files_of(settings, path)
-        image.color_mode = "RGBA"
-        _save(merged.splats, colour_path, settings, is_display=False)
-        set_format(settings, "OPEN_EXR", color_mode="BW", color_depth="32", exr_codec="ZIP")
-        depth = np.dstack([*[merged.splat_depth] * 3, np.ones_like(merged.splat_depth)])
-        _save(depth, depth_path, settings, is_display=True)
-
-
-def save(scene: bpy.types.Scene, merged: Merged, path: Path) -> None:
-    """With a video format, as a PNG."""
+@contextmanager
+def file_settings(scene: bpy.types.Scene) -> Iterator[bpy.types.Scene]:
+    """A copy to save finished display values with. A video's frames are PNGs, one for each view."""
     with scratch(scene) as settings:
         settings.render.dither_intensity = 0  # the meshes already have theirs
-        if pixels.is_linear(scene):
-            _save_linear(merged, path, settings)
-            return
         if scene.render.is_movie_format:
-            image = scene.render.image_settings
-            bits = "8" if image.color_depth in ("8", "") else "16"
-            set_format(settings, "PNG", color_mode=image.color_mode, color_depth=bits, compression=15)
-        display = pixels.light_to_display(merged.picture)
-        _save(pixels.premultiplied(display[..., :3], display[..., 3]), path, settings, is_display=True)
+            kept = {"color_mode": scene.render.image_settings.color_mode, "color_depth": str(bits_of(scene))}
+            set_format(settings, "PNG", compression=15, views_format="INDIVIDUAL", **kept)
+        yield settings
 
 
-def keep(scene: bpy.types.Scene, merged: Merged) -> bpy.types.Image:
-    """Puts the frame into the image IMAGE_NAME, which is made anew only when its size or kind changes."""
-    size, is_linear = merged.picture.shape[1::-1], pixels.is_linear(scene)
+def own_layers(picture: np.ndarray, splats: np.ndarray, splat_depth: np.ndarray) -> dict[str, np.ndarray]:
+    """The channels that we add to a multilayer file."""
+    colours = {"Composite.Combined": picture, "Splats.Combined": splats}
+    planes = {f"{name}.{letter}": each[..., at] for name, each in colours.items() for at, letter in enumerate("RGBA")}
+    return planes | {"Splats.Depth.Z": splat_depth}
+
+
+def save_beside(scene: bpy.types.Scene, path: Path, splats: np.ndarray, splat_depth: np.ndarray) -> None:
+    """For a plain EXR."""
+    colour_path, depth_path = (path.parent / folder / path.name for folder in _SIDE_FOLDERS)
+    with scratch(scene) as settings:
+        settings.render.image_settings.color_mode = "RGBA"
+        images.save(splats, colour_path, settings)
+        set_format(settings, "OPEN_EXR", color_mode="BW", color_depth="32", exr_codec="ZIP")
+        images.save(np.dstack([*[splat_depth] * 3, np.ones_like(splat_depth)]), depth_path, settings, is_data=True)
+
+
+def save(scene: bpy.types.Scene, drawn: Drawn, path: Path) -> None:
+    image = scene.render.image_settings
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with file_settings(scene) as settings:
+        if drawn.splats is None or drawn.splat_depth is None:
+            display = pixels.light_to_display(drawn.picture)
+            images.save(pixels.premultiplied(display[..., :3], display[..., 3]), path, settings, is_data=True)
+        elif image.file_format == "OPEN_EXR_MULTILAYER":
+            layers = own_layers(drawn.picture, drawn.splats, drawn.splat_depth)
+            write_passes(path, layers, {}, image.exr_codec, image.color_depth == "16")
+        else:
+            images.save(drawn.picture, path, settings)
+            if image.file_format == "OPEN_EXR":
+                save_beside(scene, path, drawn.splats, drawn.splat_depth)
+
+
+def keep_drawn(scene: bpy.types.Scene, drawn: Drawn) -> None:
+    is_linear = view_transform.is_linear(scene)
+    keep(drawn.picture if is_linear else pixels.light_to_display(drawn.picture), is_linear)
+
+
+def keep(picture: np.ndarray, is_linear: bool) -> None:
+    """Puts light or display values into the image IMAGE_NAME, which is made anew only when its size or kind changes."""
+    size = picture.shape[1::-1]
     old = bpy.data.images.get((IMAGE_NAME, None))
     image = old
     if not old or old.source != "GENERATED" or tuple(old.size) != size or old.is_float != is_linear:
@@ -105,6 +121,5 @@ def keep(scene: bpy.types.Scene, merged: Merged) -> bpy.types.Image:
         elif old:
             old.name = Path(old.filepath).name or "Saved Render"
         image.name = IMAGE_NAME
-    _fill(image, merged.picture if is_linear else pixels.light_to_display(merged.picture))
+    images.fill(image, picture)
     image.update()
-    return image

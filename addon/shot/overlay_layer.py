@@ -15,7 +15,7 @@ from ..data.overrides import changed
 from ..features.surface.surface_mesh import write_quads
 from ..render.inputs import Camera
 from . import viewport_draws
-from .frames import NO_DEPTH
+from .splat_layer import NO_DEPTH
 
 _CELLS = 480  # along the relief's longer side, at most
 _LEAD = 0.01  # of the view's width, by which the relief is nearer, so that a floor on the grid hides it

@@ -61,6 +61,14 @@ def carriers_in(scene: bpy.types.Scene, inventory: Inventory) -> list[bpy.types.
     return own + (carriers_in(scene.background_set, inventory) if scene.background_set else [])
 
 
-def shown_with_splats(scene: bpy.types.Scene, inventory: Inventory) -> list[bpy.types.Scene]:
+def shown_by(scene: bpy.types.Scene) -> list[bpy.types.Scene]:
     shown = _in_strips(scene.sequence_editor, {scene}) if shows_strips(scene) else _through_camera(scene)
-    return [each for each in dict.fromkeys(shown) if carriers_in(each, inventory)]
+    return list(dict.fromkeys(shown))
+
+
+def composited_into(scene: bpy.types.Scene) -> list[bpy.types.Scene]:
+    return list(dict.fromkeys(_through_camera(scene)))[1:]
+
+
+def shown_with_splats(scene: bpy.types.Scene, inventory: Inventory) -> list[bpy.types.Scene]:
+    return [each for each in shown_by(scene) if carriers_in(each, inventory)]

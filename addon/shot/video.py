@@ -8,9 +8,9 @@ import bpy
 import numpy as np
 
 from ..data.overrides import scratch
-from . import output
-from .frames import Merged
-from .splat_layer import ShotError, output_size
+from . import output, results
+from .errors import ShotError
+from .framing import output_size, view_suffixes
 
 
 def check(scene: bpy.types.Scene, folder: Path) -> None:
@@ -26,7 +26,7 @@ def check(scene: bpy.types.Scene, folder: Path) -> None:
     if render.image_settings.file_format == "FFMPEG" and render.ffmpeg.codec == "NONE":
         raise ShotError("the output has no video codec")
     blank, trial = folder / "blank.png", folder / "trial" / Path(render.frame_path()).name
-    output.save(scene, Merged(np.zeros((height, width, 4), np.float32)), blank)
+    output.save(scene, output.Drawn(np.zeros((height, width, 4), np.float32)), blank)
     try:
         _encode(scene, [blank], scene.frame_start, trial)
         if not any(file.stat().st_size for file in trial.parent.glob("*")):
@@ -47,8 +47,8 @@ def encode(scene: bpy.types.Scene, frames: Sequence[Path], first: int, path: Pat
     except RuntimeError as error:
         folder = path.with_name(f"{path.stem}_frames")
         folder.mkdir(parents=True, exist_ok=True)
-        for frame in frames:
-            shutil.move(frame, folder / frame.name)
+        for file in (file for frame in frames for file in frame.parent.glob(f"{frame.stem}*")):
+            shutil.move(file, folder / file.name)
         raise ShotError(f"the video cannot be written, so its frames are in {folder} ({_cause(error)})") from error
 
 
@@ -60,7 +60,11 @@ def _encode(scene: bpy.types.Scene, frames: Sequence[Path], first: int, path: Pa
         for strip in strips:
             strip.mute = strip.mute or strip.type != "SOUND"
         channel = max((strip.channel for strip in strips), default=0) + 1
+        frames = [
+            next(iter(results.view_paths(scene, frame).values())) if not frame.exists() else frame for frame in frames
+        ]
         pictures = strips.new_image("Frames", str(frames[0]), channel, first)
+        pictures.use_multiview = len(view_suffixes(scene)) > 1
         for frame in frames[1:]:
             pictures.elements.append(frame.name)
 

@@ -11,7 +11,7 @@ from mathutils import Matrix
 from ..render.device.textures import as_array
 from ..render.inputs import Camera
 from ..viewport.view_camera import camera_in_use, camera_of
-from .splat_layer import frame_size, projection_of
+from .framing import frame_size, projection_of
 
 
 class Drawn(NamedTuple):

@@ -10,12 +10,15 @@ import numpy as np
 from ..data.extension import session
 from ..data.overrides import changed
 from ..render.inputs import Camera
+from ..render.passes.occluders import Rectangle
+from ..scene import view_transform
 from ..scene.snapshot import snapshot_of
 from ..viewport.draw_handlers import splat_strength
-from . import overlay_layer, pixels
-from .frames import NO_DEPTH, Merged, splat_depth
-from .merging import Merge, Meshes
-from .splat_layer import layer_of
+from . import output, overlay_layer, pixels
+from .depths import depths_of
+from .layers import layers_of
+from .merging import merged
+from .splat_layer import NO_DEPTH, SplatLayer, check_memory, uploads_of
 from .viewport_draws import Drawn, camera_in, draw
 
 _COVERED = 0.99  # of a pixel, by meshes
@@ -30,7 +33,7 @@ def lacks_engine(scene: bpy.types.Scene, space: bpy.types.SpaceView3D) -> bool:
 def drawable(scene: bpy.types.Scene, space: bpy.types.SpaceView3D) -> Iterator[None]:
     """For the whole job."""
     with ExitStack() as stack:
-        stack.enter_context(changed(scene.render, use_border=False))  # as in Blender's own
+        stack.enter_context(changed(scene.render, use_border=False, use_multiview=False))
         if lacks_engine(scene, space):
             shading = space.shading
             lighting = {name: getattr(shading, f"{name}_render") for name in ("use_scene_lights", "use_scene_world")}
@@ -59,26 +62,39 @@ def _meshes_alone(context: bpy.types.Context, camera: Camera, as_shown: bool) ->
             return drawn._replace(depth=draw(context, camera, as_shown=False, with_background=False).depth)
 
 
-def merged_frame(context: bpy.types.Context) -> Merged:
+def _splats_in(context: bpy.types.Context, camera: Camera, ceiling: float) -> SplatLayer:
+    snapshot, drawing = snapshot_of(context), session().drawing
+    groups = drawing.marked_groups(
+        snapshot, uploads_of(snapshot, snapshot.shown_in(context.space_data), drawing.uploads)
+    )
+    check_memory(groups)
+    shadows = session().viewports.shadows.shown_in(context, groups, camera)
+    return SplatLayer(groups, camera, Rectangle(0, 0, *camera.size), shadows, ceiling)
+
+
+def merged_frame(context: bpy.types.Context) -> output.Drawn:
     """Of the context's region."""
-    scene, space, is_linear = context.scene, context.space_data, pixels.is_linear(context.scene)
+    scene, space, is_linear = context.scene, context.space_data, view_transform.is_linear(context.scene)
     camera, strength = camera_in(context), splat_strength(space.shading)
-    splats = layer_of(snapshot_of(context), session().drawing.uploads, space, _from_near_plane(camera))
+    splats = _splats_in(context, _from_near_plane(camera), pixels.BRIGHTEST if is_linear else 1)
     plain = draw(context, camera, as_shown=not is_linear, with_background=not scene.render.film_transparent).colours
     alone, depth = _meshes_alone(context, camera, as_shown=not is_linear)
     if not is_linear:
         plain, alone = pixels.shown_to_light(plain), pixels.shown_to_light(alone)
     alone = np.where(alone[..., 3:] >= _COVERED, plain, alone)  # with the overlays that lie on them
-    to_light = pixels.srgb_to_scene_linear if is_linear else pixels.display_to_light
-    merge = Merge(
-        Meshes(alone, splats.camera.distances(depth), None),
-        lambda limit: strength * to_light(pixels.straight(splats.draw(limit))),
-    )
-    picture = merge.over(plain)
+    depth = splats.camera.distances(depth)
+    layers = layers_of(splats, depths_of(camera.size, lambda rows: (depth[rows], alone[rows, :, 3])))[:]
+
+    def as_saved(light: np.ndarray, _counts: np.ndarray | None) -> np.ndarray:
+        return strength * (pixels.light_to_scene(light, session().splat_light.of(scene), True) if is_linear else light)
+
+    picture, seen = merged(layers.converted(as_saved, alone[..., 3]), alone, depth, plain - alone)
     # Overlays show through faded splats as they are, and a linked scene takes no relief.
     has_covered_overlays = space.overlay.show_overlays and strength == 1 and not scene.library
-    if has_covered_overlays and ((distances := splat_depth(splats, None)) < NO_DEPTH).any():
+    if has_covered_overlays and ((distances := splats.distances(None)) < NO_DEPTH).any():
         behind_eye = (camera.view - splats.camera.view)[2, 3]
         overlays = overlay_layer.in_front_of(context, camera, distances - behind_eye)
-        picture += merge.splats[..., 3:] * overlays - overlays[..., 3:] * merge.splats
-    return Merged(picture, merge.splats, splat_depth(splats, merge.splat_limit)) if is_linear else Merged(picture)
+        picture += seen[..., 3:] * overlays - overlays[..., 3:] * seen
+    if not is_linear:
+        return output.Drawn(picture)
+    return output.Drawn(picture, seen, splats.distances(np.where(alone[..., 3] > 0.5, layers.near, np.inf)))

@@ -1,6 +1,5 @@
 """Blender's Viewport Render with splats, which takes the place of its entries in the View menu."""
 
-from collections.abc import Generator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -16,10 +15,10 @@ from ..features.common.reasons import needs
 from ..viewport import gpu_start
 from . import job, output, viewport_frames
 from .destination import Destination
-from .frames import Merged
+from .errors import ShotError
+from .frames import Asks
 from .operators import REFUSALS, refuse
 from .render_view import open_result
-from .splat_layer import ShotError
 
 _NO_ENGINE = "This render engine cannot draw a Viewport Render, so the meshes have Material Preview"
 
@@ -55,7 +54,7 @@ class RenderViewport(LongTool):
         region = [each for each in context.area.regions if each.type == "WINDOW"][-1]  # of a quad view, the free one
         self._viewport = context.window, context.area, region
         self._keys = keyed_frames(context.selected_objects) if self.render_keyed_only else None
-        self._held: Merged | None = None  # the last frame drawn
+        self._held: output.Drawn | None = None  # the last frame drawn
         self._destination = Destination(scene, is_playblast=True)
         said = [_NO_ENGINE] if viewport_frames.lacks_engine(scene, space) else []
         try:
@@ -74,22 +73,24 @@ class RenderViewport(LongTool):
             self.report({"INFO"}, ". ".join(said))
         return {"FINISHED"}
 
-    def _drawn(self) -> Merged:
+    def _drawn(self) -> output.Drawn:
         window, area, region = self._viewport
         with bpy.context.temp_override(window=window, area=area, region=region):
             return viewport_frames.merged_frame(bpy.context)
 
-    def _frame(self, _folder: Path) -> Generator[None, None, Merged]:
-        yield
+    def _frame(self, _folder: Path, path: Path | None) -> Asks:
+        yield None
         if self._held is None or self._keys is None or self._destination.scene.frame_current in self._keys:
             self._held = self._drawn()
-        return self._held
+        if path:
+            output.save(self._destination.scene, self._held, path)
+        output.keep_drawn(self._destination.scene, self._held)
 
     def _render(self, scene: bpy.types.Scene) -> Steps[None]:
         job.check_size(scene)
         if not (self.animation or self.write_still):
             gpu_start.start_gpu()
-            output.keep(scene, self._drawn())
+            output.keep_drawn(scene, self._drawn())
             return
         with closing(job.written(_frames(scene) if self.animation else None, self._destination, self._frame)) as frames:
             for step in frames:

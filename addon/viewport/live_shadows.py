@@ -10,6 +10,8 @@ from ..render.inputs import Camera, Group
 from ..render.passes.occluders import Rectangle
 from ..render.renderer import Renderer
 from ..render.routes import Part, works
+from ..render.shadows.casts import Cast
+from ..render.shadows.lamps import Lamp
 from ..render.shadows.planning import Planner
 from ..render.shadows.shading import Shadows, margin_of
 from ..scene.casters import Casters
@@ -22,45 +24,51 @@ from .splat_bounds import SplatBounds
 _MOST_VIEWS = 4
 
 
+Plan = tuple[Sequence[Lamp], Sequence[Cast]]  # the shadows that there are, from wherever they are seen
+
+
 class _View:
     def __init__(self, cache: MeshCache) -> None:
         self.casters, self._bounds, self._planner = Casters(cache), SplatBounds(), Planner()
 
-    def shadows(
-        self, snapshot: Snapshot, viewport: bpy.types.SpaceView3D | None, groups: Sequence[Group], camera: Camera
-    ) -> Shadows | None:
+    def plan(self, snapshot: Snapshot, viewport: bpy.types.SpaceView3D | None, groups: Sequence[Group]) -> Plan | None:
         if not (groups := [group for group in groups if group.copies["shadows"].any()]):
             return None
         meshes, lamps = self.casters.current(snapshot, viewport)
-        if not meshes:
-            return None
-        lamps, casts = self._planner.plan(meshes, lamps, *self._bounds.corners(groups))
-        is_seen, seen = which_on_screen(np.array([cast.corners for cast in casts]), camera, margin_of(camera))
-        rectangles = [Rectangle(*each) for each in seen.rectangles.tolist()]
-        return Shadows(lamps, casts, dict(zip(np.flatnonzero(is_seen).tolist(), rectangles, strict=True))) or None
+        return self._planner.plan(meshes, lamps, *self._bounds.corners(groups)) if meshes else None
 
 
-def _engine_has_shadows(scene: bpy.types.Scene) -> bool:
-    return scene.render.engine != "BLENDER_WORKBENCH" or scene.display.shading.show_shadows
+def seen_through(plan: Plan | None, camera: Camera) -> Shadows | None:
+    if not plan:
+        return None
+    is_seen, seen = which_on_screen(np.array([cast.corners for cast in plan[1]]), camera, margin_of(camera))
+    rectangles = [Rectangle(*each) for each in seen.rectangles.tolist()]
+    return Shadows(*plan, dict(zip(np.flatnonzero(is_seen).tolist(), rectangles, strict=True))) or None
+
+
+def _engine_has_shadows(scene: bpy.types.Scene, engine: str) -> bool:
+    return engine != "BLENDER_WORKBENCH" or scene.display.shading.show_shadows
 
 
 def _has_shadows(shading: bpy.types.View3DShading, scene: bpy.types.Scene) -> bool:
     if shading.type == "SOLID":
         return shading.show_shadows and not shading.show_xray
-    return shading.type == "MATERIAL" or (shading.type == "RENDERED" and _engine_has_shadows(scene))
+    return shading.type == "MATERIAL" or (
+        shading.type == "RENDERED" and _engine_has_shadows(scene, scene.render.engine)
+    )
 
 
-def has_shadow_catcher(scene: bpy.types.Scene, objects: Iterable[bpy.types.Object]) -> bool:
+def has_shadow_catcher(engine: str, objects: Iterable[bpy.types.Object]) -> bool:
     catchers = (obj for obj in objects if obj.is_shadow_catcher and obj.type != "LIGHT")  # every light has that flag
-    return scene.render.engine == "CYCLES" and any(catchers)
+    return engine == "CYCLES" and any(catchers)
 
 
-def rendered_shadows(snapshot: Snapshot, groups: Sequence[Group], camera: Camera) -> Shadows | None:
+def rendered_plan(snapshot: Snapshot, groups: Sequence[Group], engine: str, cache: MeshCache) -> Plan | None:
     """Of a render's own snapshot. Where Cycles has a shadow catcher, that gives the shadows instead."""
     scene, objects = snapshot.depsgraph.scene_eval, snapshot.depsgraph.objects
-    if has_shadow_catcher(scene, objects) or not _engine_has_shadows(scene):
+    if has_shadow_catcher(engine, objects) or not _engine_has_shadows(scene, engine):
         return None
-    return _View(MeshCache()).shadows(snapshot, None, groups, camera)
+    return _View(cache).plan(snapshot, None, groups)
 
 
 class LiveShadows:
@@ -86,4 +94,4 @@ class LiveShadows:
         key = view_settings(context), space.shading.type == "RENDERED", space.as_pointer() if is_local else 0
         self._views[key] = view = self._views.pop(key, None) or _View(self._cache)
         self._views = dict(list(self._views.items())[-_MOST_VIEWS:])
-        return view.shadows(snapshot, space, groups, camera)
+        return seen_through(view.plan(snapshot, space, groups), camera)

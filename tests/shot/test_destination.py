@@ -45,13 +45,13 @@ def test_a_placeholder_lasts_only_while_its_frame_renders(scene, tmp_path, place
         next(steps)
         assert [path.name for path in tmp_path.iterdir()] == ["shot0001.png"] * placeholders
         if fails:
-            with pytest.raises(module("shot.splat_layer").ShotError):
+            with pytest.raises(module("shot.errors").ShotError):
                 next(steps)  # without the render that it asked for
     assert not list(tmp_path.iterdir())
 
 
 def assert_refused_at_once(cause):
-    with pytest.raises(module("shot.splat_layer").ShotError, match=cause):
+    with pytest.raises(module("shot.errors").ShotError, match=cause):
         next(module("shot.job").steps(bpy.context.scene, [1, 2]))
 
 

@@ -164,7 +164,7 @@ def test_an_odd_size_for_h264_is_refused_before_rendering(tmp_path):
 def test_frames_are_kept_when_the_video_cannot_be_written(tmp_path):
     animate(tmp_path)
     as_video(bpy.context.scene)
-    with pytest.raises(module("shot.splat_layer").ShotError, match="its frames are in"):
+    with pytest.raises(module("shot.errors").ShotError, match="its frames are in"):
         for _ in module("shot.job").steps(bpy.context.scene, [1, 3, 5]):
             (tmp_path / "shot0001-0005.mov").mkdir(exist_ok=True)  # after the output was checked
             bpy.ops.render.render()

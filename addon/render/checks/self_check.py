@@ -19,6 +19,7 @@ from ..inputs import Camera, Group, copies_of
 from ..passes import tiles
 from ..passes.canvas import Canvas
 from ..passes.composite import composite
+from ..passes.exposure import Exposure, Solids
 from ..passes.mesh_depth import draw_depth
 from ..passes.occluders import Occluders, Rectangle
 from ..passes.overlays import Kind, Look, Palette, Passes, Patch, quads_of
@@ -180,6 +181,18 @@ def _draws_mesh_depth(device: Device) -> bool:
     return _is_close(depth, np.repeat([[0.75], [1]], SIZE[1] // 2, axis=0), 1e-4)
 
 
+def _exposes(device: Device) -> bool:
+    """Two samples of half the shutter each, of which one shows a mesh."""
+    exposure, picture = Exposure(device, SIZE, ceiling=1), _filled(device, (0.25, 0.25, 0.25, 0.5))
+    mesh = Solids(meshes=Occluders(np.full(SIZE[::-1], 0.5, np.float32), from_depth_buffer=True))
+    for solids, times in ((mesh, (0, 0.5)), (Solids(), (0.5, 1))):
+        for is_front in (False, True):
+            exposure.add(picture, solids, times, is_front)
+    light = np.array([*[0.5**2.2] * 3, 1]) / 4
+    expected = (exposure.front, light), (exposure.behind, light), (exposure.shares, np.array([0.5, 0.5, 0.5, 0.25]))
+    return all(_is_close(_pixels(texture), answer) for texture, answer in expected)
+
+
 def _passes(check: Callable[[], bool]) -> bool:
     try:
         with np.errstate(all="ignore"):
@@ -211,6 +224,7 @@ def broken_parts(device: Device) -> frozenset[Part]:
         Part.OVERLAYS: lambda: _lifts_overlays(device),
         Part.MESH_DEPTH: lambda: _draws_mesh_depth(device),
         Part.SHADOWS: lambda: known_shadows.is_right(device),
+        Part.EXPOSURE: lambda: _exposes(device),
         Part.PROBE: lambda: not is_opengl() or can_probe(device),
     }
     broken: frozenset[Part] = frozenset()

@@ -9,14 +9,18 @@ from .textures import Texture
 COPY = Program("device/copy", samplers={"original": "FLOAT_2D"})
 
 
-def read_back(texture: Texture) -> np.ndarray:
+def readable(texture: Texture) -> Texture:
     """On OpenGL, Blender makes a dispatch's writes visible to later shaders only, so one copies them first."""
     if not is_opengl():
-        return texture.read()
+        return texture
     copy = Texture(texture.device, texture.size, texture.format, brief=True)
     with drawing_to(copy), raster_state():
         COPY.draw(texture.device, original=texture)
-    return copy.read()
+    return copy
+
+
+def read_back(texture: Texture) -> np.ndarray:
+    return readable(texture).read()
 
 
 def wait_for_gpu(device: Device) -> None:

@@ -1,0 +1,81 @@
+"""Finds the depth at which the meshes cut the splats. The engine antialiases colour but not depth."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from .bands import bands_of
+
+_SOLID = 0.99  # coverage; Workbench leaves a covered pixel just short of 1 on some versions
+_JUMP = 0.02  # a depth that bends by more than this share is an edge, not a slope
+_FILL_STEPS = 12  # pixels that blur may carry a mesh's colour beyond its depth
+_CATCHER_MARGIN = 0.95  # splats within the rest of a shadow catcher's depth count as lying on it
+
+
+class Depths(NamedTuple):
+    """A pixel on an edge between two meshes has a near and a far part."""
+
+    near: np.ndarray  # inf where there is no mesh
+    far: np.ndarray
+    edges: np.ndarray
+
+
+def _shifts(values: np.ndarray) -> list[np.ndarray]:
+    """The left, right, upper and lower neighbours."""
+    padded = np.pad(values, 1, mode="edge")
+    return [padded[1:-1, :-2], padded[1:-1, 2:], padded[:-2, 1:-1], padded[2:, 1:-1]]
+
+
+def around(combine: Callable, values: np.ndarray, radius: int = 1) -> np.ndarray:
+    for pair in (slice(0, 2), slice(2, 4)) * radius:
+        values = combine(values, combine(*_shifts(values)[pair]))
+    return values
+
+
+def _covering_depth(own: np.ndarray, coverage: np.ndarray, drawn: Callable[[], np.ndarray | None]) -> np.ndarray:
+    """The depth of what each pixel's mesh colour belongs to, also where its centre missed that."""
+    depth = np.where(coverage > 0, own, np.inf)
+    depth = np.where(coverage < _SOLID, around(np.minimum, depth), depth)
+    for step in range(_FILL_STEPS):
+        if not (missing := np.isinf(depth) & (coverage > 0)).any():
+            break
+        # Smoke and blended materials leave no depth, so ours stands in for more than an edge.
+        ours = drawn() if step == 1 else None
+        depth = np.where(missing, around(np.minimum, depth) if ours is None else ours, depth)
+    # What has colour but no place at all, such as fog around the camera, would otherwise vanish behind a room.
+    return np.where(coverage > 0, np.where(np.isinf(depth), 0, depth), _CATCHER_MARGIN * own)
+
+
+def _edges_between_meshes(depth: np.ndarray, coverage: np.ndarray) -> np.ndarray:
+    nearness = np.where(coverage >= _SOLID, 1 / np.maximum(depth, 1e-9), 0)  # linear across any plane
+    left, right, up, down = _shifts(nearness)
+    bend = np.maximum(np.abs(left + right - 2 * nearness), np.abs(up + down - 2 * nearness))
+    # The film's filter mixes colours for a pixel more on each side.
+    return around(np.maximum, bend > _JUMP * nearness) & around(np.minimum, nearness > 0, radius=2)
+
+
+def coverage_of(meshes: np.ndarray) -> np.ndarray:
+    """A flame has colour, though it may cover nothing."""
+    red, green, blue, alpha = meshes.transpose(2, 0, 1)
+    return np.maximum(alpha, (red + green + blue > 0.02) * np.float32(1e-6))
+
+
+def depths_of(
+    size: tuple[int, int],
+    rendered: Callable[[slice], tuple[np.ndarray, np.ndarray]],
+    drawn: Callable[[], np.ndarray | None] = lambda: None,
+) -> Depths:
+    """`rendered` gives rows of the engine's depth and of the coverage, and `drawn` all of our own depth."""
+    found = Depths(*(np.empty(size[::-1], kind) for kind in (np.float32, np.float32, bool)))
+    for band in bands_of(size):
+        own, coverage = rendered(band.wide)
+        depth = _covering_depth(own, coverage, lambda: None if (ours := drawn()) is None else ours[band.wide])  # noqa: B023
+        edges = _edges_between_meshes(depth, coverage)
+        ends = [
+            np.where(edges, around(extreme, depth, 2), depth) if edges.any() else depth
+            for extreme in (np.minimum, np.maximum)
+        ]
+        for whole, part in zip(found, [*ends, edges], strict=True):
+            whole[band.rows] = part[band.inner]
+    return found

@@ -1,0 +1,86 @@
+"""What one view layer shows while the shutter is open."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import bpy
+import numpy as np
+
+from ..render.inputs import Camera, Group
+from ..scene.props import Kind, Prop
+from ..viewport.live_shadows import Plan
+
+
+def _between(first: np.ndarray, second: np.ndarray, share: float) -> np.ndarray:
+    return first + share * (second - first) if first.shape == second.shape else first
+
+
+def _group_between(near: Group, far: Group, share: float) -> Group:
+    copies = near.copies.copy()
+    copies["matrix"] = _between(copies["matrix"], far.copies["matrix"], share)
+    return replace(near, copies=copies)
+
+
+def _camera_between(near: Camera, far: Camera, share: float) -> Camera:
+    view = np.linalg.inv(_between(np.linalg.inv(near.view), np.linalg.inv(far.view), share))
+    return replace(near, view=view, projection=_between(near.projection, far.projection, share))
+
+
+@dataclass(eq=False)
+class Moment:
+    groups: list[Group]
+    props: list[Prop]
+    cameras: dict[str, Camera]  # by stereo view
+    shadows: Plan | None
+
+    def signature(self) -> tuple:
+        props = [(prop.shape, prop.matrices.tobytes()) for prop in self.props]
+        return [group.signature() for group in self.groups], props, [each.signature() for each in self.cameras.values()]
+
+    def towards(self, far: "Moment", share: float) -> "Moment":
+        """Only matrices change on the way."""
+        groups, props, others = self.groups, self.props, {group.upload: group for group in far.groups}
+        groups = [_group_between(group, others.get(group.upload, group), share) for group in groups]
+        if len(props) == len(far.props):
+            pairs = zip(props, far.props, strict=True)
+            props = [replace(one, matrices=_between(one.matrices, other.matrices, share)) for one, other in pairs]
+        cameras = {view: _camera_between(camera, far.cameras[view], share) for view, camera in self.cameras.items()}
+        return Moment(groups, props, cameras, self.shadows)
+
+
+@dataclass(eq=False)
+class Take:
+    layer: str
+    moments: Sequence[Moment]  # evenly from the shutter's opening to its closing, or one if nothing moves
+    has_catcher: bool
+
+    @property
+    def middle(self) -> Moment:
+        return self.moments[len(self.moments) // 2]
+
+    @property
+    def is_blurred(self) -> bool:
+        return len(self.moments) > 1 or any(camera.aperture for camera in self.middle.cameras.values())
+
+    @property
+    def has_holdouts(self) -> bool:
+        return any(prop.kind == Kind.HOLDOUT for prop in self.middle.props)
+
+    def at(self, time: float) -> Moment:
+        """From 0 to 1."""
+        place = time * (len(self.moments) - 1)
+        nearest = round(place)
+        if place == nearest:
+            return self.moments[nearest]
+        other = nearest + (1 if place > nearest else -1)
+        return self.moments[nearest].towards(self.moments[other], abs(place - nearest))
+
+
+@dataclass(eq=False)
+class Shot:
+    """One frame of one scene through one camera, which is one run of its engine."""
+
+    scene: bpy.types.Scene
+    frame: float
+    camera: bpy.types.Object
+    takes: list[Take]

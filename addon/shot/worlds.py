@@ -1,0 +1,61 @@
+"""The world behind the meshes, which are rendered without it so that it leaves no halo between them and splats."""
+
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ..data.overrides import scratch
+from ..formats.exr import Dump
+from . import results
+from .takes import Take
+
+PASS = "Environment" if bpy.app.version >= (5, 0) else "Env"
+_FEWER_SAMPLES, _MOST_SAMPLES = 8, 32
+
+Read = Callable[[Dump, str, str], np.ndarray]  # some rows of a layer's pass
+
+
+def takes_pass(scene: bpy.types.Scene, take: Take) -> bool:
+    """Cycles' Environment pass is the world as the film would show it, except behind holdouts and shadow catchers."""
+    is_cut = take.has_catcher or take.has_holdouts
+    return scene.render.engine == "CYCLES" and not scene.render.film_transparent and not is_cut
+
+
+class Worlds:
+    """Of one shot, under the user's own settings."""
+
+    def __init__(self, scene: bpy.types.Scene, folder: Path) -> None:
+        self._scene, self._folder = scene, folder
+
+    @cached_property
+    def _alone(self) -> dict[str, Dump]:
+        """A render with no objects and few samples."""
+        with scratch(self._scene) as copy:
+            for members in (copy.collection.children, copy.collection.objects):
+                for each in list(members):
+                    members.unlink(each)
+            render, copy.background_set, copy.cycles.use_denoising = copy.render, None, False
+            render.use_compositing = render.use_sequencer = render.use_stamp = render.use_freestyle = False
+            for owner, name in ((copy.cycles, "samples"), (copy.eevee, "taa_render_samples")):
+                setattr(owner, name, min(max(getattr(owner, name) // _FEWER_SAMPLES, 1), _MOST_SAMPLES))
+            for layer in copy.view_layers:
+                layer.samples, layer.use_volumes = 0, False
+            render.use_single_layer = False
+            bpy.ops.render.render(scene=copy.name)
+            return results.dumps_of(copy, self._folder / "world.exr")
+
+    def behind(self, take: Take, view: str, dump: Dump, read: Read, uncovered: np.ndarray) -> np.ndarray:
+        """Premultiplied, in the share of each pixel that the meshes leave."""
+        scene = self._scene
+        if scene.render.film_transparent:
+            return np.zeros((*uncovered.shape[:2], 4), np.float32)
+        if takes_pass(scene, take):
+            return np.dstack([read(dump, take.layer, PASS), uncovered])
+        if scene.render.engine == "BLENDER_WORKBENCH":
+            return uncovered * np.array([*(scene.world.color if scene.world else (0, 0, 0)), 1], np.float32)
+        return uncovered * np.dstack(
+            [read(self._alone[view], take.layer, "Combined")[..., :3], np.ones_like(uncovered)]
+        )
