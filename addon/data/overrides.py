@@ -24,7 +24,8 @@ def changed(owner: Any, **values: Any) -> Iterator[None]:
                 curve.mute = True
             before = getattr(owner, name)
             if before != value:
-                undo.callback(setattr, owner, name, before.copy() if hasattr(before, "copy") else before)
+                is_view = hasattr(before, "copy") and not isinstance(before, bpy.types.ID)  # as a vector is
+                undo.callback(setattr, owner, name, before.copy() if is_view else before)
                 setattr(owner, name, value)
         yield
 

@@ -55,7 +55,7 @@ def _largest_copies(props: Iterable[Prop], camera: Camera) -> list[tuple[gpu.typ
             is_outside = ((eyes < box[0]) | (eyes > box[1])).any(axis=1)
             matrices, to_view = matrices[is_outside], to_view[is_outside]
         extents = np.linalg.norm(to_view[:, :3, :3] * np.ptp(box, axis=0), axis=(1, 2))
-        sizes.append(extents / (np.linalg.norm(to_view[:, :3] @ np.append(box.mean(axis=0), 1), axis=1) + 1e-9))
+        sizes.append(extents / (np.linalg.norm(to_view[:, :3] @ [*box.mean(axis=0), 1], axis=1) + 1e-9))
         copies += [(prop.shape, matrix) for matrix in matrices]
     largest = np.argsort(-np.concatenate(sizes))[:_MOST_DRAWS] if copies else []
     return [(copies[index][0].batch, copies[index][1]) for index in largest]
