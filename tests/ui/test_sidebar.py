@@ -62,7 +62,7 @@ def test_the_panels_follow_the_selection_in_the_order_of_the_work():
     for selected in selections():
         bpy.context.view_layer.update()
         shown = [panel.bl_label for panel in panels if panel.poll(bpy.context)]
-        assert shown == (["Captures", *between[selected], "Render"] if selected in between else ["Import"]), selected
+        assert shown == (["Captures", *between[selected]] if selected in between else ["Import"]), selected
 
 
 def test_every_disabled_operator_gives_a_reason():
