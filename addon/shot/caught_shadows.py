@@ -11,6 +11,7 @@ import numpy as np
 REACH = 16  # pixels: a band of rows that has so many more on each side gets the shade of the whole picture
 
 _FAINTEST = 0.015  # a loss that is only the denoiser's ripple
+_RINGING = 0.3
 _STRIDES = (1, 2, 4)
 _TOLERANCE = 2.5  # a difference of so many times the noise is a shadow's edge
 _ALPHA_NOISE = 1.5  # samples by which a pixel's alpha can be off
@@ -21,7 +22,7 @@ _RIM = 2  # pixels under a prop's edge that get the shade beside it
 def _pairs(values: np.ndarray, *offsets: tuple[int, int]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The two neighbours at each offset, along the last two axes."""
     margin, (height, width) = int(np.abs(offsets).max()), values.shape[-2:]
-    padded = np.pad(values, [(0, 0)] * (values.ndim - 2) + [(margin, margin)] * 2, mode="edge")
+    padded = np.pad(values, [(0, 0)] * (values.ndim - 2) + [(margin, margin)] * 2, mode="reflect")
     for y, x in offsets:
         one, other = (padded[..., margin + side * y :, margin + side * x :][..., :height, :width] for side in (1, -1))
         yield one, other
@@ -74,13 +75,20 @@ def _smoothed(shade: np.ndarray) -> np.ndarray:
     return layers[:3]
 
 
+def _with_calm_border(shade: np.ndarray) -> np.ndarray:
+    """Blender 4's denoiser rings in the picture's outermost pixels."""
+    rows, columns = (np.arange(side).clip(min(1, side - 1), max(side - 2, 0)) for side in shade.shape[1:])
+    inner = shade.take(rows, axis=1).take(columns, axis=2)
+    return np.where(np.abs(inner - shade) < _RINGING, inner, shade)
+
+
 def shade_of(shadow: np.ndarray | None, coverage: np.ndarray, is_denoised: bool = False) -> np.ndarray | None:
     """From the pass (height, width, 3), if there is one, and the props' alpha. The scan has its light, so 1 at most."""
     if shadow is None:
         return None
     shade = np.nan_to_num(np.ascontiguousarray(shadow.transpose(2, 0, 1), np.float32), nan=1).clip(0, 1)
     shade = _continued_under_props(shade, coverage.astype(np.float32).clip(0, 1))
-    loss = 1 - (shade if is_denoised else _smoothed(shade))
+    loss = 1 - (_with_calm_border(shade) if is_denoised else _smoothed(shade))
     return 1 - np.minimum(2 * (loss - _FAINTEST), loss).clip(0, 1).transpose(1, 2, 0)
 
 

@@ -13,14 +13,16 @@ def coloured(grey):
     return np.dstack([grey] * 3).astype(np.float32)
 
 
+@pytest.mark.parametrize("is_denoised", [False, True])
 @pytest.mark.parametrize("seed", range(4))
-def test_any_pass_gives_a_shade_from_0_to_1_and_bands_agree_with_the_whole(seed):
+def test_any_pass_gives_a_shade_from_0_to_1_and_bands_agree_with_the_whole(seed, is_denoised):
     rng = np.random.default_rng(seed)
     shadow, coverage = rng.exponential(0.5, (64, 64, 3)), rng.choice([0, 0, 0.25, 1], (64, 64))
     shadow.flat[rng.integers(shadow.size, size=40)] = [np.nan, np.inf, -3, 1e9] * 10
-    whole, band = shade_of(shadow, coverage), slice(28 - REACH, 36 + REACH)
+    whole, band = shade_of(shadow, coverage, is_denoised), slice(28 - REACH, 36 + REACH)
     assert 0 <= whole.min() <= whole.max() <= 1
-    np.testing.assert_array_equal(shade_of(shadow[band], coverage[band])[REACH:-REACH], whole[28:36])
+    np.testing.assert_array_equal(shade_of(shadow[band], coverage[band], is_denoised)[REACH:-REACH], whole[28:36])
+    assert shade_of(shadow[:1, :2], coverage[:1, :2], is_denoised).shape == (1, 2, 3)
 
 
 def test_bounced_light_and_ripple_leave_the_trained_colour():
