@@ -17,7 +17,8 @@ _UNTYPED = {
         ColorManagedSequencerColorspaceSettings.name ColorManagedViewSettings.view_transform
         ColorManagedViewSettings.look NodeTreeInterface.new_socket""",
     "missing": """ID.__contains__ Vector.__iter__ Vector.__array__ Matrix.__array__ bpy_prop_array.__iter__
-        bpy_prop_array.__getitem__ MatrixStackContext.__enter__ MatrixStackContext.__exit__ ViewLayer.cycles""",
+        bpy_prop_array.__getitem__ MatrixStackContext.__enter__ MatrixStackContext.__exit__
+        ViewLayer.cycles Scene.cycles Object.cycles Color.__iter__ Strip.use_multiview""",
     "wrong": """bpy_prop_collection.get Buffer.dimensions GPUFrameBuffer.bind GPUOffScreen.bind Menu.draw
         FileHandler.poll_drop _BPyOpsSubModOp.__contains__""",
     "refuses set[str]": "Operator.execute Operator.invoke Operator.modal",

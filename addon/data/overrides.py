@@ -31,6 +31,18 @@ def changed(owner: Any, **values: Any) -> Iterator[None]:
 
 
 @contextmanager
+def with_engine(scene: bpy.types.Scene, engine: str) -> Iterator[None]:
+    try:
+        with changed(scene.render, engine=engine):
+            yield
+    finally:
+        # Blender 4.x marks a link from a pass that the other engine lacks as invalid, until the node is next touched.
+        for node in getattr(getattr(scene, "node_tree", None), "nodes", ()):
+            if node.type == "R_LAYERS":
+                node.mute = node.mute
+
+
+@contextmanager
 def scratch(scene: bpy.types.Scene) -> Iterator[bpy.types.Scene]:
     """A copy to save images with. Changing a scene's file format also changes settings that depend on it."""
     copy = scene.copy()
@@ -61,7 +73,8 @@ def saving_as(scene: bpy.types.Scene, file_format: str, **settings: Any) -> Iter
         places.append((image.linear_colorspace_settings, "name"))
     places.append((scene.render, "filepath"))
     video = scene.render.ffmpeg  # Blender 4.2 puts a preset there on the way back to a video format
-    places += [(video, prop.identifier) for prop in video.bl_rna.properties if not prop.is_readonly]
+    if scene.render.is_movie_format:
+        places += [(video, prop.identifier) for prop in video.bl_rna.properties if not prop.is_readonly]
     before = [getattr(*place) for place in places]
     try:
         set_format(scene, file_format, **settings)

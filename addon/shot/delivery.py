@@ -1,11 +1,13 @@
 """Hands the merged layers to Blender as a render's own, so that its compositor, sequencer and burn-in act on them."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from functools import partial
 
 import bpy
 import numpy as np
 
+from ..data.overrides import changed
 from . import relay
 from .bands import bands_of
 from .developing import Developed
@@ -13,6 +15,8 @@ from .errors import ShotError
 from .survey import Key, key_of
 
 Frame = Mapping[Key, Mapping[str, Mapping[str, Developed]]]  # by shot, view layer and view
+
+_AS_RENDERED = "RenderTime", "Memory", "Note"  # metadata that Blender would take from the delivery
 
 
 def _hand_over(frame: Frame, engine: bpy.types.RenderEngine, depsgraph: bpy.types.Depsgraph) -> None:
@@ -33,8 +37,16 @@ def _hand_over(frame: Frame, engine: bpy.types.RenderEngine, depsgraph: bpy.type
                     )
             engine.end_result(tile)
         for name, value in developed.metadata.items():
-            if "." in name or "/" in name:  # the engine's own, such as Cryptomatte's manifests
+            if "." in name or "/" in name or name in _AS_RENDERED:  # the first are the engine's, as Cryptomatte's are
                 engine.get_result().stamp_data_add_field(name, value)
+
+
+def _stamping(render: bpy.types.RenderSettings, time: str | None) -> AbstractContextManager:
+    """Blender would burn in the time of the delivery, so the engine's goes into the note, which stands below it."""
+    if not (render.use_stamp and time):
+        return nullcontext()
+    lines = ["RenderTime " * render.use_stamp_labels + time, *[render.stamp_note_text] * render.use_stamp_note]
+    return changed(render, use_stamp_render_time=False, use_stamp_note=True, stamp_note_text="\n".join(lines))
 
 
 def deliver(scene: bpy.types.Scene, relayed: Sequence[bpy.types.Scene], frame: Frame) -> None:
@@ -44,4 +56,14 @@ def deliver(scene: bpy.types.Scene, relayed: Sequence[bpy.types.Scene], frame: F
         for key, layers in frame.items()
         for layer, views in layers.items()
     }
-    relay.render(scene, relayed, partial(_hand_over, frame), passes)
+    with ExitStack() as stack:
+        for shot in relayed:
+            made = (
+                each
+                for key in frame
+                if key[0] == shot.name_full
+                for views in frame[key].values()
+                for each in views.values()
+            )
+            stack.enter_context(_stamping(shot.render, next((each.metadata.get("RenderTime") for each in made), None)))
+        relay.render(scene, relayed, partial(_hand_over, frame), passes)

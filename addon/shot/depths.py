@@ -1,6 +1,7 @@
 """Finds the depth at which the meshes cut the splats. The engine antialiases colour but not depth."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ _SOLID = 0.99  # coverage; Workbench leaves a covered pixel just short of 1 on s
 _JUMP = 0.02  # a depth that bends by more than this share is an edge, not a slope
 _FILL_STEPS = 12  # pixels that blur may carry a mesh's colour beyond its depth
 _CATCHER_MARGIN = 0.95  # splats within the rest of a shadow catcher's depth count as lying on it
+
+Rows = Callable[[slice], np.ndarray]
 
 
 class Depths(NamedTuple):
@@ -33,7 +36,7 @@ def around(combine: Callable, values: np.ndarray, radius: int = 1) -> np.ndarray
     return values
 
 
-def _covering_depth(own: np.ndarray, coverage: np.ndarray, drawn: Callable[[], np.ndarray | None]) -> np.ndarray:
+def _covering_depth(own: np.ndarray, coverage: np.ndarray, drawn: Callable[[], np.ndarray] | None) -> np.ndarray:
     """The depth of what each pixel's mesh colour belongs to, also where its centre missed that."""
     depth = np.where(coverage > 0, own, np.inf)
     depth = np.where(coverage < _SOLID, around(np.minimum, depth), depth)
@@ -41,8 +44,7 @@ def _covering_depth(own: np.ndarray, coverage: np.ndarray, drawn: Callable[[], n
         if not (missing := np.isinf(depth) & (coverage > 0)).any():
             break
         # Smoke and blended materials leave no depth, so ours stands in for more than an edge.
-        ours = drawn() if step == 1 else None
-        depth = np.where(missing, around(np.minimum, depth) if ours is None else ours, depth)
+        depth = np.where(missing, drawn() if drawn and step == 1 else around(np.minimum, depth), depth)
     # What has colour but no place at all, such as fog around the camera, would otherwise vanish behind a room.
     return np.where(coverage > 0, np.where(np.isinf(depth), 0, depth), _CATCHER_MARGIN * own)
 
@@ -61,21 +63,14 @@ def coverage_of(meshes: np.ndarray) -> np.ndarray:
     return np.maximum(alpha, (red + green + blue > 0.02) * np.float32(1e-6))
 
 
-def depths_of(
-    size: tuple[int, int],
-    rendered: Callable[[slice], tuple[np.ndarray, np.ndarray]],
-    drawn: Callable[[], np.ndarray | None] = lambda: None,
-) -> Depths:
-    """`rendered` gives rows of the engine's depth and of the coverage, and `drawn` all of our own depth."""
+def depths_of(size: tuple[int, int], rendered: Rows, coverage_in: Rows, drawn: Rows | None = None) -> Depths:
+    """From the engine's depth, and ours where that has none."""
     found = Depths(*(np.empty(size[::-1], kind) for kind in (np.float32, np.float32, bool)))
     for band in bands_of(size):
-        own, coverage = rendered(band.wide)
-        depth = _covering_depth(own, coverage, lambda: None if (ours := drawn()) is None else ours[band.wide])  # noqa: B023
-        edges = _edges_between_meshes(depth, coverage)
-        ends = [
-            np.where(edges, around(extreme, depth, 2), depth) if edges.any() else depth
-            for extreme in (np.minimum, np.maximum)
-        ]
-        for whole, part in zip(found, [*ends, edges], strict=True):
+        coverage = coverage_in(band.wide)
+        near = far = _covering_depth(rendered(band.wide), coverage, partial(drawn, band.wide) if drawn else None)
+        if (edges := _edges_between_meshes(near, coverage)).any():
+            near, far = (np.where(edges, around(extreme, near, 2), near) for extreme in (np.minimum, np.maximum))
+        for whole, part in zip(found, (near, far, edges), strict=True):
             whole[band.rows] = part[band.inner]
     return found

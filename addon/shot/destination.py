@@ -10,7 +10,7 @@ import bpy
 
 from ..data.overrides import changed
 from ..formats.common.permissions import is_read_only
-from . import output
+from . import output, results
 from .errors import ShotError
 
 PLAYBLAST_FOLDER = "playblast"
@@ -40,7 +40,7 @@ class Destination:
     def is_taken(self, path: Path) -> bool:
         with _naming(path):
             return not self.scene.render.use_overwrite and any(
-                map(Path.is_file, [path, *output.view_files(self.scene, path)])
+                map(Path.is_file, [path, *results.view_files(self.scene, path)])
             )
 
     @contextmanager

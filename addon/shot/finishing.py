@@ -12,8 +12,9 @@ from ..formats.exr import write_passes
 from ..scene.view_transform import is_linear
 from . import output, results, shown_scenes, splat_passes, trained_colours
 from .bands import bands_of
-from .developing import Developed
+from .developing import NOTES, Developed
 from .framing import border_in_output, border_of, output_size
+from .player import playing
 from .splat_layer import NO_DEPTH
 
 Layer = Mapping[str, Developed]  # by view
@@ -29,21 +30,8 @@ def _restore(scene: bpy.types.Scene, picture: np.ndarray, layers: Sequence[Devel
     is_processed = bool(shown_scenes.compositor_trees(scene)) or shown_scenes.shows_strips(scene)
     colours = picture[border_in_output(scene)][..., :3]
     for rows, _ in bands_of(colours.shape[1::-1]) if layers else ():
-        notes = [layer.sheets["Notes"][rows] for layer in layers]
+        notes = [layer.sheets[NOTES][rows] for layer in layers]
         colours[rows] = trained_colours.restored(colours[rows], notes, dither, is_processed)
-
-
-def _save_together(files: Mapping[str, Path], path: Path, settings: bpy.types.Scene) -> None:
-    """Both eyes in one picture. Only Blender's operator opens files as the views of one image."""
-    before = set(bpy.data.images)
-    with bpy.context.temp_override(scene=settings):
-        bpy.ops.image.open(filepath=str(files["left"]), use_multiview=True, use_sequence_detection=False)
-    (image,) = set(bpy.data.images) - before
-    try:
-        image.colorspace_settings.is_data = True
-        image.save_render(str(path), scene=settings)
-    finally:
-        bpy.data.images.remove(image)
 
 
 def _finish_display(scene: bpy.types.Scene, layers: Sequence[Layer], folder: Path, path: Path | None) -> None:
@@ -67,7 +55,9 @@ def _finish_display(scene: bpy.types.Scene, layers: Sequence[Layer], folder: Pat
                     place, how = (file, lossless) if is_packed else (results.view_paths(scene, path)[view], settings)
                     image.save_render(str(place), scene=how)
         if path and is_packed:
-            _save_together(files, path, settings)
+            with playing(settings, [folder / "shown.png"], scene.frame_current) as player:
+                results.render(player)
+                results.save(player, path)
 
 
 def _splat_passes(scene: bpy.types.Scene, layers: Sequence[Developed]) -> tuple[np.ndarray, np.ndarray]:

@@ -19,10 +19,11 @@ from ..scene import view_transform
 from ..scene.geometry_cache import GeometryCache
 from ..viewport.live_shadows import seen_through
 from . import delivery, finishing, pixels, results, shown_scenes, survey, worlds
-from .developing import CATCHER_PASS, Developed, Development, Target
+from .developing import Developed, Target, developed
 from .errors import ShotError
 from .exposing import exposed
 from .framing import border_of, view_suffixes
+from .rendered import CATCHER_PASS, Rendered
 from .splat_layer import SplatLayer
 from .stand_ins.staging import staged
 from .takes import Shot, Take
@@ -97,8 +98,8 @@ def _developed(
                 raise ShotError(f"Blender did not render the view layer {take.layer}")
             splats = _splats_of(shot, take, view, target)
             sums = yield from exposed(take, view, scene, splats, blockers.get(take.layer))
-            development = Development(scene, take, view, dumps[view], backgrounds, splats, target)
-            layers[take.layer][view] = development.developed(sums, added[take.layer], Path(mkdtemp(dir=folder)))
+            rendered = Rendered(scene, take, view, dumps[view], backgrounds, splats)
+            layers[take.layer][view] = developed(rendered, sums, target, added[take.layer], Path(mkdtemp(dir=folder)))
     return layers
 
 

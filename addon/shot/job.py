@@ -10,10 +10,10 @@ from typing import NamedTuple
 import bpy
 
 from ..data import extension
-from ..data.overrides import changed
+from ..data.overrides import changed, with_engine
 from ..formats.exr import has_library
 from ..viewport import gpu_start
-from . import output, video
+from . import output, results, video
 from .destination import Destination, prepare
 from .errors import ShotError
 from .frames import Asks, finished_frame
@@ -61,9 +61,8 @@ def viewport_look(scene: bpy.types.Scene, shading: bpy.types.View3DShading | Non
     """Solid shading as that viewport has it, or as the scene's Workbench settings say."""
     kind = shading.type if shading else None  # under Workbench, Material Preview reads as Solid
     with ExitStack() as stack:
-        stack.enter_context(
-            changed(scene.render, engine="BLENDER_WORKBENCH", use_compositing=False, use_sequencer=False)
-        )
+        stack.enter_context(with_engine(scene, "BLENDER_WORKBENCH"))
+        stack.enter_context(changed(scene.render, use_compositing=False, use_sequencer=False))
         stack.enter_context(changed(scene.display, render_aa="5"))
         view = {"look": "None", "view_transform": "Standard", "exposure": 0, "gamma": 1}
         stack.enter_context(changed(scene.view_settings, **view))
@@ -160,5 +159,5 @@ def run(scene: bpy.types.Scene, frames: Sequence[int] | None, destination: Desti
     """Returns when all is done."""
     with closing(steps(scene, frames, destination)) as job:
         for step in job:
-            if step.scene and bpy.ops.render.render(scene=step.scene.name) != {"FINISHED"}:
-                raise ShotError("Blender's own render was cancelled")
+            if step.scene:
+                results.render(step.scene)

@@ -1,7 +1,7 @@
 """The splats before the meshes of a render, and those where it has none."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,24 +27,15 @@ class Layers:
     shares: np.ndarray | None = None  # as `Exposed` has them
 
     def __getitem__(self, rows: slice) -> "Layers":
-        parts = (getattr(self, each.name) for each in fields(self))
-        return Layers(
-            *(
-                part
-                if part is None
-                else part[rows].astype(np.result_type(part, np.float32) if part.dtype != bool else bool)
-                for part in parts
-            )
-        )
+        """A copy, in full floats."""
+        parts = {name: part[rows] for name, part in vars(self).items() if part is not None}
+        return Layers(**{name: part if name == "edges" else part.astype(np.float32) for name, part in parts.items()})
 
-    def converted(
-        self, convert: Callable[[np.ndarray, np.ndarray | None], np.ndarray], coverage: np.ndarray
-    ) -> "Layers":
+    def converted(self, convert: Callable[[np.ndarray, np.ndarray], np.ndarray], coverage: np.ndarray) -> "Layers":
         """`convert` gets each picture, and the pixels of it that count."""
-        farther = None if self.farther is None else convert(self.farther, self.edges)
-        return replace(
-            self, behind=convert(self.behind, coverage < 1), front=convert(self.front, coverage > 0), farther=farther
-        )
+        farther = None if self.farther is None or self.edges is None else convert(self.farther, self.edges)
+        behind, front = convert(self.behind, coverage < 1), convert(self.front, coverage > 0)
+        return replace(self, behind=behind, front=front, farther=farther)
 
     @property
     def unheld(self) -> np.ndarray | float:

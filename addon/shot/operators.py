@@ -12,7 +12,7 @@ from ..features.common.long_tool import set_status
 from ..features.common.reasons import needs
 from ..formats import SplatFileError
 from ..viewport.regions import largest_viewport
-from . import job, render_view
+from . import job, render_view, results
 from .destination import Destination
 from .errors import ShotError
 from .shown_scenes import shows_strips
@@ -131,8 +131,7 @@ class RenderSplats(bpy.types.Operator):
     def _start_render(self, scene: bpy.types.Scene) -> None:
         with render_view.left_alone() if self._has_view else nullcontext():
             render_view.hand_back()
-            if bpy.ops.render.render("INVOKE_DEFAULT", scene=scene.name) != {"RUNNING_MODAL"}:
-                raise ShotError("Blender's own render did not start")
+            results.render(scene, as_job=True)
         self._has_view = True
 
     def _advance(self, context: bpy.types.Context) -> set[str]:

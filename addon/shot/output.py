@@ -42,16 +42,10 @@ def still_path(scene: bpy.types.Scene) -> Path:
     return plain.with_name(plain.name.removesuffix(ending) + ending)
 
 
-def view_files(scene: bpy.types.Scene, path: Path) -> list[Path]:
-    """Stereo views have a file each, unless the format holds them together."""
-    are_apart = scene.render.image_settings.views_format == "INDIVIDUAL"
-    return list(results.view_paths(scene, path).values()) if are_apart else [path]
-
-
 def files_of(scene: bpy.types.Scene, path: Path) -> list[Path]:
     """All that saving one frame writes: a plain EXR has the splats' colour and depth beside it."""
     folders = _SIDE_FOLDERS if scene.render.image_settings.file_format == "OPEN_EXR" else ()
-    return [file.parent / folder / file.name for file in view_files(scene, path) for folder in ("", *folders)]
+    return [file.parent / folder / file.name for file in results.view_files(scene, path) for folder in ("", *folders)]
 
 
 def bits_of(scene: bpy.types.Scene) -> int:

@@ -6,11 +6,12 @@ the sequencer and the burn-in find them.
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
+from typing import Any
 
 import bpy
 
-from ..data.overrides import changed
-from .errors import ShotError
+from ..data.overrides import with_engine
+from . import results
 
 _NAME = "SPLAT_LAYOUT_RELAY"
 
@@ -21,7 +22,7 @@ Passes = Mapping[tuple[str, str], Mapping[str, str]]  # by scene and layer, the 
 def render(scene: bpy.types.Scene, relayed: Iterable[bpy.types.Scene], work: Work, passes: Passes) -> None:
     """Runs Blender's render of a scene, with `work` in place of the engines of the relayed ones."""
     errors: list[Exception] = []
-    given = {"work": work, "passes": passes}
+    given: dict[str, Any] = {"work": work, "passes": passes}
 
     class Relay(bpy.types.RenderEngine):
         bl_idname, bl_label = _NAME, "Splat Layout"
@@ -30,14 +31,14 @@ def render(scene: bpy.types.Scene, relayed: Iterable[bpy.types.Scene], work: Wor
         def render(self, depsgraph: bpy.types.Depsgraph) -> None:
             try:
                 if not errors:
-                    given["work"](self, depsgraph)  # type: ignore[operator]
+                    given["work"](self, depsgraph)
             except Exception as error:  # Blender would only print it
                 errors.append(error)
 
         def update_render_passes(self, scene: bpy.types.Scene, layer: bpy.types.ViewLayer) -> None:  # type: ignore[override]
-            known = given["passes"].get((scene.name_full, layer.name), {"Combined": "RGBA"})  # type: ignore[attr-defined]
+            known = given["passes"].get((scene.name_full, layer.name), {"Combined": "RGBA"})
             for name, letters in known.items():
-                kind = "VALUE" if len(letters) == 1 else "COLOR" if letters[0] in "Rr" else "VECTOR"
+                kind: Any = "VALUE" if len(letters) == 1 else "COLOR" if letters[0] in "Rr" else "VECTOR"
                 self.register_pass(scene, layer, name, len(letters), letters, kind)
 
     with ExitStack() as stack:
@@ -45,9 +46,7 @@ def render(scene: bpy.types.Scene, relayed: Iterable[bpy.types.Scene], work: Wor
         bpy.utils.register_class(Relay)  # only for now, or it would be in the menu of engines
         stack.callback(bpy.utils.unregister_class, Relay)
         for each in relayed:
-            stack.enter_context(changed(each.render, engine=_NAME))
-        outcome = bpy.ops.render.render(scene=scene.name)
+            stack.enter_context(with_engine(each, _NAME))
+        results.render(scene)
     if errors:
         raise errors.pop()  # any name for it here would keep the uploads alive in a cycle
-    if outcome != {"FINISHED"}:
-        raise ShotError("Blender's own render was cancelled")

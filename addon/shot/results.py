@@ -1,4 +1,4 @@
-"""Gets at the pixels of the render that Blender has just finished, which Python can reach only through files."""
+"""Runs Blender's own render, and gets at its pixels, which Python can reach only through files."""
 
 from pathlib import Path
 
@@ -6,7 +6,16 @@ import bpy
 
 from ..data.overrides import saving_as
 from ..formats.exr import Dump
+from .errors import ShotError
 from .framing import view_suffixes
+
+
+def render(scene: bpy.types.Scene, as_job: bool = False) -> None:
+    """Its current frame. Named in the operator's own `scene`, it would be given the frame of the context's."""
+    with bpy.context.temp_override(scene=scene):
+        outcome = bpy.ops.render.render("INVOKE_DEFAULT" if as_job else "EXEC_DEFAULT")
+    if outcome != {"RUNNING_MODAL" if as_job else "FINISHED"}:
+        raise ShotError("Blender's own render was cancelled")
 
 
 def view_paths(scene: bpy.types.Scene, path: Path) -> dict[str, Path]:
@@ -14,9 +23,22 @@ def view_paths(scene: bpy.types.Scene, path: Path) -> dict[str, Path]:
     return {view: path.with_stem(path.stem + suffix) for view, suffix in view_suffixes(scene).items()}
 
 
+def view_files(scene: bpy.types.Scene, path: Path) -> list[Path]:
+    """Stereo views have a file each, unless the format holds them together."""
+    are_apart = scene.render.image_settings.views_format == "INDIVIDUAL"
+    return list(view_paths(scene, path).values()) if are_apart else [path]
+
+
 def save(scene: bpy.types.Scene, path: Path) -> None:
     """By the scene's own settings."""
-    next(image for image in bpy.data.images if image.type == "RENDER_RESULT").save_render(str(path), scene=scene)
+    files = view_files(scene, path)
+    for file in files if len(files) > 1 else ():
+        file.unlink(missing_ok=True)
+    try:
+        next(image for image in bpy.data.images if image.type == "RENDER_RESULT").save_render(str(path), scene=scene)
+    except RuntimeError:  # Blender reports a failure whenever it has saved several views
+        if len(files) == 1 or not all(map(Path.is_file, files)):
+            raise
 
 
 def saved_as(scene: bpy.types.Scene, path: Path, file_format: str, **settings: object) -> dict[str, Path]:

@@ -57,7 +57,7 @@ def _largest_copies(props: Iterable[Prop], camera: Camera) -> list[tuple[gpu.typ
         extents = np.linalg.norm(to_view[:, :3, :3] * np.ptp(box, axis=0), axis=(1, 2))
         sizes.append(extents / (np.linalg.norm(to_view[:, :3] @ [*box.mean(axis=0), 1], axis=1) + 1e-9))
         copies += [(prop.shape, matrix) for matrix in matrices]
-    largest = np.argsort(-np.concatenate(sizes))[:_MOST_DRAWS] if copies else []
+    largest = np.argsort(-np.concatenate([[], *sizes]))[:_MOST_DRAWS]
     return [(copies[index][0].batch, copies[index][1]) for index in largest]
 
 
@@ -111,4 +111,4 @@ class SplatLayer:
 
     def depth_of(self, props: Iterable[Prop]) -> np.ndarray | None:
         drawn = depth_of(props, self.camera)
-        return drawn and self.camera.distances(drawn.within(self.border)[::-1])
+        return self.camera.distances(drawn.within(self.border)[::-1]) if drawn else None

@@ -1,13 +1,14 @@
 """The splats' colour, depth and mask as outputs of the Render Layers node. Blender lists them there as AOVs."""
 
 from contextlib import ExitStack
+from typing import Literal
 
 import bpy
 import numpy as np
 from bpy.props import BoolProperty
 
 COLOUR, DEPTH, MASK = "Splat Color", "Splat Depth", "Splat Mask"
-_TYPES = {COLOUR: "COLOR", DEPTH: "VALUE", MASK: "VALUE"}
+_TYPES: dict[str, Literal["COLOR", "VALUE"]] = {COLOUR: "COLOR", DEPTH: "VALUE", MASK: "VALUE"}
 NAMES = tuple(_TYPES)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..scene.view_transform import Transform
 from . import pixels
+from .depths import coverage_of
 from .layers import Layers
 from .merging import Merged, merged
 
@@ -48,7 +49,7 @@ def noted(
 ) -> np.ndarray:
     """For each pixel with splats: how the view shows it, what that lacks, and the splats' share."""
     uncovered, has_splats = 1 - meshes[..., 3:], linear.splats[..., 3] > 0
-    has_mesh = (meshes.any(axis=2) & has_splats) if layers.farther is None else meshes.any(axis=2)
+    has_mesh = (coverage_of(meshes) > 0) & (has_splats | (layers.farther is not None))
     # A mesh's soft edge mixes with what is behind it before the view transform, as it does with another mesh.
     backdrop = uncovered * linear_layers.behind + layers.passing * world
     if not has_alpha:

@@ -83,9 +83,9 @@ def merged_frame(context: bpy.types.Context) -> output.Drawn:
         plain, alone = pixels.shown_to_light(plain), pixels.shown_to_light(alone)
     alone = np.where(alone[..., 3:] >= _COVERED, plain, alone)  # with the overlays that lie on them
     depth = splats.camera.distances(depth)
-    layers = layers_of(splats, depths_of(camera.size, lambda rows: (depth[rows], alone[rows, :, 3])))[:]
+    layers = layers_of(splats, depths_of(camera.size, depth.__getitem__, alone[..., 3].__getitem__))[:]
 
-    def as_saved(light: np.ndarray, _counts: np.ndarray | None) -> np.ndarray:
+    def as_saved(light: np.ndarray, _counts: np.ndarray) -> np.ndarray:
         return strength * (pixels.light_to_scene(light, session().splat_light.of(scene), True) if is_linear else light)
 
     picture, seen = merged(layers.converted(as_saved, alone[..., 3]), alone, depth, plain - alone)

@@ -34,9 +34,10 @@ class Worlds:
     def _alone(self) -> dict[str, Dump]:
         """A render with no objects and few samples."""
         with scratch(self._scene) as copy:
-            for members in (copy.collection.children, copy.collection.objects):
-                for each in list(members):
-                    members.unlink(each)
+            for collection in list(copy.collection.children):
+                copy.collection.children.unlink(collection)
+            for obj in list(copy.collection.objects):
+                copy.collection.objects.unlink(obj)
             render, copy.background_set, copy.cycles.use_denoising = copy.render, None, False
             render.use_compositing = render.use_sequencer = render.use_stamp = render.use_freestyle = False
             for owner, name in ((copy.cycles, "samples"), (copy.eevee, "taa_render_samples")):
@@ -44,18 +45,19 @@ class Worlds:
             for layer in copy.view_layers:
                 layer.samples, layer.use_volumes = 0, False
             render.use_single_layer = False
-            bpy.ops.render.render(scene=copy.name)
+            results.render(copy)
             return results.dumps_of(copy, self._folder / "world.exr")
 
-    def behind(self, take: Take, view: str, dump: Dump, read: Read, uncovered: np.ndarray) -> np.ndarray:
-        """Premultiplied, in the share of each pixel that the meshes leave."""
-        scene = self._scene
+    def behind(self, take: Take, view: str, dump: Dump, read: Read | None, uncovered: np.ndarray) -> np.ndarray:
+        """Premultiplied, in the share of each pixel that the meshes leave. Without `read`, any colour will do."""
+        scene, world = self._scene, np.zeros((*uncovered.shape[:2], 4), np.float32)
         if scene.render.film_transparent:
-            return np.zeros((*uncovered.shape[:2], 4), np.float32)
-        if takes_pass(scene, take):
-            return np.dstack([read(dump, take.layer, PASS), uncovered])
-        if scene.render.engine == "BLENDER_WORKBENCH":
-            return uncovered * np.array([*(scene.world.color if scene.world else (0, 0, 0)), 1], np.float32)
-        return uncovered * np.dstack(
-            [read(self._alone[view], take.layer, "Combined")[..., :3], np.ones_like(uncovered)]
-        )
+            return world
+        world[..., 3:] = uncovered
+        if read and takes_pass(scene, take):
+            world[..., :3] = read(dump, take.layer, PASS)
+        elif read and scene.render.engine != "BLENDER_WORKBENCH":
+            world[..., :3] = uncovered * read(self._alone[view], take.layer, "Combined")[..., :3]
+        elif read and scene.world:
+            world[..., :3] = uncovered * np.array(scene.world.color, np.float32)
+        return world

@@ -6,7 +6,7 @@ import numpy as np
 import psutil
 import pytest
 
-from support import reference, shots
+from support import shots
 from support.blender import Matrix, api, bpy, gpu_bytes, module
 from support.shots import SPLATS, as_video, assert_splats_match, expected, load
 
@@ -44,8 +44,7 @@ def test_each_frame_has_its_camera_and_placement(tmp_path):
 
 def video_frames(path, folder):
     scene = bpy.data.scenes.new("Player")
-    editor = scene.sequence_editor_create()
-    strip = (editor.strips if hasattr(editor, "strips") else editor.sequences).new_movie("Video", str(path), 1, 1)
+    strip = shots.strips_of(scene).new_movie("Video", str(path), 1, 1)
     scene.render.resolution_x, scene.render.resolution_y = shots.SIZE
     scene.view_settings.view_transform, scene.render.filepath = "Standard", str(folder / "played")
     scene.frame_end = strip.duration if hasattr(strip, "duration") else strip.frame_final_duration
@@ -79,58 +78,6 @@ def test_a_stills_name(tmp_path, path, name):
     bpy.context.scene.render.filepath = f"{tmp_path}/{path}"
     bpy.ops.render.splats()
     assert (tmp_path / name).exists()
-
-
-def add_compositor(scene):
-    """It turns the picture into its negative."""
-    if bpy.app.version < (5, 0):
-        scene.use_nodes = True
-        tree = scene.node_tree
-        source, sink = tree.nodes["Render Layers"], tree.nodes["Composite"]
-    else:
-        tree = scene.compositing_node_group = bpy.data.node_groups.new("Compositor", "CompositorNodeTree")
-        tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
-        source, sink = tree.nodes.new("CompositorNodeRLayers"), tree.nodes.new("NodeGroupOutput")
-    invert = tree.nodes.new("CompositorNodeInvert")
-    tree.links.new(source.outputs["Image"], invert.inputs["Color"])
-    tree.links.new(invert.outputs[0], sink.inputs[0])
-    return tree
-
-
-def test_the_users_compositor_acts_on_the_meshes(tmp_path):
-    shots.set_up(tmp_path)
-    shots.add_wall(y=2)
-    add_compositor(bpy.context.scene)
-    picture, wanted = shots.rendered(tmp_path), expected()
-    assert_splats_match(picture, wanted)
-    assert reference.psnr(picture, shots.plain(tmp_path), wanted[..., 3] == 0) > 60
-
-
-def test_a_background_from_the_compositor_stays_behind_the_splats(tmp_path):
-    shots.set_up(tmp_path)
-    scene = bpy.context.scene
-    tree, scene.render.film_transparent = add_compositor(scene), True
-    invert = next(node for node in tree.nodes if node.type == "INVERT")
-    opaque = tree.nodes.new("CompositorNodeSetAlpha")
-    if hasattr(opaque, "mode"):
-        opaque.mode = "REPLACE_ALPHA"
-    else:
-        opaque.inputs["Type"].default_value = "Replace Alpha"
-    tree.links.new(opaque.outputs[0], invert.outputs[0].links[0].to_socket)
-    tree.links.new(invert.outputs[0], opaque.inputs[0])
-    picture = shots.rendered(tmp_path)
-    assert picture[..., 3].min() == 1
-    assert_splats_match(picture, expected())
-
-
-def test_the_splats_are_those_of_the_layer_that_the_compositor_shows(tmp_path):
-    shots.set_up(tmp_path)
-    scene = bpy.context.scene
-    wall, props = shots.add_wall(y=-2), bpy.data.collections.new("Props")
-    scene.collection.objects.unlink(wall), props.objects.link(wall), scene.collection.children.link(props)
-    scene.view_layers.new("Second").layer_collection.children["Props"].exclude = True
-    next(node for node in add_compositor(scene).nodes if node.type == "R_LAYERS").layer = "Second"
-    assert_splats_match(shots.rendered(tmp_path), expected())
 
 
 def test_keyframes_do_not_undo_what_the_render_changes(tmp_path):
@@ -190,7 +137,7 @@ def settings(tree):
 @pytest.mark.parametrize("failure", [None, "video", "path", "camera", "attribute"])
 def test_everything_is_left_as_it_was(tmp_path, failure, playblast):
     obj, scene = animate(tmp_path), bpy.context.scene
-    tree = add_compositor(scene)
+    tree = shots.add_compositor(scene)
     scene.view_settings.look = "AgX - Punchy"
     scene.frame_set(2)
     if failure == "video":

@@ -6,29 +6,26 @@ import numpy as np
 import pytest
 
 from support import reference, shots
-from support.blender import Matrix, api, bpy, session
+from support.blender import Matrix, api, bpy
 from support.scenes import sheet
-from support.shots import EEVEE, SIZE, SPLATS, assert_splats_match, expected, plain, rendered
-
-from .test_jobs import add_compositor
+from support.shots import (
+    EEVEE,
+    OFF_THE_EDGE,
+    SIZE,
+    SPLATS,
+    assert_splats_match,
+    backdrop,
+    expected,
+    plain,
+    rendered,
+    wall_depth,
+)
 
 pytestmark = pytest.mark.back_end
 
 needs_openimageio = pytest.mark.skipif(bpy.app.version < (4, 4), reason="this wheel has no OpenImageIO")
 
 ENGINES = ["BLENDER_WORKBENCH", "CYCLES"]
-OFF_THE_EDGE = np.abs(np.arange(SIZE[0]) - SIZE[0] / 2) > 3
-
-
-def wall_depth(distance):
-    return np.where(np.arange(SIZE[0]) < SIZE[0] / 2, np.inf, distance) * np.ones((SIZE[1], 1))
-
-
-def backdrop():
-    """Opaque, dark green splats that fill the left and middle of the picture, 5 units from the camera."""
-    splats = sheet((-3, 1, -2), np.array([4, 0, 0]), np.array([0, 0, 4]))
-    splats.sh[:] = -1.4, -0.5, -1.4
-    return splats
 
 
 @pytest.mark.parametrize("camera", ["PERSP", "ORTHO"])
@@ -53,17 +50,7 @@ def test_a_mesh_cutting_through_a_capture(tmp_path, engine, camera):
     assert reference.psnr(picture, soft ** (1 / 2.2), np.ones(SIZE[::-1], bool) & OFF_THE_EDGE) >= 40
 
 
-@pytest.mark.parametrize(("engine", "aperture"), [("CYCLES", 0.5), ("BLENDER_WORKBENCH", 0)])
-def test_splats_blur_where_the_engine_blurs_meshes(tmp_path, engine, aperture):
-    shots.set_up(tmp_path, engine)
-    lens = bpy.context.scene.camera.data
-    lens.lens, lens.dof.use_dof, lens.dof.aperture_fstop, lens.dof.focus_distance = 50, True, 0.1, 2
-    wanted = expected(aperture=aperture, focus=2)
-    assert reference.psnr(expected(aperture=0.5, focus=2), expected()) < 35
-    assert_splats_match(rendered(tmp_path), wanted)
-
-
-def test_depth_from_workbench_where_the_engines_own_would_crash(tmp_path, monkeypatch):
+def test_our_own_depth_where_the_engines_own_would_crash(tmp_path, monkeypatch):
     monkeypatch.setattr(shots.module("shot.frames"), "_depth_pass_crashes", lambda scene: True)
     shots.set_up(tmp_path, "CYCLES")
     shots.add_wall(y=-0.4)
@@ -75,10 +62,7 @@ def test_depth_from_workbench_where_the_engines_own_would_crash(tmp_path, monkey
 def test_edges_are_antialiased_with_no_halo_of_what_is_behind_the_splats(tmp_path, engine, behind):
     shots.set_up(tmp_path, engine, backdrop())
     shots.add_wall(y=-1, turn=0.1, colour=(0, 0, 0.3))
-    world = bpy.context.scene.world
-    world.color = (5, 0, 0)
-    if world.node_tree:
-        world.node_tree.nodes["Background"].inputs[0].default_value = (5, 0, 0, 1)
+    shots.colour_world((5, 0, 0))
     if behind == "mesh":
         shots.add_wall(y=3, colour=(1, 0, 0)).location.x = 0
     middle = rendered(tmp_path)[20:100, 65:95]
@@ -120,8 +104,10 @@ def test_border(tmp_path, is_cropped):
     assert is_cropped or np.count_nonzero(picture[..., 3]) == 47 * 63
 
 
-def test_transparent_film(tmp_path):
+@pytest.mark.parametrize("bits", ["8", "16"])
+def test_transparent_film(tmp_path, bits):
     shots.set_up(tmp_path)
+    bpy.context.scene.render.image_settings.color_depth = bits
     bpy.context.scene.render.film_transparent = True
     picture, wanted = rendered(tmp_path), expected()
     np.testing.assert_allclose(picture[..., 3], wanted[..., 3], atol=0.015)
@@ -171,25 +157,17 @@ def test_exr_is_scene_linear_with_the_splats_and_their_depth_beside_it(tmp_path)
 
 
 @needs_openimageio
-def test_blender_alone_reads_the_same_passes_as_openimageio(tmp_path, monkeypatch):
+def test_a_dump_reads_as_openimageio_reads_it(tmp_path):
     shots.set_up(tmp_path, "CYCLES")
     shots.add_wall(turn=0.1, colour=(3, 0.2, 0.1))
-    bpy.ops.mesh.primitive_plane_add(size=5, location=(0, 0, -1))
-    bpy.context.object.is_shadow_catcher = True
-    scene, layer = bpy.context.scene, bpy.context.view_layer
-    layer.name, layer.use_pass_z, layer.cycles.use_pass_shadow_catcher = "Set.001", True, True
-    scene.render.film_transparent = True
-    add_compositor(scene)  # it gives negative values, and colour where there is no alpha
+    layer = bpy.context.view_layer
+    layer.name, layer.use_pass_z, layer.use_pass_uv, layer.use_pass_cryptomatte_object = "Set.001", True, True, True
     shots.plain(tmp_path)
-    shots.module("data.extension").expose_bundled_libraries()
-    result = shots.module("shot.pixels").Result(scene, layer.name, tmp_path)
-    with monkeypatch.context() as patch, session().f12.suspended():
-        patch.setitem(sys.modules, "OpenImageIO", None)
-        passes = result.passes()
-    assert shots.module("formats.exr").has_library()
-    wanted = result.passes()  # second, so that it shows the Render Result to be intact
-    assert len(passes) == 4 + 1 + 3 + 4
-    for name, channel in passes.items():
+    dump = shots.module("shot.results").dumps_of(bpy.context.scene, tmp_path / "dump.exr")[""]
+    wanted, metadata = shots.read_exr(tmp_path / "dump.exr")
+    assert dump.passes_of("Set.001")["UV"] == "UVA" and dump.metadata["Camera"] == metadata["Camera"] == "Camera"
+    assert dump.channels().keys() == wanted.keys()
+    for name, channel in dump.channels().items():
         np.testing.assert_array_equal(channel, wanted[name], name)
 
 
@@ -209,7 +187,8 @@ def test_multilayer_exr_has_the_engines_passes_and_the_splats(tmp_path):
         bpy.context.scene, "OPEN_EXR_MULTILAYER", color_depth="32", exr_codec="NONE"
     )
     bpy.ops.render.splats()
-    passes = shots.module("formats.exr").read_passes(tmp_path / "shot.exr")
+    passes, metadata = shots.read_exr(tmp_path / "shot.exr")
+    assert metadata["Camera"] == "Camera"
     assert {"Composite.Combined.R", "Splats.Combined.A", "ViewLayer.Combined.R"} <= set(passes)
     assert passes["Splats.Depth.Z"][60, 40] == pytest.approx(5, rel=1e-3)
     assert passes["Composite.Combined.G"][60, 40] == pytest.approx(passes["Splats.Combined.G"][60, 40], abs=1e-3)

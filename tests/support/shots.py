@@ -6,10 +6,11 @@ import pytest
 
 from . import reference
 from .blender import Matrix, add_splats, bpy, module, session
-from .scenes import look_at, random_splats
+from .scenes import look_at, random_splats, sheet
 
 SPLATS = random_splats(1500, size=0.08)
 SIZE = 160, 120
+OFF_THE_EDGE = np.abs(np.arange(SIZE[0]) - SIZE[0] / 2) > 3
 EEVEE = "BLENDER_EEVEE_NEXT" if bpy.app.version < (5, 0) else "BLENDER_EEVEE"
 
 
@@ -63,6 +64,58 @@ def add_wall(y=0.0, turn=0.0, colour=(0.1, 0.2, 0.8)):
     wall.matrix_world = Matrix.Translation((0, y, 0)) @ Matrix.Rotation(turn, 4, "Y") @ wall.matrix_world
     paint(wall, colour)
     return wall
+
+
+def wall_depth(distance):
+    return np.where(np.arange(SIZE[0]) < SIZE[0] / 2, np.inf, distance) * np.ones((SIZE[1], 1))
+
+
+def backdrop():
+    """Opaque, dark green splats that fill the left and middle of the picture, 5 units from the camera."""
+    splats = sheet((-3, 1, -2), np.array([4, 0, 0]), np.array([0, 0, 4]))
+    splats.sh[:] = -1.4, -0.5, -1.4
+    return splats
+
+
+def colour_world(colour):
+    """Returns its Background node."""
+    world = bpy.context.scene.world
+    if bpy.app.version < (5, 0):
+        world.use_nodes = True
+    world.color, node = colour, world.node_tree.nodes["Background"]
+    node.inputs[0].default_value = (*colour, 1)
+    return node
+
+
+def add_compositor(scene, kind="CompositorNodeInvert", socket="Color"):
+    """One node between the render and the output. By default it turns the picture into its negative."""
+    if bpy.app.version < (5, 0):
+        scene.use_nodes = True
+        tree = scene.node_tree
+        source, sink = tree.nodes["Render Layers"], tree.nodes["Composite"]
+    else:
+        tree = scene.compositing_node_group = bpy.data.node_groups.new("Compositor", "CompositorNodeTree")
+        tree.interface.new_socket("Image", in_out="OUTPUT", socket_type="NodeSocketColor")
+        source, sink = tree.nodes.new("CompositorNodeRLayers"), tree.nodes.new("NodeGroupOutput")
+    node = tree.nodes.new(kind)
+    source.name, node.name, sink.name = "Source", "Middle", "Sink"
+    tree.links.new(source.outputs["Image"], node.inputs[socket])
+    tree.links.new(node.outputs[0], sink.inputs[0])
+    return tree
+
+
+def strips_of(scene):
+    editor = scene.sequence_editor_create()
+    return editor.strips if hasattr(editor, "strips") else editor.sequences
+
+
+def read_exr(path):
+    """Its channels, and its metadata."""
+    module("data.extension").expose_bundled_libraries()
+    image = module("formats.common.libraries").require("OpenImageIO").ImageBuf(str(path))
+    planes = image.get_pixels().transpose(2, 0, 1)
+    metadata = {each.name: each.value for each in image.spec().extra_attribs}
+    return dict(zip(image.spec().channelnames, planes, strict=True)), metadata
 
 
 def expected(*placed, depth=None, **lens):

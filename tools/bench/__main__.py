@@ -10,7 +10,7 @@ from ..build import build
 from ..install import install
 from .scenes import CAPTURE, SCENES, MissingScanError, of_file
 
-_OTHERS = ("updates", "tools", "gestures", "editing")
+_OTHERS = ("updates", "tools", "gestures", "editing", "frames")
 
 
 def _print_table(rows: list[dict[str, str]]) -> None:
@@ -40,7 +40,7 @@ def main() -> None:
         import bpy
         import gpu
 
-        from . import editing, gestures, long_tools, row_edits, updates
+        from . import editing, frames, gestures, long_tools, row_edits, updates
         from .measure import STAGES, measure
         from .viewport import seconds
 
@@ -76,6 +76,10 @@ def main() -> None:
         if "editing" in names:
             print()
             _print_table(editing.measure())
+        if "frames" in names:
+            print("\nA final frame's time over the engine's own and our splat pass.\n")
+            _print_table(frames.times(Path(folder)))
+            print("\n" + frames.memory(Path(folder)))
 
 
 main()

@@ -1,6 +1,6 @@
 """Sums the light of many pictures, apart for the samples in which a pixel shows a mesh and for the others."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,10 +38,7 @@ class Exposure:
 
     def add(self, picture: Texture, solids: Solids, times: tuple[float, float], is_front: bool) -> None:
         """`picture` has the splats before the meshes if it `is_front`, and otherwise those before the holdouts."""
-        depths = {
-            name: each.texture(self._device) if each else self._nothing for name, each in solids._asdict().items()
-        }
+        values: dict[str, Any] = {"picture": picture, "times": times, "is_front": int(is_front), **self._constants}
+        values |= {name: one.texture(self._device) if one else self._nothing for name, one in solids._asdict().items()}
         with drawing_to(self.front if is_front else self.behind, self.shares), raster_state("ADDITIVE_PREMULT"):
-            _PROGRAM.draw(
-                self._device, picture=picture, times=times, is_front=int(is_front), **depths, **self._constants
-            )
+            _PROGRAM.draw(self._device, **values)

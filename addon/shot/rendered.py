@@ -1,0 +1,98 @@
+"""One view of one view layer as the engine has rendered it, inside the border."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import bpy
+import numpy as np
+
+from ..formats.exr import Dump
+from ..scene.props import Kind
+from . import caught_shadows
+from .depths import around
+from .framing import border_in_output
+from .layers import Layers
+from .splat_layer import NO_DEPTH, SplatLayer
+from .takes import Take
+from .worlds import Worlds
+
+CATCHER_PASS = "Shadow Catcher"
+_SMOOTHED = 2  # pixels each way, where a blurred edge's alpha is noisy
+_SHARP = 0.1  # how far our own coverage of a pixel differs from its neighbours' at an edge that is not blurred
+_UNSEEN = 0.002  # the share of a pixel below which the world is not fetched
+
+
+def read_pass(border: tuple[slice, slice], rows: slice, dump: Dump, layer: str, name: str) -> np.ndarray:
+    top = border[0].start
+    return dump.read(layer, name, slice(top + rows.start, top + rows.stop))[:, border[1]]
+
+
+def _smoothed(values: np.ndarray, strength: np.ndarray | float = 1) -> np.ndarray:
+    return values + strength * (around(np.add, values, _SMOOTHED) / 9**_SMOOTHED - values)
+
+
+def _softness(coverage: np.ndarray) -> np.ndarray:
+    """From 0 to 1: whether a pixel lies on a blurred edge."""
+    nearby = _smoothed(coverage)
+    is_even = np.clip(2 - 2 * around(np.maximum, np.abs(coverage - nearby)) / _SHARP, 0, 1)
+    return is_even * (nearby > 0.001) * (nearby < 0.999)
+
+
+@dataclass
+class Rendered:
+    scene: bpy.types.Scene
+    take: Take
+    view: str
+    dump: Dump
+    worlds: Worlds
+    splats: SplatLayer
+
+    def __post_init__(self) -> None:
+        self.border, self.letters = border_in_output(self.scene), self.dump.passes_of(self.take.layer)
+
+    def read(self, name: str, rows: slice) -> np.ndarray:
+        return read_pass(self.border, rows, self.dump, self.take.layer, name)
+
+    @cached_property
+    def _drawn_depth(self) -> np.ndarray | None:
+        return self.splats.depth_of(prop for prop in self.take.middle.props if prop.kind != Kind.HOLDOUT)
+
+    def drawn_depth(self, rows: slice) -> np.ndarray:
+        """Our own, which also has what is see-through."""
+        if self._drawn_depth is None:
+            return np.full((rows.stop - rows.start, self.splats.border.size[0]), np.inf, np.float32)
+        return self._drawn_depth[rows]
+
+    def depth(self, rows: slice) -> np.ndarray:
+        """inf where there is none."""
+        if "Depth" not in self.letters:
+            return self.drawn_depth(rows)
+        depth = self.read("Depth", rows)[..., 0]
+        # EEVEE on 4.2 gives the world the far clipping distance.
+        farthest = (
+            getattr(self.scene.camera.data, "clip_end", NO_DEPTH) if "EEVEE" in self.scene.render.engine else NO_DEPTH
+        )
+        return np.where(depth < 0.999 * farthest, depth, np.inf)
+
+    def parts(self, rows: slice, layers: Layers) -> tuple[np.ndarray, np.ndarray]:
+        """The meshes, and what the world adds to them. Caught shadows darken that, and the splats of `layers`."""
+        scene, layer, meshes = self.scene, self.scene.view_layers[self.take.layer], self.read("Combined", rows)
+        is_denoised = scene.render.engine == "CYCLES" and scene.cycles.use_denoising and layer.cycles.use_denoising
+        caught = self.read(CATCHER_PASS, rows) if self.take.has_catcher else None
+        shade, softness = caught_shadows.shade_of(caught, meshes[..., 3], is_denoised), None
+        # The denoiser leaves alpha and the world's pass noisy, which would speckle an edge.
+        if is_denoised and self.take.is_blurred and layers.shares is not None:
+            meshes[..., 3] = _smoothed(meshes[..., 3], softness := _softness(layers.shares[..., 0]))
+        elif is_denoised and shade is not None:
+            meshes = caught_shadows.with_matching_alpha(meshes, layer.samples or scene.cycles.samples)
+        uncovered = (1 - meshes[..., 3:]).clip(0, 1) * layers.unheld
+        is_seen = (uncovered * layers.passing).max() > _UNSEEN
+        read = partial(read_pass, self.border, rows) if is_seen else None
+        world = self.worlds.behind(self.take, self.view, self.dump, read, uncovered)
+        if softness is not None:
+            world[..., :3] = np.dstack([_smoothed(world[..., channel], softness) for channel in range(3)])
+        if shade is not None:
+            layers.behind[..., :3] += np.maximum(layers.behind - layers.front, 0)[..., :3] * (shade - 1)
+            world[..., :3] *= shade
+            world[..., 3] += (uncovered[..., 0] - world[..., 3]) * (1 - shade.mean(axis=2))
+        return meshes, world

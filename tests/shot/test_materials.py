@@ -1,0 +1,92 @@
+"""Holdouts, blended materials, smoke and the world, each at its own depth among splats."""
+
+import numpy as np
+import pytest
+
+from support import reference, shots
+from support.blender import bpy, module
+from support.shots import EEVEE, OFF_THE_EDGE, SIZE, expected, plain, rendered, wall_depth
+
+
+def set_up(folder, engine, **options):
+    if engine == EEVEE:
+        shots.skip_eevee_on_software_vulkan()
+    shots.set_up(folder, engine, **options)
+    return bpy.context.scene
+
+
+def shade(obj, kind, socket):
+    """Gives it one shader, and returns that."""
+    tree = obj.active_material.node_tree
+    tree.links.clear()
+    node = tree.nodes.new(kind)
+    tree.links.new(node.outputs[0], tree.nodes["Material Output"].inputs[socket])
+    return node
+
+
+@pytest.mark.parametrize(
+    ("engine", "kind"), [("CYCLES", "object"), ("CYCLES", "collection"), ("CYCLES", "material"), (EEVEE, "object")]
+)
+def test_a_holdout_cuts_splats_at_its_depth(tmp_path, engine, kind):
+    scene, wall = set_up(tmp_path, engine), shots.add_wall(y=-0.4)
+    if kind == "collection":
+        scene.collection.children.link(holdouts := bpy.data.collections.new("Holdouts"))
+        scene.collection.objects.unlink(wall), holdouts.objects.link(wall)
+        bpy.context.view_layer.layer_collection.children["Holdouts"].holdout = True
+    elif kind == "material":
+        shade(wall, "ShaderNodeHoldout", "Surface")
+    wall.is_holdout = kind == "object"
+    picture, wanted, right = rendered(tmp_path), expected(depth=wall_depth(3.6)), np.s_[:, SIZE[0] // 2 + 3 :]
+    assert (expected()[..., 3] - wanted[..., 3] > 0.3).sum() > 200
+    np.testing.assert_allclose(picture[right][..., 3], wanted[right][..., 3], atol=0.02)
+    assert reference.psnr((picture * picture[..., 3:])[right], wanted[right]) >= 45
+    assert picture[:, :75, 3].min() == 1
+    shots.assert_splats_match(picture, wanted, OFF_THE_EDGE)
+
+
+def add_veil(kind, y):
+    if kind == "blended":
+        material = shots.add_wall(y=y, colour=(1, 0, 0)).active_material
+        material.node_tree.nodes["Principled BSDF"].inputs["Alpha"].default_value = 0.3
+        material.surface_render_method = "BLENDED"
+        return
+    bpy.ops.mesh.primitive_cube_add(location=(3, y, 0), scale=(3, 0.2, 3))
+    shots.paint(bpy.context.object, (1, 0, 0))
+    node = shade(bpy.context.object, "ShaderNodeVolumePrincipled", "Volume")
+    node.inputs["Color"].default_value, node.inputs["Emission Color"].default_value = (0, 0, 0, 1), (1, 0, 0, 1)
+    node.inputs["Emission Strength"].default_value = 1
+
+
+@pytest.mark.parametrize(("engine", "kind"), [("CYCLES", "blended"), ("CYCLES", "smoke"), (EEVEE, "blended")])
+def test_a_veil_covers_the_splats_behind_it_and_not_those_before_it(tmp_path, engine, kind):
+    scene, far = set_up(tmp_path, engine, splats=shots.backdrop()), shots.backdrop()
+    scene.view_settings.view_transform, scene.cycles.samples = "Standard", 32
+    near = shots.SPLATS[shots.SPLATS.position[:, 1] < 0]
+    near.position[:] *= 0.5
+    shots.add_splats(near, np.eye(4)).location.y = -1
+    add_veil(kind, 0)
+    scene.render.film_transparent = True
+    veil, scene.render.film_transparent = plain(tmp_path), False
+    picture, front, back = (
+        rendered(tmp_path),
+        expected((near, shots.Matrix.Translation((0, -1, 0)))),
+        expected((far, np.eye(4))),
+    )
+    veiled = veil[..., :3] ** 2.2 * veil[..., 3:] + (1 - veil[..., 3:]) * back[..., :3] ** 2.2
+    wanted = (front[..., :3] / (front[..., 3:] + 1e-9)).clip(0, 1) ** 2.2 * front[..., 3:] + (
+        1 - front[..., 3:]
+    ) * veiled
+    inside = np.s_[:, 90:115]
+    assert 0.2 < veil[inside][..., 3].mean() < 0.5 and (front[inside][..., 3] > 0.9).sum() > 200
+    assert reference.psnr(picture[inside], wanted[inside] ** (1 / 2.2)) >= 35
+
+
+@pytest.mark.parametrize(("engine", "has_catcher"), [("CYCLES", False), ("CYCLES", True), (EEVEE, False)])
+def test_the_world_is_as_in_a_plain_render_after_one_run_of_the_engine(tmp_path, engine, has_catcher):
+    scene, background = set_up(tmp_path, engine), shots.colour_world((1, 1, 1))
+    tree = scene.world.node_tree
+    tree.links.new(tree.nodes.new("ShaderNodeTexNoise").outputs["Color"], background.inputs[0])
+    shots.add_wall(y=2).is_shadow_catcher = has_catcher
+    runs = [bpy.ops.render.render() for step in module("shot.job").steps(scene, None) if step.scene]
+    clear = (expected()[..., 3] == 0) & OFF_THE_EDGE
+    assert len(runs) == 1 and reference.psnr(shots.load(tmp_path / "shot.png"), plain(tmp_path), clear) >= 45

@@ -1,0 +1,110 @@
+"""The time and the memory of a final frame, against Blender's own render of the same meshes."""
+
+import os
+import resource
+import subprocess
+import sys
+from pathlib import Path
+
+import bpy
+
+from addon.core.capture import Capture
+from support.scenes import look_at, room
+
+from ..build import ZIP
+from ..install import install
+from .viewport import extension, seconds
+
+_SIZE, _LARGE = (1280, 720), (7680, 4320)
+_CASES = {  # the engine, its samples, and what the shot has
+    "Cycles": ("CYCLES", 128, ""),
+    "Cycles, with chrome": ("CYCLES", 128, "chrome"),
+    "Cycles, with a lens": ("CYCLES", 128, "lens"),
+    "EEVEE": ("BLENDER_EEVEE", 16, ""),
+    "Workbench": ("BLENDER_WORKBENCH", 0, ""),
+}
+
+
+def _stage(folder: Path, size: tuple[int, int], engine: str, samples: int, extra: str) -> None:
+    """Three props in a generated room."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    extension("features.files.importing").add_capture(bpy.context, "Room", Capture(room(200), up=(0, 0, 1)))
+    scene = bpy.context.scene
+    scene.world, scene.render.engine, scene.render.filepath = (
+        bpy.data.worlds.new("World"),
+        engine,
+        str(folder / "frame"),
+    )
+    scene.render.resolution_x, scene.render.resolution_y = size
+    scene.cycles.samples = scene.eevee.taa_render_samples = max(samples, 1)
+    scene.cycles.use_denoising = samples > 1
+    for x in (-0.9, 0, 0.9):
+        bpy.ops.mesh.primitive_monkey_add(size=0.8, location=(x, 0.8, 0.5))
+    if extra == "chrome":
+        bpy.context.object.data.materials.append(material := bpy.data.materials.new("Chrome"))
+        inputs = material.node_tree.nodes["Principled BSDF"].inputs
+        inputs["Metallic"].default_value, inputs["Roughness"].default_value = 1, 0
+    bpy.ops.object.light_add(type="SUN")
+    bpy.ops.object.camera_add()
+    scene.camera, lens = bpy.context.object, bpy.context.object.data
+    scene.camera.matrix_world = look_at((0, -1.7, 1.2), (0, 0.8, 0.5)).T.tolist()
+    scene.camera.matrix_world.invert()
+    lens.lens, lens.dof.use_dof, lens.dof.focus_distance = 30, extra == "lens", 2
+
+
+def _blenders() -> None:
+    with extension("data.extension").session().f12.suspended():
+        bpy.ops.render.render(write_still=True)
+
+
+def _ours() -> None:
+    bpy.ops.render.splats()  # type: ignore[attr-defined]
+
+
+def _splat_pass() -> float:
+    """Runs our render, and gives the part of its time that the renderer drew splats in."""
+    layer, spent = extension("shot.splat_layer").SplatLayer, []
+    wait, draw = extension("render.device.read_back").wait_for_gpu, layer.picture
+
+    def timed(*arguments: object, **options: object) -> object:
+        found = []
+        spent.append(seconds(lambda: (found.append(draw(*arguments, **options)), wait(found[0].texture.device))))
+        return found[0]
+
+    layer.picture = timed
+    try:
+        _ours()
+    finally:
+        layer.picture = draw
+    return sum(spent)
+
+
+def times(folder: Path) -> list[dict[str, str]]:
+    columns = []
+    for name, case in _CASES.items():
+        _stage(folder, (32, 18), *case)
+        _ours()  # which compiles the shaders
+        bpy.context.scene.render.resolution_x, bpy.context.scene.render.resolution_y = _SIZE
+        own, passes = seconds(_blenders), list[float]()
+        ours = seconds(lambda: passes.append(_splat_pass()))  # noqa: B023
+        spans = {"Blender's own": own, "Splat pass": passes[0], "Ours": ours}
+        column = {"x".join(map(str, _SIZE)): name} | {label: f"{span:.1f} s" for label, span in spans.items()}
+        columns.append(column | {"Ratio": f"{(ours - passes[0]) / own:.2f}x"})
+    return columns
+
+
+def memory(folder: Path) -> str:
+    """Each in a process of its own."""
+    own, ours = (
+        float(subprocess.check_output([sys.executable, "-m", __name__, kind, folder], text=True).split()[-1])
+        for kind in ("own", "ours")
+    )
+    return f"An 8K Cycles frame peaks at {ours:.2f} GB, and Blender's own at {own:.2f} GB: {ours / own:.2f}x."
+
+
+if __name__ == "__main__":
+    assert "BLENDER_USER_RESOURCES" in os.environ, "run it through ./dev bench"
+    install(ZIP)
+    _stage(Path(sys.argv[2]), _LARGE, "CYCLES", 1, "")
+    (_ours if sys.argv[1] == "ours" else _blenders)()
+    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6))
