@@ -101,3 +101,14 @@ def with_matching_alpha(picture: np.ndarray, samples: int) -> np.ndarray:
     )
     change = np.clip(told - alpha, -_ALPHA_NOISE / samples, _ALPHA_NOISE / samples)
     return np.dstack([picture[..., :3], alpha + np.where((alpha > 0) & (grey > 1e-6), change, 0)])
+
+
+def before_catcher(front: np.ndarray, is_bare: np.ndarray) -> np.ndarray:
+    """The splats that the shadow spares. `front` is just those only in a pixel that shows the catcher alone.
+
+    At a prop's foot and on the catcher's border it also holds the floor, so the bare pixels nearby tell how much.
+    """
+    alpha = np.where(is_bare, front[..., 3], -1)
+    for _ in range(_RIM):
+        alpha = np.where(alpha < 0, np.maximum.reduce([np.maximum(*pair) for pair in _pairs(alpha, *_LINES)]), alpha)
+    return front * np.where(alpha < 0, 1, np.minimum(alpha / np.maximum(front[..., 3], 1e-6), 1))[..., None]

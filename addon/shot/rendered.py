@@ -92,7 +92,9 @@ class Rendered:
         if softness is not None:
             world[..., :3] = np.dstack([_smoothed(world[..., channel], softness) for channel in range(3)])
         if shade is not None:
-            layers.behind[..., :3] += np.maximum(layers.behind - layers.front, 0)[..., :3] * (shade - 1)
+            before = caught_shadows.before_catcher(layers.front, (meshes[..., 3] == 0) & np.isfinite(self.depth(rows)))
+            for splats in (layers.behind, layers.front):
+                splats[..., :3] += np.maximum(splats - before, 0)[..., :3] * (shade - 1)
             world[..., :3] *= shade
             world[..., 3] += (uncovered[..., 0] - world[..., 3]) * (1 - shade.mean(axis=2))
         return meshes, world

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from addon.shot.caught_shadows import REACH, shade_of, with_matching_alpha
+from addon.shot.caught_shadows import REACH, before_catcher, shade_of, with_matching_alpha
 
 ROWS, COLUMNS = np.mgrid[:64, :64]
 NO_PROPS = np.zeros((64, 64), np.float32)
@@ -53,6 +53,13 @@ def test_a_props_edge_gets_the_shade_beside_it(beside, rim):
     coverage = np.clip((COLUMNS - 30) * 0.75, 0, 1)
     shadow = coloured(np.select([coverage == 0, coverage < 1], [beside, rim], 1))
     np.testing.assert_allclose(shade_of(shadow, coverage)[:, :33], beside, atol=0.01)
+
+
+def test_the_floor_at_a_props_foot_is_not_spared_but_a_thing_before_both_is():
+    is_bare, is_hidden = COLUMNS < 32, ROWS < 20
+    front = np.dstack([is_hidden | ~is_bare] * 4).astype(np.float32)
+    before = before_catcher(front, is_bare)
+    assert (before[:20] == 1).all() and not before[22:, :34].any()
 
 
 def test_a_shadow_shows_through_a_veil():
