@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +12,7 @@ from ..data import extension
 from ..data.overrides import changed, with_engine
 from ..formats.exr import has_library
 from ..viewport import gpu_start
-from . import output, results, video
+from . import handlers, output, results, video
 from .destination import Destination, prepare
 from .errors import ShotError
 from .frames import Asks, finished_frame
@@ -114,9 +113,19 @@ def steps(
 ) -> Generator[Step, None, None]:
     """Renders the frames, or with None a still. Closing it early keeps the finished frames."""
     _check(scene)
-    make = partial(finished_frame, scene, extension.session().drawing.uploads.fork())
-    with _prepared(scene):
+    uploads = extension.session().drawing.uploads.fork()
+
+    def make(folder: Path, path: Path | None) -> Asks:
+        tell("render_pre")
+        yield from finished_frame(scene, uploads, folder, path)
+        tell("render_post")
+        if path:
+            tell("render_write")
+
+    with _prepared(scene), handlers.held(scene) as tell:
+        tell("render_init")
         yield from written(frames, destination or Destination(scene), make)
+        tell("render_complete")
 
 
 def written(frames: Sequence[int] | None, destination: Destination, make: Maker) -> Generator[Step, None, None]:

@@ -1,5 +1,6 @@
 """The final render of meshes and splats, and the playblast."""
 
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, nullcontext
 from functools import partial
@@ -19,6 +20,7 @@ from .shown_scenes import shows_strips
 
 # Blender's own operators and `save_render` raise RuntimeError.
 REFUSALS = (ShotError, SplatFileError, OSError, RuntimeError)
+_BREATH = 0.3  # seconds
 
 
 def cause_of(error: Exception) -> str:
@@ -134,10 +136,15 @@ class RenderSplats(bpy.types.Operator):
             results.render(scene, as_job=True)
         self._has_view = True
 
+    def _next_step(self) -> job.Step | None:
+        """One that needs a render, or any once it is time to let events in."""
+        until = time.monotonic() + _BREATH
+        return next((step for step in self._steps if step.scene or time.monotonic() > until), None)
+
     def _advance(self, context: bpy.types.Context) -> set[str]:
         try:
             with self._stack:
-                if step := None if self._cancels else next(self._steps, None):
+                if step := None if self._cancels else self._next_step():
                     if step.scene:
                         self._start_render(step.scene)
                     progress = f"Rendering frame {step.frame}, {step.done + 1} of {step.total}"

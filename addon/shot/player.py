@@ -17,14 +17,13 @@ def playing(scene: bpy.types.Scene, frames: Sequence[Path], first: int) -> Itera
     with scratch(scene) as copy:
         editor = copy.sequence_editor_create()
         strips = editor.strips if hasattr(editor, "strips") else editor.sequences  # type: ignore[attr-defined]
-        for strip in strips:
-            strip.mute = strip.mute or strip.type != "SOUND"
         # From the first view's file, the strip finds the others.
         files = [frame if frame.exists() else next(iter(view_paths(scene, frame).values())) for frame in frames]
         pictures = strips.new_image(
             "Frames", str(files[0]), max((each.channel for each in strips), default=0) + 1, first
         )
         pictures.use_multiview = files[0] != frames[0]
+        pictures.blend_type = "REPLACE"  # so the strips below give only their sound
         for file in files[1:]:
             pictures.elements.append(file.name)
 

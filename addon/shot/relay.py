@@ -4,13 +4,13 @@ Nothing else lets Python into a render's own depsgraph at any time of the shutte
 the sequencer and the burn-in find them.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
 from typing import Any
 
 import bpy
 
-from ..data.overrides import with_engine
+from ..data.overrides import changed, with_engine
 from . import results
 
 _NAME = "SPLAT_LAYOUT_RELAY"
@@ -19,7 +19,7 @@ Work = Callable[[bpy.types.RenderEngine, bpy.types.Depsgraph], None]  # for one 
 Passes = Mapping[tuple[str, str], Mapping[str, str]]  # by scene and layer, the letters of each
 
 
-def render(scene: bpy.types.Scene, relayed: Iterable[bpy.types.Scene], work: Work, passes: Passes) -> None:
+def render(scene: bpy.types.Scene, relayed: Collection[bpy.types.Scene], work: Work, passes: Passes) -> None:
     """Runs Blender's render of a scene, with `work` in place of the engines of the relayed ones."""
     errors: list[Exception] = []
     given: dict[str, Any] = {"work": work, "passes": passes}
@@ -47,6 +47,11 @@ def render(scene: bpy.types.Scene, relayed: Iterable[bpy.types.Scene], work: Wor
         stack.callback(bpy.utils.unregister_class, Relay)
         for each in relayed:
             stack.enter_context(with_engine(each, _NAME))
+            stack.enter_context(changed(each.render, use_freestyle=False))
+        # Blender draws these after any engine, and the real one's picture has them already.
+        for obj in (obj for obj in bpy.data.objects if obj.type in ("GPENCIL", "GREASEPENCIL")):
+            if not obj.users_scene or any(each in relayed for each in obj.users_scene):
+                stack.enter_context(changed(obj, hide_render=True))
         results.render(scene)
     if errors:
         raise errors.pop()  # any name for it here would keep the uploads alive in a cycle

@@ -36,9 +36,9 @@ def save(scene: bpy.types.Scene, path: Path) -> None:
         file.unlink(missing_ok=True)
     try:
         next(image for image in bpy.data.images if image.type == "RENDER_RESULT").save_render(str(path), scene=scene)
-    except RuntimeError:  # Blender reports a failure whenever it has saved several views
+    except RuntimeError as error:  # Blender reports a failure whenever it has saved several views
         if len(files) == 1 or not all(map(Path.is_file, files)):
-            raise
+            raise ShotError(str(error)) from error
 
 
 def saved_as(scene: bpy.types.Scene, path: Path, file_format: str, **settings: object) -> dict[str, Path]:

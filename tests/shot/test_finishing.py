@@ -138,6 +138,15 @@ def test_a_scene_strip_has_its_own_frame_and_camera_under_other_strips(tmp_path)
     assert picture[52:68, 72:88, :3].max() < 0.01
 
 
+def test_a_video_of_strips_has_their_splats(tmp_path):
+    shots.set_up(tmp_path)
+    edit = editing_scene(tmp_path)
+    shots.strips_of(edit).new_scene("Shot", bpy.context.scene, 1, 1)
+    shots.as_video(edit)
+    module("shot.job").run(edit, [1])
+    assert_splats_match(video_frames(tmp_path / "shot0001-0001.mov", tmp_path)[0], expected())
+
+
 def test_burn_in_and_metadata_are_as_in_a_plain_render(tmp_path):
     shots.set_up(tmp_path)
     render = bpy.context.scene.render

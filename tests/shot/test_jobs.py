@@ -80,6 +80,18 @@ def test_a_stills_name(tmp_path, path, name):
     assert (tmp_path / name).exists()
 
 
+def test_other_add_ons_see_one_render(tmp_path):
+    animate(tmp_path)
+    heard, events = [], ("init", "pre", "post", "write", "complete")
+    listeners = {event: lambda scene, _=None, event=event: heard.append(event) for event in events}
+    for event, listener in listeners.items():
+        getattr(bpy.app.handlers, f"render_{event}").append(listener)
+    bpy.ops.render.splats(animation=True)
+    for event, listener in listeners.items():
+        getattr(bpy.app.handlers, f"render_{event}").remove(listener)
+    assert heard == ["init", *["pre", "post", "write"] * 3, "complete"]
+
+
 def test_keyframes_do_not_undo_what_the_render_changes(tmp_path):
     shots.set_up(tmp_path)
     bpy.context.scene.render.keyframe_insert("film_transparent")

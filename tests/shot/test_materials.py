@@ -90,3 +90,22 @@ def test_the_world_is_as_in_a_plain_render_after_one_run_of_the_engine(tmp_path,
     runs = [bpy.ops.render.render() for step in module("shot.job").steps(scene, None) if step.scene]
     clear = (expected()[..., 3] == 0) & OFF_THE_EDGE
     assert len(runs) == 1 and reference.psnr(shots.load(tmp_path / "shot.png"), plain(tmp_path), clear) >= 45
+
+
+@pytest.mark.parametrize("kind", ["Freestyle", "Grease Pencil"])
+def test_lines_are_drawn_once(tmp_path, kind):
+    scene = set_up(tmp_path, "CYCLES" if kind == "Freestyle" else "BLENDER_WORKBENCH", splats=shots.SPLATS[:1])
+    scene.cycles.samples, scene.render.use_freestyle = 1, kind == "Freestyle"
+    shots.colour_world((1, 1, 1))
+    if kind == "Freestyle":
+        shots.add_wall()
+        bpy.context.view_layer.freestyle_settings.linesets.new("Lines").linestyle.alpha = 0.5
+    else:
+        shots.skip_eevee_on_software_vulkan()
+        getattr(bpy.ops.object, "gpencil_add" if bpy.app.version < (4, 3) else "grease_pencil_add")(type="MONKEY")
+        bpy.context.object.data.layers[-1].opacity = bpy.context.object.data.layers[0].opacity = 0.5
+    picture, without = rendered(tmp_path), plain(tmp_path)
+    assert (
+        np.ptp(without[..., 0]) > 0.1
+        and reference.psnr(picture, without, expected((shots.SPLATS[:1], np.eye(4)))[..., 3] == 0) >= 40
+    )
