@@ -18,7 +18,7 @@ _MODULES = """
     features.files.import_operator features.files.browse_operator features.files.export_operator features.files.panel
     features.common.choosing ui.capture_panel
     features.level.operators features.level.click_tools features.level.view_following features.level.panel
-    features.crop.operators features.clean.operators features.crop.panel
+    features.crop.operators features.clean.operators features.decimate.operators features.crop.panel
     features.edit.operators features.edit.transform_operators
     features.select.mouse_operators features.select.whole_operators features.select.tools features.paint.operators
     features.select.panel features.edit.panel

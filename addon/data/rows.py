@@ -1,6 +1,6 @@
 """Deletes, copies and changes some splats of a data block, and keeps all else that the user has added."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import compress
 
@@ -93,6 +93,14 @@ def write_rows(mesh: bpy.types.Mesh, name: str, rows: np.ndarray, values: np.nda
     whole = attributes.read(mesh, name)
     whole[rows] = values
     attributes.write(mesh, name, mesh.attributes[name].data_type, whole)
+
+
+def move_shape_keys(mesh: bpy.types.Mesh, rows: np.ndarray | slice, move: Callable[[np.ndarray], np.ndarray]) -> None:
+    points = np.empty((len(mesh.vertices), 3), np.float32)
+    for key in mesh.shape_keys.key_blocks if mesh.shape_keys else ():
+        key.points.foreach_get("co", points.ravel())
+        points[rows] = move(points[rows])
+        key.points.foreach_set("co", points.ravel())
 
 
 def append_copies(mesh: bpy.types.Mesh, rows: np.ndarray) -> None:

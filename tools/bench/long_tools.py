@@ -66,6 +66,14 @@ def _fitting_tools(splats: Splats, reference: bpy.types.Object) -> dict[str, str
     return column
 
 
+def _decimating(splats: Splats) -> str:
+    obj = extension("features.files.importing").add_capture(bpy.context, "Fewer", Capture(splats, up=(0, 0, 1)))
+    bpy.context.view_layer.update()
+    timing = _timed(extension("features.decimate.decimating").decimate(bpy.context, obj, 0.25))
+    bpy.data.batch_remove([obj, obj.data])
+    return timing
+
+
 def _column(name: str, splats: Splats, folder: Path) -> dict[str, str]:
     bpy.ops.wm.read_homefile(use_empty=True)
     obj = extension("features.files.importing").add_capture(bpy.context, name, Capture(splats, up=(0, 0, 1)))
@@ -78,7 +86,7 @@ def _column(name: str, splats: Splats, folder: Path) -> dict[str, str]:
         "Export to SPZ": partial(_exporting, obj, folder / "export.spz"),
         "Clean": partial(extension("features.clean.cleaning").clean, obj, limits),
     }
-    column = {"Tool": name} | _fitting_tools(splats, obj)
+    column = {"Tool": name} | _fitting_tools(splats, obj) | {"Decimate to a quarter": _decimating(splats)}
     bpy.context.view_layer.objects.active = obj
     column |= {label: _timed(tool()) for label, tool in tools.items()}
     bpy.ops.object.splats_crop_add()  # type: ignore[attr-defined]

@@ -16,9 +16,10 @@ class CropPanel(SidebarPanel):
         ("object.splats_crop_add", "SPHERE", "Crop Sphere", {"shape": "SPHERE"}),
         ("object.splats_crop_apply", "CHECKMARK"),
         ("object.splats_clean", "BRUSH_DATA"),
+        ("object.splats_decimate", "MOD_DECIM"),
     ]
     subjects = Subject.CAPTURE | Subject.CROP
-    only_for = {"object.splats_clean": Subject.CAPTURE}
+    only_for = {"object.splats_clean": Subject.CAPTURE, "object.splats_decimate": Subject.CAPTURE}
 
     def draw(self, context: bpy.types.Context) -> None:
         super().draw(context)

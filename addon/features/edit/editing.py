@@ -103,14 +103,6 @@ def _carry(splats: Splats, matrix: np.ndarray, stretch: np.ndarray) -> dict[str,
     return changed | ({datablock.REST_CHECK: checks_of(splats)} if changed.keys() & {"rotation", "scale"} else {})
 
 
-def _move_shape_keys(mesh: bpy.types.Mesh, chosen: np.ndarray, matrix: np.ndarray) -> None:
-    points = np.empty((len(mesh.vertices), 3), np.float32)
-    for key in mesh.shape_keys.key_blocks if mesh.shape_keys else ():
-        key.points.foreach_get("co", points.ravel())
-        points[chosen] = moved(points[chosen], matrix)
-        key.points.foreach_set("co", points.ravel())
-
-
 def transform(context: bpy.types.Context, obj: bpy.types.Object, motion: np.ndarray, copies: bool) -> int:
     """The selected splats or copies of them, by a world-space matrix. Returns how many of them crops now hide."""
     check_movable(obj, copies)
@@ -131,5 +123,5 @@ def transform(context: bpy.types.Context, obj: bpy.types.Object, motion: np.ndar
             attributes.write(mesh, selection.SELECTED, "BOOLEAN", origins < 0)
         for name, values in changed.items():
             rows.write_rows(mesh, name, targets, values)
-        _move_shape_keys(mesh, targets, matrix)
+        rows.move_shape_keys(mesh, targets, lambda points: moved(points, matrix))
     return int(np.count_nonzero(was_shown & ~appearance.kept(splats.position)))

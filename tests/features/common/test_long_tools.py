@@ -24,6 +24,7 @@ def exporting(obj, path):
 WORK = {
     "surface": lambda obj, _: module("features.surface.surface_mesh").build(bpy.context, obj),
     "clean": lambda obj, _: module("features.clean.cleaning").clean(obj, module("features.clean.floaters").Limits()),
+    "decimate": lambda obj, _: module("features.decimate.decimating").decimate(bpy.context, obj, 0.8),
     "crop": lambda obj, _: module("features.crop.cropping").apply(bpy.context, obj),
     **dict.fromkeys(["old.ply", "old.compressed.ply", "old.spz", "old.glb"], exporting),
 }

@@ -1,0 +1,1 @@
+"""Merging a capture's splats into fewer."""
