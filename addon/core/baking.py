@@ -72,7 +72,7 @@ def resample_colours(splats: Splats, sight: np.ndarray) -> None:
     if splats.degree == 0 or is_identity(sight / max(np.abs(sight).max(), 1e-300)):
         return
     matrix = sh.resampling(sight, splats.degree).astype(np.float32)
-    for rows in blocks(len(splats), 2048):
+    for rows in blocks(len(splats), parallel.SMALL_PRODUCT // (3 * matrix.size)):
         splats.sh[rows] = np.tensordot(matrix, splats.sh[rows].transpose(1, 0, 2), 1).transpose(1, 0, 2)
 
 

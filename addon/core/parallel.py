@@ -11,6 +11,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 THREADS = min(4, os.cpu_count() or 1)  # more only wait for memory and for the interpreter's lock
+# OpenBLAS gives a product of more multiplications to threads of its own, and on a busy machine each takes milliseconds.
+SMALL_PRODUCT = 1 << 18
 
 
 def results(task: Callable[[Item], Result], items: Sequence[Item]) -> Generator[Result, None, None]:
