@@ -3,7 +3,18 @@
 from .common.errors import SplatFileError
 from .naming import name_of
 from .reading import read
-from .table import EXTENSIONS, WRITERS
-from .writing import write, write_in_steps, writer_for
+from .table import EXTENSIONS, WRITERS, Writer
+from .writing import expected_size, write, write_in_steps, writer_for
 
-__all__ = ["EXTENSIONS", "WRITERS", "SplatFileError", "name_of", "read", "write", "write_in_steps", "writer_for"]
+__all__ = [
+    "EXTENSIONS",
+    "WRITERS",
+    "SplatFileError",
+    "Writer",
+    "expected_size",
+    "name_of",
+    "read",
+    "write",
+    "write_in_steps",
+    "writer_for",
+]

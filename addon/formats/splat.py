@@ -1,11 +1,16 @@
 """antimatter15's .splat: 32 bytes a splat, and no header."""
 
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from ..core.capture import Capture
-from ..core.splats import Splats
+from ..core.sh import DC
+from ..core.splats import Splats, blocks
+from ..core.steps import Steps
+from .common import losses
+from .common.archives import GZIP_MAGIC
 from .common.draft import Draft
 from .common.errors import SplatFileError
 from .common.progress import Progress
@@ -17,6 +22,8 @@ ROW = np.dtype(
 LENGTH_TOLERANCE = 0.03  # rounding to bytes changes a quaternion's length by 0.016 at most
 MAX_COORDINATE = 1e12
 OF_A_POINT = (255, 0, 0, 0)  # the rotation that the viewer writes for the balls that it makes of a point cloud
+# Our exports spell this in the last bits of their first scales, and so state their axis.
+OUR_STAMP = np.unpackbits(np.frombuffer(b"SpLay-", np.uint8))[:36].reshape(-1, 3)
 
 
 def recognises(_path: Path, opening: bytes) -> bool:
@@ -41,6 +48,7 @@ def read(path: Path, progress: Progress) -> Capture:
         raise SplatFileError("it is cut short in the middle of a splat")
     draft = Draft(count, 0)
     read_rows(path, 0, ROW, _decode, draft.splats, progress)
+    draft.states_up = np.array_equal(np.fromfile(path, ROW, len(OUR_STAMP))["scale"].view("<u4") & 1, OUR_STAMP)
     return draft.finish()
 
 
@@ -52,3 +60,32 @@ def _decode(_first: int, values: np.ndarray, splats: Splats) -> None:
 
 def _quaternions(rows: np.ndarray) -> np.ndarray:
     return rows["rotation"] / np.float32(128) - 1
+
+
+def expected_size(count: int, _degree: int) -> int:
+    return count * ROW.itemsize
+
+
+def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
+    splats, clipped = capture.splats, 0
+    for rows in blocks(len(splats)):
+        part = splats[rows]
+        values, colour = np.empty(len(part), ROW), np.rint(127.5 + 255 * DC * part.sh[:, 0])
+        values["position"], values["scale"], values["colour"] = part.position, part.scale, colour.clip(0, 255)
+        values["opacity"] = np.rint(255 * part.opacity).clip(0, 255)
+        values["rotation"] = np.rint(128 + 128 * part.rotation).clip(0, 255)
+        clipped += int(np.count_nonzero(np.logical_or.reduce(list((values["colour"] != colour).T))))
+        if not rows.start:
+            _mark(values)
+        stream.write(values.tobytes())
+        yield rows.stop / len(splats)
+    notes = ["dropped the antialiasing flag, which SPLAT cannot hold"] if capture.antialiased else []
+    return notes + losses.clipped("colour", clipped, "SPLAT") + losses.dropped_offset(capture, "SPLAT")
+
+
+def _mark(values: np.ndarray) -> None:
+    """Changes no more than the last bit of a number."""
+    scales = values["scale"][: len(OUR_STAMP)].view("<u4")
+    scales[:] = scales >> 1 << 1 | OUR_STAMP[: len(scales)]
+    if values[:1].tobytes().startswith(GZIP_MAGIC):  # it would be taken for an archive
+        values["position"].view("<u4")[0, 0] -= 1

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,6 +28,10 @@ def writer_for(path: Path) -> Writer:
 def _held_by(writer: Writer, capture: Capture) -> tuple[Capture, list[str]]:
     """The capture without what the format has no place for, and notes on that."""
     notes = []
+    if capture.splats.degree > (most := writer.most_bands):
+        if capture.splats.sh[:, (most + 1) ** 2 :].any():
+            notes.append(f"dropped the spherical harmonics above degree {most}, which {writer.name} cannot hold")
+        capture = replace(capture, splats=replace(capture.splats, sh=capture.splats.sh[:, : (most + 1) ** 2]))
     if comments_of(capture) and not writer.holds_comments:
         notes.append(f"dropped the comments, with any credit or licence, which {writer.name} cannot hold")
     if writer.holds_columns:
@@ -41,6 +46,12 @@ def _held_by(writer: Writer, capture: Capture) -> tuple[Capture, list[str]]:
     return replace(capture, splats=plain, antialiased=capture.antialiased or 2 * marked > count), notes
 
 
+def expected_size(writer: Writer, count: int, degree: int, column_bytes: int = 0) -> int:
+    """In bytes, and only a guess for a format that compresses. `column_bytes` are a splat's extra ones in a PLY."""
+    size = load(writer.module).expected_size(count, min(degree, writer.most_bands)) if count else 0
+    return round(size) + count * column_bytes * writer.holds_columns
+
+
 def write(path: Path, capture: Capture) -> list[str]:
     return finish(write_in_steps(path, capture))
 
@@ -48,18 +59,21 @@ def write(path: Path, capture: Capture) -> list[str]:
 def write_in_steps(path: Path, capture: Capture) -> Steps[list[str]]:
     """Writes finite splats that are already in the format's axes. Returns notes on what it could not hold."""
     writer = writer_for(path)
+    if not len(capture.splats):
+        raise SplatFileError("there are no splats to write")
     capture, notes = _held_by(writer, capture)
     target = path.resolve()  # a link keeps pointing at the new file
     draft = target.with_name(f".{secrets.token_hex(8)}.part")
-    with plain_errors("write"):
+    with plain_errors("write"), ExitStack() as stack:
         if target.is_file() and permissions.is_read_only(target):  # a rename would replace it all the same
             raise SplatFileError("it is read-only")
+        folders = [stack.enter_context(load("sog.parts").new_folder(target))] if writer.has_parts else []
         stream = draft.open("xb")
         try:
             with stream:
                 if target.is_file():  # first, so that a private file's content is never open to others
                     permissions.inherit(target, draft)
-                notes += yield from load(writer.module).write(stream, capture)
+                notes += yield from getattr(load(writer.module), writer.function)(stream, capture, *folders)
                 stream.flush()
                 os.fsync(stream.fileno())
             yield 1  # the disk may have taken long

@@ -9,7 +9,7 @@ import pytest
 from addon.core.capture import Capture
 from addon.formats import WRITERS, SplatFileError, read, write
 from support.data import shared
-from support.formats import assert_same
+from support.formats import assert_same, skip_without_library
 from support.scenes import random_splats
 
 
@@ -75,6 +75,7 @@ def test_padding_after_the_gzip_stream(saved, padding):
 @pytest.mark.parametrize("unit", [1, 1e4])
 @pytest.mark.parametrize("writer", WRITERS, ids=lambda writer: writer.name)
 def test_every_export_states_its_axis(tmp_path, writer, unit):
+    skip_without_library(writer.ending)
     splats, path = random_splats(20, 0), tmp_path / f"a{writer.ending}"
     splats.position *= unit
     write(path, Capture(splats, writer.up or Capture.up))

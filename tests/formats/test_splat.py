@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+from addon.core.capture import Capture
 from addon.core.sh import DC
-from addon.formats import SplatFileError, read
+from addon.formats import SplatFileError, read, write
 from support.formats import assert_splats_or_our_error, damaged, splat_bytes
 from support.scenes import random_splats
 
@@ -75,3 +76,22 @@ def test_mislabelled_file_is_refused(saved, kind, extension):
 @given(content=damaged(splat_bytes(random_splats(5, 0))))
 def test_damaged(saved, content):
     assert_splats_or_our_error(saved(content, "a.splat"))
+
+
+@pytest.mark.parametrize("count", [1, 20000])
+def test_writing(tmp_path, count):
+    splats, path = random_splats(count, 0), tmp_path / "a.splat"
+    splats.position.view("<u4")[0, 0] = 0x3F088B1F  # the first bytes of a gzip file
+    write(path, Capture(splats))
+    found, wanted = (np.frombuffer(data, "<u4").reshape(-1, 8) for data in (path.read_bytes(), splat_bytes(splats)))
+    assert np.abs(found[:, :6].astype(int) - wanted[:, :6]).max() == 1
+    assert np.mean(found[:, 6:] != wanted[:, 6:]) < 0.001  # where rounding is a tie
+    assert len(read(path).splats) == count
+
+
+def test_an_export_names_all_that_it_cannot_hold(tmp_path):
+    splats = random_splats(20, 1)
+    splats.sh[:, 0], splats.sh[:2, 0] = 0, 5
+    notes = write(tmp_path / "a.splat", Capture(splats, antialiased=True, offset=(1e6, 0, 0), comments=["CC BY"]))
+    losses = ["harmonics above degree 0", "comments", "antialiasing", "colour of 2 splats", "survey offset"]
+    assert all(loss in note for loss, note in zip(losses, notes, strict=True))

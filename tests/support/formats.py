@@ -3,6 +3,7 @@
 import struct
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 
 from addon import formats
@@ -83,3 +84,9 @@ def assert_splats_or_our_error(path):
         assert str(error) and "\n" not in str(error)
     else:
         assert len(splats) and all(np.isfinite(array).all() for array in splats.arrays.values())
+
+
+def skip_without_library(name):
+    """For a file that needs one which the 4.2 wheel, or plain Python, lacks."""
+    library = "pxr" if ".usd" in name else "OpenImageIO" if name.endswith((".sog", ".json")) else "numpy"
+    pytest.importorskip(library)

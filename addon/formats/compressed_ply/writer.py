@@ -9,19 +9,22 @@ from ...core.capture import Capture
 from ...core.splats import Splats, blocks
 from ...core.steps import Steps, between
 from ..common.fixed_rows import BLOCK_ROWS
+from ..common.losses import commented_offset
 from ..ply.comments import FILLER, OFFSET, describing, stating
 from ..ply.header import header_bytes
 from ..ply.properties import numbered
 from . import bits
 from .order import chunk_order
 
-MAX_DEGREE = 3
+
+def expected_size(count: int, degree: int) -> float:
+    return count * (4 * len(bits.WORDS) + 4 * len(bits.RANGES) / bits.CHUNK_SIZE + 3 * ((degree + 1) ** 2 - 1))
 
 
 def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
     splats = capture.splats
     order, filler = chunk_order(splats)
-    rest = splats.sh[:, 1 : (MAX_DEGREE + 1) ** 2]
+    rest = splats.sh[:, 1:]
     elements = {
         "chunk": (np.dtype([(name, "<f4") for name in bits.RANGES]), -(-len(order) // bits.CHUNK_SIZE)),
         "vertex": (np.dtype([(name, "<u4") for name in bits.WORDS]), len(order)),
@@ -38,12 +41,10 @@ def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
 
     filler_count = len(order) - len(splats)
     notes = {
-        f"dropped the SH coefficients beyond degree {MAX_DEGREE}": splats.degree > MAX_DEGREE,
         f"clipped SH coefficients to ±{bits.SH_LIMIT}": is_clipped,
-        "the survey offset is only in a comment, which other programs ignore": any(capture.offset),
         f"added {filler_count:,} transparent splats to keep far or very bright ones apart": filler_count,
     }
-    return [note for note, applies in notes.items() if applies]
+    return [note for note, applies in notes.items() if applies] + commented_offset(capture)
 
 
 def _write_chunks(stream: BinaryIO, splats: Splats, order: np.ndarray, filler: list[slice]) -> Steps[None]:

@@ -22,18 +22,18 @@ from .members import Json
 from .primitives import ANTIALIASED_EXTRA, EXTENSION, coefficient_names
 
 MAX_BYTES = 2**32 - 1
-MAX_WRITTEN_DEGREE = 3  # the extension defines no more
 POINTS, ARRAY_BUFFER = 0, 34962
 
 Encoder = Callable[[Splats], np.ndarray]  # gives (n, width) in the type that is stored
 
 
+def expected_size(count: int, degree: int) -> int:
+    return count * sum(encode(Splats.zeros(1, degree)).nbytes for encode in _encoders(degree).values())
+
+
 def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
     splats = capture.splats
-    if not len(splats):
-        raise SplatFileError("there are no splats to write")
-    degree = min(splats.degree, MAX_WRITTEN_DEGREE)
-    encoders = _encoders(degree)
+    encoders = _encoders(splats.degree)
     examples = {name: encode(splats[:1]) for name, encode in encoders.items()}
     size = len(splats) * sum(example.nbytes for example in examples.values())
     _check_size(size)  # already here, before a pass over the positions
@@ -49,7 +49,7 @@ def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
         for rows in blocks(len(splats), 65536):
             written += stream.write(encode(splats[rows]).tobytes())
             yield written / size
-    return [f"dropped the spherical harmonics above degree {degree}"] if degree < splats.degree else []
+    return []
 
 
 def _check_size(size: int) -> None:

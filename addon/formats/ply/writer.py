@@ -16,6 +16,10 @@ from .header import header_bytes
 from .properties import NORMAL, POSITION, ROTATION, numbered
 
 
+def expected_size(count: int, degree: int) -> int:
+    return count * 4 * (14 + 3 * (degree + 1) ** 2)
+
+
 def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
     splats, is_survey = capture.splats, any(capture.offset)
     per_channel = splats.sh.shape[1] - 1

@@ -34,6 +34,10 @@ def opacity_table(meta: dict, version: int) -> np.ndarray:
     return BYTES / 255 if version == 2 else (BYTES / 204) ** 2
 
 
+def to_opacity_bytes(opacity: np.ndarray, version: int) -> np.ndarray:
+    return np.rint(255 * opacity.clip(0, 1) if version == 2 else 204 * np.sqrt(opacity.clip(0, 1))).astype(np.uint8)
+
+
 def look_up(table: np.ndarray, codes: np.ndarray, result: np.ndarray) -> None:
     for channel in range(3):
         result[:, channel] = table[:, channel][codes[:, channel]]
@@ -48,11 +52,30 @@ def smallest_three(pixels: np.ndarray) -> np.ndarray:
     return np.take_along_axis(np.column_stack([stored, largest]), orders.take(pixels[:, 3] & 3, axis=0), axis=1)
 
 
+def to_smallest_three(rotation: np.ndarray) -> np.ndarray:
+    """(4, n) bytes from (4, n) of unit quaternions."""
+    w, x, y, z = np.abs(rotation)
+    is_late = np.maximum(y, z) > np.maximum(w, x)
+    largest = 2 * is_late + np.where(is_late, z > y, x > w)
+    sign = np.sign(np.take_along_axis(rotation, largest[None], axis=0))
+    others = np.where(np.arange(3)[:, None] < largest, rotation[:3], rotation[1:]) * sign
+    codes = np.rint(127.5 + 127.5 * 2**0.5 * others).clip(0, 255)
+    return np.vstack([codes.astype(np.uint8), (252 + largest).astype(np.uint8)])
+
+
 def exponential_map(pixels: np.ndarray) -> np.ndarray:
     """Rotations in version 3: the axis, with a length of 1 for half a turn."""
     axis = (pixels[:, :3].astype(np.float32) - 128) / 127
     length = np.sqrt(np.einsum("ij,ij->i", axis, axis))
     return np.column_stack([np.cos(np.pi / 2 * length), axis * (np.pi / 2 * np.sinc(length / 2))[:, None]])
+
+
+def to_exponential_map(rotation: np.ndarray) -> np.ndarray:
+    """(3, n) bytes from (4, n) of unit quaternions."""
+    w, x, y, z = rotation
+    sine = np.maximum(np.sqrt(x * x + y * y + z * z), 1e-20)
+    length = np.copysign(np.arctan2(sine, np.abs(w)), w) * (2 / np.pi)
+    return np.rint(128 + 127 * length / sine * rotation[1:]).astype(np.uint8)
 
 
 def _even_steps(meta: dict, group: str, channels: int, steps: int) -> np.ndarray:

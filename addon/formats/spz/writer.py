@@ -1,56 +1,72 @@
 """Writes SPZ version 3: the gzip container that programs from before version 4 read, with precise rotations."""
 
-import gzip
-from collections.abc import Callable
+import struct
+import zlib
+from collections import Counter
 from typing import BinaryIO
 
 import numpy as np
 
-from ...core import quaternions
+from ...core import parallel, quaternions
 from ...core.capture import Capture
 from ...core.splats import Splats, blocks
 from ...core.steps import Steps
-from ..common.errors import SplatFileError
+from ..common import losses
+from ..common.archives import GZIP_MAGIC
 from .container import ANTIALIASED, HEADER, MAGIC, OUR_STAMP, USUAL_BITS, Header
 from .quantisation import BAND_STEPS, COLOUR_STEPS, LEAST_LOG_SCALE, MAX_FIXED, SCALE_STEPS, to_smallest_three
 
 VERSION = 3
-MAX_WRITTEN_DEGREE = 3  # those programs refuse degree 4
 MAX_BITS = 16  # a step is then a third of the smallest scale
 GZIP_LEVEL = 4  # higher levels take several times as long for a few percent
 
 
+def expected_size(count: int, degree: int) -> float:
+    """By what real captures take."""
+    return count * (17.5 + 2 * ((degree + 1) ** 2 - 1))
+
+
 def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
     splats = capture.splats
-    if not len(splats):
-        raise SplatFileError("there are no splats to write")
-    degree = min(splats.degree, MAX_WRITTEN_DEGREE)
-    header = Header(VERSION, len(splats), degree, _fractional_bits(splats), ANTIALIASED * capture.antialiased, 0)
-    encoder = _Encoder(header)
-    written = 0
-    # With no name and a fixed time, the same splats give the same file.
-    with gzip.GzipFile("", "wb", GZIP_LEVEL, stream, mtime=int.from_bytes(OUR_STAMP, "little")) as packed:
-        packed.write(HEADER.pack(MAGIC, *vars(header).values()))
-        for name in header.widths:
-            encode: Callable[[Splats], np.ndarray] = getattr(encoder, name)
-            for rows in blocks(len(splats)):
-                written += packed.write(encode(splats[rows]).tobytes())
-                yield written / header.size
+    header = Header(VERSION, len(splats), splats.degree, _fractional_bits(splats), ANTIALIASED * capture.antialiased, 0)
+    clipped: Counter[str] = Counter()
 
-    notes = [
-        f"clipped the {what} of {count:,} {'splat' if count == 1 else 'splats'} to SPZ's range"
-        for what, count in encoder.clipped.items()
-        if count
-    ]
+    def packed(piece: tuple[str, slice]) -> tuple[bytes, bytes, dict[str, int]]:
+        encoder, (name, rows) = _Encoder(header), piece
+        data = b"".join(
+            getattr(encoder, name)(splats[rows][some]).tobytes() for some in blocks(rows.stop - rows.start, 8192)
+        )
+        return data, _deflated(data), encoder.clipped
+
+    # The gzip module deflates in one thread. With no name and a fixed time, the same splats give the same file.
+    data = HEADER.pack(MAGIC, *vars(header).values())
+    stream.write(GZIP_MAGIC + b"\x08\0" + OUR_STAMP + b"\0\xff" + _deflated(data))
+    checksum, size = zlib.crc32(data), len(data)
+    pieces = [(name, rows) for name in header.widths for rows in blocks(len(splats), 65536)]
+    for some in blocks(len(pieces), 2 * parallel.THREADS):
+        for data, deflated, counts in parallel.each(packed, pieces[some]):
+            stream.write(deflated)
+            checksum, size = zlib.crc32(data, checksum), size + len(data)
+            clipped.update(counts)
+        yield size / (HEADER.size + header.size)
+    stream.write(_deflated(b"", zlib.Z_FINISH) + struct.pack("<2I", checksum, size % 2**32))
+
+    notes = [note for what, count in clipped.items() for note in losses.clipped(what, count, "SPZ")]
     if header.fractional_bits < USUAL_BITS:
         notes.append(f"positions rounded to steps of {0.5**header.fractional_bits:.2g} to fit the scene's size")
-    if degree < splats.degree:
-        notes.append(f"dropped the spherical harmonics above degree {degree}")
-    if any(capture.offset):
-        notes.append(
-            "dropped the survey offset ({:.0f}, {:.0f}, {:.0f}), which SPZ cannot hold".format(*capture.offset)
-        )
-    return notes
+    return notes + losses.dropped_offset(capture, "SPZ")
+
+
+def _deflated(data: bytes, ending: int = zlib.Z_SYNC_FLUSH) -> bytes:
+    """A piece of a stream. Seeking repeats is slow and seldom pays, so the opening shows whether it does here."""
+
+    def deflate(some: bytes, strategy: int) -> bytes:
+        packer = zlib.compressobj(GZIP_LEVEL, wbits=-zlib.MAX_WBITS, memLevel=9, strategy=strategy)
+        return packer.compress(some) + packer.flush(ending)
+
+    opening = data[: max(len(data) // 32, 16384)]
+    searched, plain = (len(deflate(opening, strategy)) for strategy in (zlib.Z_DEFAULT_STRATEGY, zlib.Z_RLE))
+    return deflate(data, zlib.Z_DEFAULT_STRATEGY if searched < 0.9 * plain else zlib.Z_RLE)
 
 
 def _fractional_bits(splats: Splats) -> int:
@@ -63,7 +79,7 @@ class _Encoder:
 
     def __init__(self, header: Header) -> None:
         self.header = header
-        self.clipped: dict[str, int] = {}
+        self.clipped: Counter[str] = Counter()
 
     def position(self, part: Splats) -> np.ndarray:
         fixed = self._rounded("position", part.position * 2.0**self.header.fractional_bits, -MAX_FIXED, MAX_FIXED)
@@ -84,7 +100,7 @@ class _Encoder:
         return to_smallest_three(rotation)
 
     def bands(self, part: Splats) -> np.ndarray:
-        return self._bytes("view-dependent colour", part.sh[:, 1 : (self.header.degree + 1) ** 2] * BAND_STEPS + 128)
+        return self._bytes("view-dependent colour", part.sh[:, 1:] * BAND_STEPS + 128)
 
     def _bytes(self, what: str, steps: np.ndarray) -> np.ndarray:
         return self._rounded(what, steps, 0, 255).astype(np.uint8)
@@ -92,6 +108,6 @@ class _Encoder:
     def _rounded(self, what: str, steps: np.ndarray, low: int, high: int) -> np.ndarray:
         rounded = np.rint(steps)
         kept = np.clip(rounded, low, high)
-        changed = (kept != rounded).any(axis=tuple(range(1, steps.ndim)))
-        self.clipped[what] = self.clipped.get(what, 0) + int(np.count_nonzero(changed))
+        if (changed := kept != rounded).any():
+            self.clipped[what] += int(np.count_nonzero(changed.any(axis=tuple(range(1, steps.ndim)))))
         return kept

@@ -12,6 +12,7 @@ from ..common.errors import SplatFileError
 COEFFICIENTS = "radiance:sphericalHarmonicsCoefficients"
 DEGREE = "radiance:sphericalHarmonicsDegree"
 DEFAULT_DEGREE = 3
+ANTIALIASED_KEY = "antialiased"  # in a prim's custom data, since the schema has no such flag
 
 
 class Field:

@@ -19,7 +19,7 @@ from ..common.errors import SplatFileError
 from ..common.libraries import require
 from ..common.progress import Progress, in_parallel, stage
 from ..common.survey import SAMPLE_SIZE, bake_recentred
-from .field import Field
+from .field import ANTIALIASED_KEY, Field
 from .layers import DAMAGED, open_stage
 from .scene import FIELD_TYPE, first_time, placements
 
@@ -89,7 +89,8 @@ def _read_stage(scene: Any, progress: Progress) -> Capture:
     fields = {prim: Field(prim, time) for prim in dict.fromkeys(prim for prim, _ in found)}
     credit = scene.GetRootLayer().customLayerData.get("copyright")
     placed = [(fields[prim], matrix) for prim, matrix in found if fields[prim].count]
-    capture = _merged(placed, credit.splitlines() if isinstance(credit, str) else [], progress)
+    is_antialiased = all(prim.GetCustomDataByKey(ANTIALIASED_KEY) is True for prim in fields)
+    capture = _merged(placed, credit.splitlines() if isinstance(credit, str) else [], is_antialiased, progress)
     capture.up = (0.0, 0.0, 1.0) if require("pxr.UsdGeom").GetStageUpAxis(scene) == "Z" else (0.0, 1.0, 0.0)
     capture.states_up = scene.HasAuthoredMetadata("upAxis")
     capture.notes += dict.fromkeys(note for field in fields.values() for note in field.notes)
@@ -100,9 +101,9 @@ def _read_stage(scene: Any, progress: Progress) -> Capture:
     return capture
 
 
-def _merged(placed: Placed, comments: list[str], progress: Progress) -> Capture:
+def _merged(placed: Placed, comments: list[str], is_antialiased: bool, progress: Progress) -> Capture:
     count = sum(field.count for field, _ in placed)
-    draft = Draft(count, max((field.degree for field, _ in placed), default=0))
+    draft = Draft(count, max((field.degree for field, _ in placed), default=0), antialiased=is_antialiased)
     draft.notes = [f"merged {len(placed):,} fields"] if len(placed) > 1 else []
     draft.comments = comments
 

@@ -86,7 +86,10 @@ def test_what_the_format_cannot_hold_is_noted(path):
     splats = random_splats(1, 4)
     splats.sh[0, 1] = 9, -9, 0
     capture, _, notes = round_trip(path, splats)
-    assert notes == ["dropped the SH coefficients beyond degree 3", "clipped SH coefficients to ±4"]
+    assert notes == [
+        "dropped the spherical harmonics above degree 3, which Compressed PLY cannot hold",
+        "clipped SH coefficients to ±4",
+    ]
     assert capture.splats.degree == 3 and capture.splats.sh[0, 1, :2].tolist() == [4, -4]
 
 

@@ -1,0 +1,53 @@
+"""Writing USD."""
+
+from importlib.util import find_spec
+
+import numpy as np
+import pytest
+
+from addon.core.capture import Capture
+from addon.formats import SplatFileError, read, write
+from addon.formats.usd import writer
+from support.formats import assert_same
+from support.scenes import random_splats
+
+needs_pxr = pytest.mark.skipif(not find_spec("pxr"), reason="this wheel bundles no pxr")
+OPENINGS = {".usd": b"PXR-USDC", ".usdc": b"PXR-USDC", ".usda": b"#usda", ".usdz": b"PK"}
+
+
+@needs_pxr
+@pytest.mark.parametrize("ending", OPENINGS)
+def test_every_value_is_kept(tmp_path, ending):
+    from pxr import Usd, UsdGeom
+
+    splats, path = random_splats(4100, 4 if ending == ".usdc" else 1), tmp_path / f"é a{ending}"
+    comments = ['© "Zoë" {', "float[] opacities = []"]
+    assert write(path, Capture(splats, (0, 0, 1), True, (500_000.0, 5_400_000.0, 200.0), comments=comments)) == []
+    assert path.read_bytes().startswith(OPENINGS[ending]) and list(tmp_path.iterdir()) == [path]
+    found = read(path)
+    assert (found.up, found.antialiased, found.comments) == ((0, 0, 1), True, comments)
+    found.splats.position += np.subtract(found.offset, (500_000, 5_400_000, 200))
+    assert_same(found.splats, splats, atol=1e-6)
+
+    stage = Usd.Stage.Open(str(path))
+    prim = stage.GetDefaultPrim()
+    assert (UsdGeom.GetStageMetersPerUnit(stage), prim.GetTypeName()) == (1, "ParticleField3DGaussianSplat")
+    assert prim.GetAttribute("orientations").Get()[0].real == splats.rotation[0, 0]
+    low, high = np.array(prim.GetAttribute("extent").Get())
+    assert (low < splats.position).all() and (splats.position < high).all()
+    assert ending != ".usdz" or path.read_bytes().index(b"PXR-USDC") == 64
+
+
+def test_a_package_beyond_its_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(writer, "MAX_PACKAGE_BYTES", 100)
+    with pytest.raises(SplatFileError, match=r"use \.usdc"):
+        write(tmp_path / "a.usdz", Capture(random_splats(5)))
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(bool(find_spec("pxr")), reason="this wheel bundles pxr")
+@pytest.mark.parametrize("ending", OPENINGS)
+def test_a_missing_library_is_named(tmp_path, ending):
+    with pytest.raises(SplatFileError, match="library pxr"):
+        write(tmp_path / f"a{ending}", Capture(random_splats(5)))
+    assert not list(tmp_path.iterdir())
