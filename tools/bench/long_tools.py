@@ -39,8 +39,7 @@ _CAPTURES: dict[str, Callable[[], Splats]] = {
 
 def _exporting(obj: bpy.types.Object, path: Path) -> Generator:
     snapshot = extension("scene.snapshot").snapshot_of(bpy.context)
-    capture = yield from extension("features.files.exporting").merged(snapshot, {obj}, None)
-    yield from extension("formats").write_in_steps(path, capture)
+    yield from extension("features.files.exporting").export(snapshot, {obj}, path)
 
 
 def _timed(steps: Generator) -> str:
@@ -84,6 +83,7 @@ def _column(name: str, splats: Splats, folder: Path) -> dict[str, str]:
         "Surface Mesh at 256": partial(extension("features.surface.surface_mesh").build, bpy.context, obj, 256),
         "Export to PLY": partial(_exporting, obj, folder / "export.ply"),
         "Export to SPZ": partial(_exporting, obj, folder / "export.spz"),
+        "Export to SOG": partial(_exporting, obj, folder / "export.sog"),
         "Clean": partial(extension("features.clean.cleaning").clean, obj, limits),
     }
     column = {"Tool": name} | _fitting_tools(splats, obj) | {"Decimate to a quarter": _decimating(splats)}

@@ -4,16 +4,19 @@ from contextlib import suppress
 from pathlib import Path
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ... import formats
-from ...core.steps import Steps, between
+from ...core.splats import MAX_DEGREE
+from ...core.steps import Steps
 from ...data.datablock import SplatDataError
 from ...scene.snapshot import snapshot_of
 from ..common.long_tool import LongTool
 from . import exporting
+from .forecast import Forecast
 
-_ENDINGS = [(writer.ending, writer.name, f"Ends in {writer.ending}") for writer in formats.WRITERS]
+_WRITERS = {writer.ending: writer for writer in formats.WRITERS}
+_ENDINGS = [(ending, writer.name, f"Ends in {ending}") for ending, writer in _WRITERS.items()]
 
 
 class ExportSplats(LongTool):
@@ -27,12 +30,23 @@ class ExportSplats(LongTool):
     filter_glob: StringProperty(default=";".join(f"*{ending}" for ending, _, _ in _ENDINGS), options={"HIDDEN"})
     collection: StringProperty(description="Export this collection, not the selection", options={"HIDDEN", "SKIP_SAVE"})
     ending: EnumProperty(name="Format", description="Sets the end of the file's name", items=_ENDINGS, default=".ply")
+    bands: IntProperty(
+        name="SH Bands",
+        description="The most bands of view-dependent colour. Fewer make a much smaller file",
+        default=MAX_DEGREE,
+        min=0,
+        max=MAX_DEGREE,
+    )
+    count: IntProperty(
+        name="Most Splats", description="Merge neighbours down to this many. 0 keeps all", min=0, step=1000
+    )
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         if not self.filepath:
             folder = Path(bpy.data.filepath).parent if bpy.data.filepath else Path()
-            self.filepath = str(folder / ((Path(bpy.data.filepath).stem or "untitled") + self.ending))
+            self.filepath = str(folder / self._name(""))
         self.check(context)
+        self._forecast = Forecast.of(snapshot_of(context), self._objects(context))
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -44,9 +58,21 @@ class ExportSplats(LongTool):
         if typed and self.ending == getattr(self, "_shown_ending", self.ending):
             self.ending = typed
         elif not before.endswith(("/", "\\")):
-            self.filepath = before[: len(before) - len(typed)] + self.ending
+            name = Path(before).name
+            self.filepath = before.removesuffix(name) + self._name(name[: len(name) - len(typed)])
         self._shown_ending = self.ending
         return self.filepath != before
+
+    def _name(self, stem: str) -> str:
+        """Viewers know a streamed SOG by its whole name, so the stem waits for the next format."""
+        self._stem = stem or getattr(self, "_stem", "") or Path(bpy.data.filepath).stem or "untitled"
+        return self.ending if _WRITERS[self.ending].has_parts else self._stem + self.ending
+
+    def _objects(self, context: bpy.types.Context) -> set[bpy.types.Object]:
+        if not self.collection:
+            return set(context.selected_objects)
+        collection = bpy.data.collections.get(self.collection)
+        return set(collection.all_objects) if collection else set()
 
     def draw(self, context: bpy.types.Context) -> None:
         self.layout.use_property_split = True
@@ -54,22 +80,25 @@ class ExportSplats(LongTool):
             self.layout.prop(self, "ending")
         else:
             self.layout.label(text="The name's ending picks the format")
+        self.layout.prop(self, "bands")
+        self.layout.prop(self, "count")
+        if forecast := getattr(self, "_forecast", None):
+            lines = self.layout.box().column(align=True)
+            for line in forecast.lines(_WRITERS[self.ending], self.bands, self.count):
+                lines.label(text=line)
 
     def steps(self, context: bpy.types.Context) -> Steps[set[str]]:
         path = Path(bpy.path.abspath(self.filepath))
-        collection = bpy.data.collections.get(self.collection)
-        objects = (collection.all_objects if collection else []) if self.collection else context.selected_objects
         try:
-            merging = exporting.merged(snapshot_of(context), set(objects), formats.writer_for(path).up)
-            capture = yield from between(0.1, 0.3, merging)
-            notes = capture.notes + (yield from between(0.3, 1, formats.write_in_steps(path, capture)))
+            objects = self._objects(context)
+            content, notes = yield from exporting.export(snapshot_of(context), objects, path, self.bands, self.count)
         except (formats.SplatFileError, SplatDataError) as error:
             self.report({"ERROR"}, f"Cannot export {path.name}: {error}.")
             return {"CANCELLED"}
         except MemoryError:
             self.report({"ERROR"}, f"Cannot export {path.name}: there is not enough memory to merge the splats.")
             return {"CANCELLED"}
-        summary = "; ".join([f"{len(capture.splats):,} splats", *notes])
+        summary = "; ".join([content, *notes])
         self.report({"WARNING" if notes else "INFO"}, f"Exported {path.name}: {summary}.")
         return {"FINISHED"}
 
@@ -78,7 +107,7 @@ class CollectionExporter(bpy.types.FileHandler):
     bl_idname = "IO_FH_splats_export"
     bl_label = "Gaussian Splats"
     bl_export_operator = ExportSplats.bl_idname
-    bl_file_extensions = ".ply;.spz;.glb"
+    bl_file_extensions = ".ply;.spz;.glb;.sog;.splat;.usd;.usdc;.usda;.usdz;.json"
 
 
 def _menu(self: bpy.types.Menu, _context: bpy.types.Context) -> None:

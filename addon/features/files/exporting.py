@@ -1,17 +1,21 @@
-"""Merges objects and their instances into one capture, as they are shown."""
+"""Merges objects and their instances into one capture, as they are shown, and writes it."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import bpy
 import numpy as np
 
+from ... import formats
 from ...core.appearance import Appearance
 from ...core.baking import bake
 from ...core.capture import USUAL_UP, Capture, Vector
+from ...core.decimation import decimating
 from ...core.quaternions import normalise
-from ...core.splats import ANTIALIASED, Splats, blocks
-from ...core.steps import STEP_ROWS, Steps
+from ...core.splats import ANTIALIASED, MAX_DEGREE, Splats, blocks
+from ...core.steps import STEP_ROWS, Steps, between
 from ...core.transforms import upright
 from ...data import datablock, extras
 from ...data.datablock import SplatDataError
@@ -43,10 +47,10 @@ def _drawable(splats: Splats) -> Splats:
     return splats if finite.all() else splats[finite]
 
 
-def _source(snapshot: Snapshot, obj: bpy.types.Object, maker: bpy.types.Object) -> _Source:
+def _source(snapshot: Snapshot, obj: bpy.types.Object, maker: bpy.types.Object, bands: int) -> _Source:
     captures = filter(datablock.is_splat_object, [maker, *snapshot.inventory.lenders_of(maker)])
     originals = [capture.data for capture in captures]
-    splats = snapshot.restyled(datablock.read_object(obj, extras=extras.read(obj, originals)), obj, maker)
+    splats = snapshot.restyled(datablock.read_object(obj, bands, extras.read(obj, originals)), obj, maker)
     if len(blank := np.flatnonzero(splats.opacity == 0)) and not (is_splat := splats.scale[blank].any(axis=1)).all():
         splats = splats[np.delete(np.arange(len(splats)), blank[~is_splat])]  # the vertices of an ordinary mesh
     drawable = _drawable(splats)
@@ -54,11 +58,11 @@ def _source(snapshot: Snapshot, obj: bpy.types.Object, maker: bpy.types.Object) 
     return _Source(drawable, comments, len(splats) - len(drawable))
 
 
-def _sources(snapshot: Snapshot, placements: Sequence[Placement]) -> dict[GeometryKey, _Source]:
+def _sources(snapshot: Snapshot, placements: Sequence[Placement], bands: int) -> dict[GeometryKey, _Source]:
     read = {}
     for each, obj in snapshot.sources(placements):
         try:
-            read[each.key] = _source(snapshot, obj, each.maker)
+            read[each.key] = _source(snapshot, obj, each.maker, bands)
         except SplatDataError as error:
             raise SplatDataError(f"{each.maker.name} cannot be read, because {error}") from None
     return read
@@ -73,10 +77,12 @@ def _copies(sources: Mapping[GeometryKey, _Source], placements: Sequence[Placeme
                 yield _Copy(splats, keep, total, matrix, appearance, each.facts)
 
 
-def merged(snapshot: Snapshot, objects: Collection[bpy.types.Object], up: Vector | None) -> Steps[Capture]:
+def merged(
+    snapshot: Snapshot, objects: Collection[bpy.types.Object], up: Vector | None, bands: int = MAX_DEGREE
+) -> Steps[Capture]:
     """In axes where `up` is world +Z. With None, that is the up axis of the PLY files they all came from."""
     placements = [each for each in snapshot.placements if each.owner in objects]
-    sources = _sources(snapshot, placements)
+    sources = _sources(snapshot, placements, bands)
     if not (copies := list(_copies(sources, placements))):
         raise SplatDataError("there are no splats among the chosen objects")
     ups = {copy.facts.ply_up for copy in copies}
@@ -116,3 +122,17 @@ def merged(snapshot: Snapshot, objects: Collection[bpy.types.Object], up: Vector
             whole.extras.setdefault(ANTIALIASED, np.zeros(total, bool))[rows] = True
     comments = extras.distinct(source.comments for source in sources.values())
     return Capture(whole, up, antialiased, (offset[0], offset[1], offset[2]), notes, comments)
+
+
+def export(
+    snapshot: Snapshot, objects: Collection[bpy.types.Object], path: Path, bands: int = MAX_DEGREE, count: int = 0
+) -> Steps[tuple[str, list[str]]]:
+    """With at most that many SH bands and, unless 0, splats. Returns what the file holds, and notes on the rest."""
+    writer = formats.writer_for(path)
+    capture = yield from between(0.05, 0.2, merged(snapshot, objects, writer.up, bands))
+    total, start = len(capture.splats), 0.2
+    if 0 < count < total:
+        capture = replace(capture, splats=(yield from between(start, start := 0.8, decimating(capture.splats, count))))
+    notes = yield from between(start, 1, formats.write_in_steps(path, capture))
+    left = len(capture.splats)
+    return f"{left:,} splat{'s' * (left != 1)}" + f", merged from {total:,}" * (left < total), capture.notes + notes

@@ -8,6 +8,7 @@ import pytest
 
 from addon.core.splats import Splats
 from support.blender import add_splats, api, bpy, module, snapshot
+from support.formats import skip_without_library
 from support.scenes import room, specks
 
 
@@ -17,8 +18,7 @@ def state(obj, folder):
 
 
 def exporting(obj, path):
-    capture = yield from module("features.files.exporting").merged(snapshot(), {obj}, None)
-    yield from module("formats").write_in_steps(path, capture)
+    return module("features.files.exporting").export(snapshot(), {obj}, path)
 
 
 WORK = {
@@ -26,12 +26,15 @@ WORK = {
     "clean": lambda obj, _: module("features.clean.cleaning").clean(obj, module("features.clean.floaters").Limits()),
     "decimate": lambda obj, _: module("features.decimate.decimating").decimate(bpy.context, obj, 0.8),
     "crop": lambda obj, _: module("features.crop.cropping").apply(bpy.context, obj),
-    **dict.fromkeys(["old.ply", "old.compressed.ply", "old.spz", "old.glb"], exporting),
+    **dict.fromkeys(
+        ["old.ply", "old.compressed.ply", "old.spz", "old.glb", "old.sog", "old.splat", "old.usdz"], exporting
+    ),
 }
 
 
 @pytest.mark.parametrize("name", WORK)
 def test_stopping_at_any_step_changes_nothing(tmp_path, name):
+    skip_without_library(name)
     obj, path = add_splats(Splats.joined([room(60), specks([(0, 0, 1.5)])])), tmp_path / name
     bpy.context.collection.objects.link(obj.copy())  # it shares the data block
     api.add_crop(obj, np.diag([4, 2, 4, 1]))

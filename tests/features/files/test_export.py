@@ -18,16 +18,18 @@ from support.blender import (
     snapshot,
 )
 from support.data import shared
+from support.formats import skip_without_library
 from support.nodes import instance_on
 from support.scenes import ply_columns, random_splats, write_ply
 
 SPLATS = random_splats(300)
 TURNED = Matrix.LocRotScale((0.3, -0.2, 0.1), Euler((0.5, 1, 2)), (1.2, 1.2, 1.2))
 MIRRORED = Matrix.LocRotScale((-0.3, 0.2, 0), Euler((2, 0, 1)), (-0.8, 0.8, 0.8))
-ENDINGS = [".ply", ".compressed.ply", ".spz", ".glb"]
+ENDINGS = [".ply", ".compressed.ply", ".spz", ".glb", ".usdc", ".sog", "lod-meta.json"]
 
 
 def export(path, **options):
+    skip_without_library(path.name)
     assert bpy.ops.export_scene.splats(filepath=str(path), **options) == {"FINISHED"}
     return path
 
@@ -53,7 +55,7 @@ def test_importing_an_export_puts_everything_back(tmp_path, ending):
     add_splats(random_splats(seed=2), name="Not selected")
     select(add_splats(SPLATS, TURNED), add_splats(low, MIRRORED))
     reimport(export(tmp_path / f"set{ending}"))
-    if ending in (".ply", ".glb"):
+    if ending in (".ply", ".glb", ".usdc"):
         assert_shows((SPLATS, TURNED), (low, MIRRORED))
     else:  # these keep 4 to 8 bits of most values
         expected = reference.render([reference.Placed(SPLATS, TURNED), reference.Placed(low, MIRRORED)], *CAMERA)
@@ -142,16 +144,21 @@ def test_tiles_with_offset_comments_line_up_and_export_keeps_their_place(tmp_pat
     np.testing.assert_allclose(world_positions(import_file(tmp_path / "out.ply")), second, atol=2e-5)
 
 
-def test_as_a_collection_exporter(tmp_path):
+@pytest.mark.parametrize("name", ["set.glb", "set/lod-meta.json"])
+def test_as_a_collection_exporter(tmp_path, name):
+    skip_without_library(name)
     add_splats(random_splats(seed=2), name="Outside")
     bpy.context.scene.collection.children.link(bpy.data.collections.new("Set"))
     bpy.context.view_layer.active_layer_collection = bpy.context.view_layer.layer_collection.children["Set"]
     add_splats(SPLATS, TURNED).select_set(False)
     bpy.ops.collection.exporter_add(name="IO_FH_splats_export")
-    bpy.context.collection.exporters[0].export_properties.filepath = str(tmp_path / "set.glb")
+    bpy.context.collection.exporters[0].export_properties.filepath = str(tmp_path / name)
     bpy.ops.collection.export_all()
-    reimport(tmp_path / "set.glb")
-    assert_shows((SPLATS, TURNED))
+    reimport(tmp_path / name)
+    if name.endswith(".glb"):
+        assert_shows((SPLATS, TURNED))
+    else:
+        assert len(api.splats(bpy.context.object).position) == len(SPLATS)
 
 
 def test_splats_with_nan_are_left_out(tmp_path):
@@ -178,6 +185,7 @@ def test_an_empty_selection_is_refused(tmp_path):
 @pytest.mark.parametrize("ending", ENDINGS)
 @pytest.mark.parametrize("failure", [KeyboardInterrupt(), OSError(28, "No space left on device")])
 def test_an_interrupted_export_leaves_the_existing_file_alone(tmp_path, ending, failure):
+    skip_without_library(ending)
     formats, path = module("formats"), tmp_path / f"a{ending}"
     path.write_bytes(b"yesterday's work")
     steps = formats.write_in_steps(
@@ -196,3 +204,43 @@ def test_disabled_objects_are_named():
         module("features.files.exporting").merged(snapshot(), {shown, disabled}, None)
     )
     assert len(capture.splats) == 300 and "left out Heavy" in capture.notes[0]
+
+
+def test_a_splat_file_comes_back_in_place(tmp_path):
+    add_splats(SPLATS, TURNED).splat_layout.bands = 0
+    shown = api.render(*CAMERA)
+    reimport(export(tmp_path / "a.splat"))
+    assert_same_picture(api.render(*CAMERA), shown, 38)
+
+
+@pytest.mark.parametrize("bands", [0, 1])
+def test_bands_give_the_picture_of_that_setting(tmp_path, bands):
+    obj = add_splats(SPLATS, TURNED)
+    export(tmp_path / "a.ply", bands=bands)
+    assert api.splats(obj).sh.shape[1] == 16
+    obj.splat_layout.bands = bands
+    shown = api.render(*CAMERA)
+    assert api.splats(reimport(tmp_path / "a.ply")).sh.shape[1] == (bands + 1) ** 2
+    assert_same_picture(api.render(*CAMERA), shown)
+
+
+def test_count_merges_across_objects_and_is_not_remembered(tmp_path):
+    select(*(add_splats(SPLATS, Matrix.Translation((x, 0, 0))) for x in (0, 0.001)))
+    shown = api.render(*CAMERA)
+    assert len(rows_of(export(tmp_path / "half.ply", count=300, bands=3))) == 300
+    assert [len(rows_of(export(tmp_path / "a.ply", **options))) for options in ({}, {"count": 601})] == [600, 600]
+    reimport(tmp_path / "half.ply")
+    assert_same_picture(api.render(*CAMERA), shown, 28)
+
+
+def test_the_forecast_counts_crops_instances_and_columns(tmp_path):
+    source = add_splats(SPLATS)
+    source.data.attributes.new("label", "FLOAT_VECTOR", "POINT")
+    api.add_crop(source, np.diag([0.5, 2, 2, 1]))
+    select(*(objects := [source, instance_on([(3, 0, 0), (-3, 0, 0)], source)]))
+    forecast = module("features.files.forecast").Forecast.of(snapshot(), objects)
+    rows, writer = rows_of(export(tmp_path / "a.ply", bands=1)), module("formats").writer_for(tmp_path / "a.ply")
+    assert 0 < len(rows) < 900
+    size = float(f"{rows.nbytes:.2g}") / 1000
+    assert forecast.lines(writer, 1, 0) == [f"{len(rows)} splats, 1 SH band", f"Expected size: {size:g} kB"]
+    assert forecast.lines(writer, 4, 10) == ["10 splats, 3 SH bands", "Expected size: 2.6 kB"]
