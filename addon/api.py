@@ -8,7 +8,7 @@ from mathutils import Vector
 from numpy.typing import ArrayLike
 
 from .core.splats import Splats
-from .data import datablock, extras
+from .data import datablock, disk, extras
 from .data import selection as selections
 from .data.extension import session
 from .features.crop import cropping
@@ -46,14 +46,17 @@ def splats(obj: bpy.types.Object) -> Splats:
     if obj.data.is_editmode:
         obj.update_from_editmode()
     bpy.context.view_layer.update()  # which bakes in a Join or an applied transform
-    return datablock.read_plain(obj, extras.read(obj))
+    if datablock.is_on_disk(obj.data):
+        excerpt = disk.excerpt_of(obj, bpy.context.evaluated_depsgraph_get())
+        return datablock.made_plain(session().disk_files.splats_of(excerpt, with_extras=True), obj.data)
+    return datablock.made_plain(datablock.read_object(obj, extras=extras.read(obj)), obj.data)
 
 
 def selection(obj: bpy.types.Object) -> np.ndarray:
     """A bool for each row of `splats(obj)`: whether it is selected."""
     _check_is_splats(obj)
     bpy.context.view_layer.update()  # which finishes a Join
-    return selections.selection_of(obj)
+    return np.zeros(len(splats(obj)), bool) if datablock.is_on_disk(obj.data) else selections.selection_of(obj)
 
 
 def select(obj: bpy.types.Object, mask: ArrayLike) -> None:

@@ -16,7 +16,7 @@ from .session import Session
 # and a keymap must follow the operators whose options it sets.
 _MODULES = """
     features.files.import_operator features.files.browse_operator features.files.export_operator features.files.panel
-    features.common.choosing ui.capture_panel
+    features.common.choosing ui.capture_panel features.sequence.operators features.sequence.panel
     features.level.operators features.level.click_tools features.level.view_following features.level.panel
     features.crop.operators features.clean.operators features.decimate.operators features.crop.panel
     features.edit.operators features.edit.transform_operators

@@ -12,6 +12,7 @@ from .data.crop_links import CropLinks
 from .data.inventory import Changes, Inventory
 from .data.late_edits import LateEdits
 from .features.native.f12 import RenderModifiers
+from .scene.disk_files import DiskFiles
 from .scene.geometry_cache import GeometryCache
 from .scene.ray_index import RayIndex
 from .scene.snapshot import Snapshot
@@ -34,6 +35,7 @@ class Session:
         self.inventory = Inventory()
         self._snapshots: dict[tuple, Snapshot] = {}
         self.ray_indexes: GeometryCache[RayIndex] = GeometryCache(lambda splats, _: RayIndex(splats), most_bands=0)
+        self.disk_files = DiskFiles()
         self.drawing = Drawing()
         self.viewports = Viewports(self.drawing)
         self.applied_transforms = AppliedTransforms(self.inventory)
@@ -126,7 +128,7 @@ class Session:
         self.applied_transforms.nodes.catch_up()
 
     def _free_deleted(self) -> None:
-        for cache in (self.ray_indexes, self.drawing.uploads):
+        for cache in (self.ray_indexes, self.drawing.uploads, self.drawing.frames, self.disk_files):
             cache.forget_deleted(self.inventory.current())
         self.drawing.marks.clear()
         if not self.drawing.uploads:
@@ -138,6 +140,8 @@ class Session:
         self.applied_transforms.clear()
         self.ray_indexes.clear()
         self.drawing.uploads.clear()
+        self.drawing.frames.clear()
+        self.disk_files.clear()
         self.drawing.marks.clear()
         self.drawing.budget.forget_refusals()
         self.viewports.release()

@@ -15,7 +15,7 @@ MAY_IMPORT = {
     "formats": {"core", "plyfile", "zstandard", "pxr"},
     "render": {"core", "gpu", "gpu_extras"},
     "data": {"core", *BLENDER},
-    "scene": {"core", "render", "data", *BLENDER},
+    "scene": {"core", "formats", "render", "data", *BLENDER},
     "viewport": {"core", "render", "data", "scene", *BLENDER, *DRAWING},
     "features": {"core", "formats", "render", "data", "scene", "viewport", *BLENDER},
     "shot": {"core", "formats", "render", "data", "scene", "viewport", "features", "gpu", *BLENDER},

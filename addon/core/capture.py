@@ -1,11 +1,23 @@
 """What a splat file holds."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .splats import Splats
 
 Vector = tuple[float, float, float]
 USUAL_UP = (0.0, -1.0, 0.0)
+ONE_MOMENT = "one moment of a 4D capture"  # begins a note that does not hold once its clip plays
+
+
+class Clip(NamedTuple):
+    """Splats that move and fade with time."""
+
+    at: Callable[[float], Splats]  # those that can be seen at a time, all finite, in arrays of their own
+    span: tuple[float, float]  # its first and last time
+    up: Vector  # as a capture's
+    offset: Vector
 
 
 @dataclass(eq=False)
@@ -18,3 +30,4 @@ class Capture:
     comments: list[str] = field(default_factory=list)  # the file's own, such as a credit or a licence
     states_up: bool = False  # if not, `up` is only what is usual for the format
     format: str = ""  # its name in the table of formats
+    clip: Clip | None = None  # of a 4D capture, whose `splats` are one moment

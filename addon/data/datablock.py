@@ -22,6 +22,7 @@ from .attributes import Points
 FORMAT_VERSION = 2
 DC = "radiance:dc"
 REST_POSITION, REST_NUMBER, REST_CHECK = ".splat_rest", ".splat_number", ".splat_check"  # the dot hides them
+STAND_IN = "splat_stand_in"  # marks the points of a capture on disk, wherever a Join or nodes take them
 
 _REST = {REST_POSITION: "FLOAT_VECTOR", REST_NUMBER: "INT", REST_CHECK: "INT"}
 _TYPE_NAMES = {"FLOAT_VECTOR": "Vector", "QUATERNION": "Quaternion", "FLOAT": "Float"}
@@ -63,6 +64,14 @@ def is_marked(data: Points) -> bool:
 def holds_splats(data: bpy.types.ID | None) -> TypeGuard[bpy.types.Mesh]:
     """Modifiers can drop the marker from a mesh, but keep its attributes."""
     return isinstance(data, bpy.types.Mesh) and (bool(attributes.named(data, DC)) or is_marked(data))
+
+
+def is_on_disk(data: bpy.types.Mesh) -> bool:
+    """Of an original. Its points then only stand in for the splats. One that a Join has added to holds real ones."""
+    if not (is_marked(data) and data.splat_layout.is_property_set("disk") and data.splat_layout.disk.points):
+        return False
+    lacking = data.splat_layout.disk.points - attributes.count(data)
+    return lacking == 0 or (lacking > 0 and attributes.named(data, STAND_IN) is not None)
 
 
 def is_splat_cloud(data: bpy.types.ID | None) -> bool:
@@ -128,9 +137,26 @@ def is_sound(mesh: bpy.types.Mesh) -> bool:
     return True
 
 
-def check_editable(obj: bpy.types.Object) -> None:
+def check_local(obj: bpy.types.Object) -> None:
     if obj.library or obj.data.library or obj.data.override_library:
         raise SplatDataError("it is linked from another file")
+
+
+def check_embedded(obj: bpy.types.Object) -> None:
+    if is_on_disk(obj.original.data):
+        raise SplatDataError(
+            "its splats are on disk, out of reach of edits and modifiers, so use Object > Splats > Embed first"
+        )
+    if attributes.named(obj.data, STAND_IN):
+        raise SplatDataError(
+            "a Join or nodes took in a capture whose splats are on disk, so go back and use Object > Splats > Embed "
+            "on that first, or in nodes take it As Instance"
+        )
+
+
+def check_editable(obj: bpy.types.Object) -> None:
+    check_local(obj)
+    check_embedded(obj)
     check(obj.data)
 
 
@@ -228,6 +254,7 @@ def read_object(obj: bpy.types.Object, most_bands: int = MAX_DEGREE, extras: _Ex
         splats.extras = splats.extras if extras is None else dict(extras)
         return _followed(splats, data, column, facts_shown_by(obj).stretch)
 
+    check_embedded(obj)
     if obj.type == "MESH" and obj.data.is_editmode:  # where the attributes are empty until converted
         with temporary_mesh(obj) as mesh:
             return read_from(mesh, partial(attributes.read, mesh))
@@ -253,10 +280,9 @@ def read_some(obj: bpy.types.Object, rows: np.ndarray) -> Splats:
     return splats
 
 
-def read_plain(obj: bpy.types.Object, extras: _Extras) -> Splats:
-    """For use away from the data block: with its stretch fitted into the SH, and unit quaternions."""
-    splats = read_object(obj, extras=extras)
-    resample_colours(splats, stretch_of(obj.data))
+def made_plain(splats: Splats, mesh: bpy.types.Mesh) -> Splats:
+    """In place, for use away from their data block: with its stretch fitted into the SH, and unit quaternions."""
+    resample_colours(splats, stretch_of(mesh))
     normalise(splats.rotation)
     return splats
 

@@ -51,6 +51,24 @@ def appearance_of(obj: bpy.types.Object, **crops: Any) -> Appearance:
     return Appearance(**plain, **crops)
 
 
+class OnDisk(bpy.types.PropertyGroup):
+    """Where the splats are, if not in the mesh."""
+
+    points: IntProperty(description="How many of the mesh's points stand in for them. 0 for an embedded capture")
+    holder: PointerProperty(type=bpy.types.Image, description="Has the file's path, and its bytes if it is packed")
+    level: IntProperty(description="The level of detail that is read")
+    up: FloatVectorProperty(description="The up axis that the imported file gave, to which others are turned")
+    count: IntProperty(description="The splats in that file, at the import or the last Reload")
+    degree: IntProperty(description="Their SH degree")
+    is_sequence: BoolProperty(description="Reload looks for numbered files")
+    numbers: StringProperty(description="The digits in each frame's path, with spaces between")
+    slot: IntProperty(description="Which run of digits in the path those replace, from 0 for the last")
+    moments: IntProperty(description="How many frames a 4D file lasts. 0 for any other")
+    first_time: FloatProperty(description="A 4D file's own time at its start")
+    last_time: FloatProperty(description="And at its end")
+    reloaded: StringProperty(description="Differs after each Reload")
+
+
 class SplatData(bpy.types.PropertyGroup):
     """Facts about the capture, on its mesh."""
 
@@ -65,6 +83,7 @@ class SplatData(bpy.types.PropertyGroup):
         update=_show_change,
     )
     source: StringProperty(description="The file that the splats were imported from", options={"HIDDEN"})
+    disk: PointerProperty(type=OnDisk, options={"HIDDEN"})
     ply_up: FloatVectorProperty(
         description="The up axis of the PLY file that it came from, which an export to PLY keeps",
         default=USUAL_UP,
@@ -108,6 +127,30 @@ class SplatDisplay(bpy.types.PropertyGroup):
         update=_show_new_crop,
     )
     crops: CollectionProperty(type=CropLink, options={"HIDDEN"}, override=_OVERRIDABLE)
+    frame_start: IntProperty(
+        name="Start",
+        description="The scene's frame at which a sequence begins to play",
+        default=1,
+        override=_OVERRIDABLE,
+        update=_show_change,
+    )
+    speed: FloatProperty(
+        name="Speed",
+        description="How many of a sequence's frames pass in each of the scene's. Below 0, it plays backwards",
+        default=1,
+        min=-1000,
+        max=1000,
+        soft_min=-4,
+        soft_max=4,
+        override=_OVERRIDABLE,
+        update=_show_change,
+    )
+    loop: BoolProperty(
+        name="Loop",
+        description="Repeat a sequence. Otherwise it holds its first and its last frame",
+        override=_OVERRIDABLE,
+        update=_show_change,
+    )
     is_surface: BoolProperty(description="A mesh that stands for its parent's splats", options={"HIDDEN"})
     shown_as_bounds: BoolProperty(description="The extension has set Display As to Bounds", options={"HIDDEN"})
 
@@ -116,6 +159,7 @@ SplatDisplay.__annotations__ |= {name: _property(**options) for name, options in
 
 
 def register() -> None:
+    bpy.utils.register_class(OnDisk)
     bpy.utils.register_class(SplatData)
     bpy.utils.register_class(CropLink)
     bpy.utils.register_class(SplatDisplay)
@@ -129,3 +173,4 @@ def unregister() -> None:
     bpy.utils.unregister_class(SplatDisplay)
     bpy.utils.unregister_class(CropLink)
     bpy.utils.unregister_class(SplatData)
+    bpy.utils.unregister_class(OnDisk)

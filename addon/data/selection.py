@@ -54,6 +54,7 @@ def _write(obj: bpy.types.Object, flags: dict[str, np.ndarray]) -> None:
 
 def select(obj: bpy.types.Object, mask: np.ndarray) -> None:
     """These rows and no others, but for the hidden ones. It evaluates the view layer."""
+    datablock.check_embedded(obj)
     _write(obj, {SELECTED: mask & ~hidden_of(obj)})
 
 

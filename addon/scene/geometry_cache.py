@@ -11,7 +11,10 @@ import bpy
 
 from ..core.splats import Splats
 from ..data import datablock
+from ..data.disk import Excerpt
+from ..data.extension import session
 from ..data.inventory import Inventory
+from .frame_cache import FrameCache
 from .placement import GeometryKey, Placement
 from .snapshot import Snapshot
 
@@ -23,10 +26,12 @@ class GeometryCache(Generic[T]):
     """Blender reports new geometry for much that changes none, such as undo or entering Edit Mode.
     So a report only has the splats read again, and their content decides whether to build again."""
 
-    def __init__(self, build: Callable[[Splats, T | None], T], most_bands: int) -> None:
-        """`build` also gets what the same object had before, if anything."""
-        self._build, self._most_bands = build, most_bands
-        self._by_content: weakref.WeakValueDictionary[bytes, T] = weakref.WeakValueDictionary()
+    def __init__(
+        self, build: Callable[[Splats, T | None], T], most_bands: int, frames: FrameCache | None = None
+    ) -> None:
+        """`build` also gets what the same object had before, if anything. `frames` keeps those of sequences longer."""
+        self._build, self._most_bands, self._frames = build, most_bands, frames
+        self._by_content: weakref.WeakValueDictionary[bytes | Excerpt, T] = weakref.WeakValueDictionary()
         self._held: dict[Holder, dict[GeometryKey, T | str]] = {}  # a text says why there is no value, unless empty
 
     def fork(self) -> GeometryCache[T]:
@@ -42,6 +47,9 @@ class GeometryCache(Generic[T]):
         known = {key: value for held in self._held.values() for key, value in held.items()}
         found, problems, address = defaultdict(list), {}, snapshot.depsgraph.as_pointer()
         for each, source in snapshot.sources(each for each in placements if each.key not in known):
+            if each.excerpt:
+                known[each.key] = self._value_on_disk(each.excerpt, each.maker)
+                continue
             before = self._held.get((address, each.owner.session_uid), {}).values()
             earlier = next((one for one in before if not isinstance(one, str)), None)
             known[each.key] = self._value_of(snapshot, source, each.maker, earlier)
@@ -70,6 +78,19 @@ class GeometryCache(Generic[T]):
         value = self._by_content.get(fingerprint := datablock.fingerprint(splats))
         if value is None:
             value = self._by_content[fingerprint] = self._build(splats, earlier)
+        return value
+
+    def _value_on_disk(self, excerpt: Excerpt, maker: bpy.types.Object) -> T | str:
+        if (value := self._by_content.get(excerpt)) is None:
+            try:
+                splats = session().disk_files.splats_of(excerpt, self._most_bands)
+            except datablock.SplatDataError as error:
+                return str(error)
+            if not len(splats):
+                return ""
+            value = self._by_content[excerpt] = self._build(splats, None)
+        if self._frames and excerpt.is_frame:
+            self._frames.keep(excerpt, value, maker.session_uid)
         return value
 
     def exchange(self, key: GeometryKey, change: Callable[[T], T]) -> None:

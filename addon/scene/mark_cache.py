@@ -32,6 +32,8 @@ class MarkCache:
 
     def of(self, snapshot: Snapshot, placement: Placement) -> Marks | None:
         """None where no splat has a mark."""
+        if placement.excerpt:
+            return None
         inventory = snapshot.inventory
         revision, marks = self._known.get(placement.key, (None, None))
         if revision is inventory.marks_revision:

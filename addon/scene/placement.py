@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.appearance import CROP, Appearance
 from ..data.datablock import Facts
+from ..data.disk import Excerpt
 from ..data.inventory import Inventory
 from ..render.inputs import copies_of
 
@@ -18,7 +19,7 @@ class GeometryKey(NamedTuple):
 
     source: int  # the session_uid of the mesh, or of the object where its modifiers make the geometry
     revision: object
-    part: object  # tells apart the meshes that one object's modifiers make
+    part: object  # tells apart the meshes that one object's modifiers make, or is an `Excerpt`
 
     @classmethod
     def of(cls, maker: bpy.types.Object, part: object, inventory: Inventory, mode: str) -> "GeometryKey":
@@ -59,6 +60,11 @@ class Placement:
     matrices: np.ndarray  # (copies, 4, 4), to world space
     to_owner: np.ndarray | None  # from world space, for instances only
     look: Look
+
+    @property
+    def excerpt(self) -> Excerpt | None:
+        """Where its splats are on disk."""
+        return self.key.part if isinstance(self.key.part, Excerpt) else None
 
     @cached_property
     def crops(self) -> np.ndarray:

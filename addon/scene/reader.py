@@ -11,7 +11,8 @@ from mathutils import Matrix
 
 from ..core.appearance import CROP, Appearance
 from ..core.splats import MAX_DEGREE, Splats
-from ..data import datablock, properties
+from ..data import datablock, disk, properties
+from ..data.extension import session
 from ..data.inventory import Inventory, makes_instances
 from ..data.lenders import Lender, restyled
 from .placement import GeometryKey, Look, Placement
@@ -34,9 +35,25 @@ class Reader:
 
     def splats_of(self, obj: bpy.types.Object, most_bands: int = MAX_DEGREE) -> Splats:
         """In object space, after modifiers and crops."""
-        splats = self.read_own(obj, lambda own: self.restyled(datablock.read_object(own, most_bands), own, obj))
+        if excerpt := self.excerpt_of(obj):
+            splats = session().disk_files.splats_of(excerpt, most_bands)
+        else:
+            splats = self.read_own(obj, lambda own: self.restyled(datablock.read_object(own, most_bands), own, obj))
         keep = self.appearance_of(obj).kept(splats.position)
         return splats if keep.all() else splats[keep]
+
+    def excerpt_of(self, obj: bpy.types.Object) -> disk.Excerpt | None:
+        """None unless it shows splats from disk. Where something acts on their stand-in, reading that says so."""
+        mesh = obj.original.data
+        if not datablock.is_on_disk(mesh) or mesh.is_editmode:
+            return None
+        is_plain = GeometryKey.of(self._evaluated(obj), (), self.inventory, self.depsgraph.mode).part is None
+        return disk.excerpt_of(obj, self.depsgraph) if is_plain else None
+
+    def sample_on_disk(self, obj: bpy.types.Object) -> Splats | None:
+        """None for an embedded capture."""
+        is_on_disk = datablock.is_on_disk(obj.data)
+        return session().disk_files.sample_of(disk.excerpt_of(obj, self.depsgraph)) if is_on_disk else None
 
     def read_own(self, obj: bpy.types.Object, read: Callable[[bpy.types.Object], T]) -> T:
         """From the evaluated object or, if its mesh is empty, from a point cloud that its nodes made instead."""
@@ -65,7 +82,7 @@ class Reader:
     def sources(self, placements: Iterable[Placement]) -> Iterator[tuple[Placement, bpy.types.Object]]:
         """For each geometry among them, an object to read it from, which is valid until the next."""
         wanted = {each.key: each for each in sorted(placements, key=lambda each: each.to_owner is None)}
-        for each in [each for each in wanted.values() if each.to_owner is None]:
+        for each in [each for each in wanted.values() if each.to_owner is None or each.excerpt]:
             yield wanted.pop(each.key), self._evaluated(each.maker)
         for instance, _ in self._batches() if wanted else ():  # to the end, or Blender 4 leaks its list of instances
             if first := wanted.pop(self._key(instance.instance_object, instance), None):
@@ -82,7 +99,13 @@ class Reader:
         is_own = instance is None or instance.object.data == maker.data
         place = () if instance is None or is_own else (instance.parent.original.session_uid, *instance.persistent_id)
         part = self.depsgraph.as_pointer(), *place, *(one.signature for one in self._lenders(maker.original))
-        return GeometryKey.of(maker, part, self.inventory, self.depsgraph.mode)
+        key = GeometryKey.of(maker, part, self.inventory, self.depsgraph.mode)
+        return key._replace(part=self.excerpt_of(maker)) if key.part is None else key
+
+    def _with_current_excerpt(self, each: Placement) -> Placement:
+        """Blender reports neither a change on disk, nor what a new frame means for an object with no animation."""
+        excerpt = self.excerpt_of(each.maker)
+        return each if excerpt == each.excerpt else replace(each, key=each.key._replace(part=excerpt))
 
     def _look(self, owner: bpy.types.Object, maker: bpy.types.Object, is_instance: bool) -> Look:
         appearance, outer = self.appearance_of(maker), np.zeros(0, CROP)

@@ -42,6 +42,10 @@ class Snapshot(Reader):
         if self._instances is None:
             self._instances, self._links = self._walk(), self.inventory.links(self.depsgraph)
             self._sources = {obj.session_uid for each in self._instances for obj in (each.owner, each.maker)}
+        self._objects |= {
+            uid: self._with_current_excerpt(each) for uid, each in self._objects.items() if each and each.excerpt
+        }
+        self._instances = [self._with_current_excerpt(each) if each.excerpt else each for each in self._instances]
         return [*filter(None, self._objects.values()), *self._instances]
 
     def _catch_up(self, changes: Changes) -> None:

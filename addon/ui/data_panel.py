@@ -5,6 +5,7 @@ import bpy
 from ..core.appearance import settings_in
 from ..data import datablock
 from ..data.extension import session
+from ..features.sequence import panel as disk_panel
 from ..render.store.packing import packed_bytes
 
 
@@ -45,11 +46,15 @@ class SplatDataPanel(bpy.types.Panel):
             warning.label(text="They must output points or")
             warning.label(text="vertices, with their attributes.")
         count, degree = len(mesh.vertices), datablock.degree_of(mesh)
+        memory = _megabytes(datablock.stored_bytes(count, degree))
+        if datablock.is_on_disk(mesh):
+            count, degree = mesh.splat_layout.disk.count, mesh.splat_layout.disk.degree
+            disk_panel.draw(layout, context, context.object)
         facts = layout.column(align=True)
         for name, value in {
             "Splats": f"{count:,}",
             "SH Degree": str(degree),
-            "Memory": _megabytes(datablock.stored_bytes(count, degree)),
+            "Memory": memory,
             "On GPU": _megabytes(packed_bytes(count, degree)),
         }.items():
             row = facts.split(factor=0.4)

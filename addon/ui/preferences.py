@@ -40,10 +40,17 @@ class Preferences(bpy.types.AddonPreferences):
         soft_min=256,
         update=_fit_again,
     )
+    frame_cache: IntProperty(
+        name="Sequence Cache (MB)",
+        description="Frames of sequences are kept up to this size, so that they play without being read again",
+        default=2000,
+        min=0,
+        update=lambda _self, _context: extension.session().drawing.frames.trim(),
+    )
 
     def draw(self, context: bpy.types.Context) -> None:
         self.layout.use_property_split = True
-        for name in ("sort", "frame_budget", "gpu_memory"):
+        for name in ("sort", "frame_budget", "gpu_memory", "frame_cache"):
             self.layout.prop(self, name)
         gpu_check.draw(self.layout, context)
 

@@ -18,7 +18,7 @@ from ..render.renderer import Frame
 from ..render.routes import Part, UnfitGpuError
 from ..scene.snapshot import snapshot_of
 from . import messages, selection_marks
-from .drawing import Drawing, demand_of
+from .drawing import Drawing, demand_of, sentences_on
 from .live_shadows import LiveShadows
 from .pacing import is_driven
 from .regions import Regions, RegionState, viewports
@@ -63,7 +63,7 @@ class Viewports:
         drawing, snapshot = self._drawing, snapshot_of(context)
         shown, problems = drawing.uploads.of(snapshot, snapshot.shown_in(context.space_data))
         groups = drawing.marked_groups(snapshot, shown, selection_marks.highlight_of(context))
-        state.messages = [f"Cannot show {name}: {cause}." for name, cause in problems.items()]
+        state.messages = sentences_on(problems)
         state.demand, state.stride = weakref.WeakKeyDictionary(demand_of(groups)), 1
         if not groups:
             state.pacer.picture = None

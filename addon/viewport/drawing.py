@@ -22,12 +22,13 @@ from ..render.renderer import Frame, Picture, Renderer
 from ..render.routes import Part
 from ..render.store.marks import Marks
 from ..render.store.upload import Upload
+from ..scene.frame_cache import FrameCache
 from ..scene.geometry_cache import GeometryCache
 from ..scene.mark_cache import MarkCache
 from ..scene.placement import Placement
 from ..scene.snapshot import Snapshot
 from . import gpu_health
-from .gpu_budget import Budget, Demand, stride_within
+from .gpu_budget import Budget, Demand, bytes_needed, stride_within
 
 T = TypeVar("T")
 
@@ -50,6 +51,10 @@ def groups_of(
     return [group(*pair) for pair in packed]
 
 
+def sentences_on(problems: Mapping[str, str]) -> list[str]:
+    return [f"Cannot show {name}: {cause}." for name, cause in problems.items()]
+
+
 def demand_of(groups: Sequence[Group]) -> Demand:
     demand: dict[Upload, int] = defaultdict(int)
     for group in groups:
@@ -60,7 +65,8 @@ def demand_of(groups: Sequence[Group]) -> Demand:
 class Drawing:
     def __init__(self) -> None:
         self.device = Device()
-        self.uploads = GeometryCache(partial(Upload, self.device), MAX_DRAWN_DEGREE)
+        self.frames = FrameCache(lambda upload: bytes_needed([{upload: 0}]))
+        self.uploads = GeometryCache(partial(Upload, self.device), MAX_DRAWN_DEGREE, self.frames)
         self.marks = MarkCache()
         self.renderer, self.budget = Renderer(self.device), Budget()
         self._checked_at: float | None = None
@@ -141,7 +147,10 @@ class Drawing:
             self.renderer.load(frame, with_levels=detail != FULL)
             return self.renderer.render(frame, detail)
 
-        groups = self.marked_groups(snapshot, self.uploads.of(snapshot, snapshot.shown_in(None))[0])
+        shown, problems = self.uploads.of(snapshot, snapshot.shown_in(None))
+        for sentence in sentences_on(problems):
+            print("Splat Layout:", sentence)
+        groups = self.marked_groups(snapshot, shown)
         self.budget.forget_refusals()  # a script can wait for the best picture that fits now
         picture = self.persistently(draw)
         if self.budget.stride > 1:

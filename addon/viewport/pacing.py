@@ -1,6 +1,7 @@
 """Keeps a moving view within the frame budget, and brings the full picture once it rests."""
 
 import time
+import weakref
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from ..render.detail import FULL, Governor
 from ..render.device.read_back import wait_for_gpu
 from ..render.passes.occluders import Occluders
 from ..render.renderer import Frame, Picture, Renderer
+from ..render.store.upload import Upload
 
 REST = 0.15  # seconds without a change, after which a view counts as resting
 _DRIVEN_RESTS = 10  # a pause in a drag or in playback is soon over, and the picture would flicker
@@ -24,7 +26,7 @@ class Pacer:
         self._governor = Governor()
         self._changed_at = -REST
         self._revision: object = None
-        self._uploads: set[object] = set()  # those of the last picture
+        self._uploads: weakref.WeakKeyDictionary[Upload, object] = weakref.WeakKeyDictionary()  # as last drawn
         self.has_partial_depth = False  # only where the scene's bounds say that it matters
         self._is_settling = False  # nothing is new but that the whole depth replaces a part
 
@@ -77,9 +79,9 @@ class Pacer:
         budget = preferences().frame_budget / 1000
         is_moving = not is_same and (is_driven or not is_resting)
         detail = self._governor.while_moving(budget) if is_moving else FULL
-        # Splats that change in every frame would never repay their levels.
-        lasting = [group for group in frame.groups if group.upload.identity in self._uploads]
-        self._uploads = {group.upload.identity for group in frame.groups}
+        # Splats that change in every frame would never repay their levels, unless they come again, as a sequence's do.
+        lasting = [group for group in frame.groups if self._uploads.get(group.upload) is group.upload.identity]
+        self._uploads.update({group.upload: group.upload.identity for group in frame.groups})
         renderer.load(frame)
         renderer.load(replace(frame, groups=lasting), with_levels=detail != FULL)
         before = time.perf_counter()

@@ -10,7 +10,7 @@ from ..build import build
 from ..install import install
 from .scenes import CAPTURE, SCENES, MissingScanError, of_file
 
-_OTHERS = ("updates", "tools", "gestures", "editing", "frames")
+_OTHERS = ("updates", "tools", "gestures", "editing", "frames", "sequence")
 
 
 def _print_table(rows: list[dict[str, str]]) -> None:
@@ -40,7 +40,7 @@ def main() -> None:
         import bpy
         import gpu
 
-        from . import editing, frames, gestures, long_tools, row_edits, updates
+        from . import editing, frames, gestures, long_tools, row_edits, sequence, updates
         from .measure import STAGES, measure
         from .viewport import seconds
 
@@ -80,6 +80,9 @@ def main() -> None:
             print("\nA final frame's time over the engine's own and our splat pass.\n")
             _print_table(frames.times(Path(folder)))
             print("\n" + frames.memory(Path(folder)))
+        if "sequence" in names:
+            print()
+            _print_table([sequence.measure(Path(folder), options.frames)])
 
 
 main()

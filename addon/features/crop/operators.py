@@ -8,6 +8,7 @@ from ...core.steps import Steps
 from ...core.transforms import bulk_box, moved, thinned
 from ...data import crops, datablock
 from ...data.objects import select_only
+from ...scene.snapshot import snapshot_of
 from ..common.capture_operator import CaptureOperator, LongCaptureOperator, active_capture
 from ..common.reasons import needs
 from . import cropping
@@ -26,9 +27,10 @@ class AddCrop(CaptureOperator):
 
     def act(self, context: bpy.types.Context, obj: bpy.types.Object) -> None:
         datablock.check(obj.data)
-        if not obj.data.vertices:
+        sample = snapshot_of(context).sample_on_disk(obj)
+        if not len(positions := datablock.positions_of(obj.data) if sample is None else sample.position):
             raise datablock.SplatDataError("it has no splats")
-        low, high = bulk_box(moved(thinned(datablock.positions_of(obj.data), 20_000), np.array(obj.matrix_world)))
+        low, high = bulk_box(moved(thinned(positions, 20_000), np.array(obj.matrix_world)))
         radius = float(np.linalg.norm(high - low)) / 2 or 1.0
         half = np.maximum(_MARGIN * (high - low) / 2, radius / 20) if self.shape == "BOX" else np.full(3, radius)
         matrix = np.diag([*half / (4 if self.invert else 1), 1])

@@ -19,6 +19,7 @@ from ...core.steps import STEP_ROWS, Steps, between
 from ...core.transforms import upright
 from ...data import datablock, extras
 from ...data.datablock import SplatDataError
+from ...data.extension import session
 from ...scene.placement import GeometryKey, Placement
 from ...scene.snapshot import Snapshot
 
@@ -47,10 +48,14 @@ def _drawable(splats: Splats) -> Splats:
     return splats if finite.all() else splats[finite]
 
 
-def _source(snapshot: Snapshot, obj: bpy.types.Object, maker: bpy.types.Object, bands: int) -> _Source:
+def _source(snapshot: Snapshot, obj: bpy.types.Object, placement: Placement, bands: int) -> _Source:
+    maker = placement.maker
     captures = filter(datablock.is_splat_object, [maker, *snapshot.inventory.lenders_of(maker)])
     originals = [capture.data for capture in captures]
-    splats = snapshot.restyled(datablock.read_object(obj, bands, extras.read(obj, originals)), obj, maker)
+    if placement.excerpt:
+        splats = session().disk_files.splats_of(placement.excerpt, bands, with_extras=True)
+    else:
+        splats = snapshot.restyled(datablock.read_object(obj, bands, extras.read(obj, originals)), obj, maker)
     if len(blank := np.flatnonzero(splats.opacity == 0)) and not (is_splat := splats.scale[blank].any(axis=1)).all():
         splats = splats[np.delete(np.arange(len(splats)), blank[~is_splat])]  # the vertices of an ordinary mesh
     drawable = _drawable(splats)
@@ -62,7 +67,7 @@ def _sources(snapshot: Snapshot, placements: Sequence[Placement], bands: int) ->
     read = {}
     for each, obj in snapshot.sources(placements):
         try:
-            read[each.key] = _source(snapshot, obj, each.maker, bands)
+            read[each.key] = _source(snapshot, obj, each, bands)
         except SplatDataError as error:
             raise SplatDataError(f"{each.maker.name} cannot be read, because {error}") from None
     return read

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.props import CollectionProperty, EnumProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, StringProperty
 from bpy_extras.io_utils import poll_file_object_drop
 
 from ... import formats
@@ -16,6 +16,8 @@ from ...data import extension
 from ...data.objects import select_only
 from ..common.browser import Browsed
 from ..level.orientation import sample_of, solid_centres
+from ..sequence import referring
+from ..sequence.numbering import Numbering, numbering_of, sequences_among
 from . import framing, importing, obstacles, standing
 
 
@@ -58,6 +60,16 @@ class ImportOperator(bpy.types.Operator):
         min=0,
         options={"SKIP_SAVE"},
     )
+    sequence: BoolProperty(
+        name="Sequence",
+        description="Make one object that plays this file and those numbered like it. They stay on disk",
+        options={"SKIP_SAVE"},
+    )
+    reference: BoolProperty(
+        name="By Reference",
+        description="Leave the splats on disk, and out of the .blend and its undo steps. Editing them needs Embed",
+        options={"SKIP_SAVE"},
+    )
 
 
 class ImportSplats(Browsed, ImportOperator):
@@ -75,19 +87,28 @@ class ImportSplats(Browsed, ImportOperator):
         self.layout.prop(self, "up_axis")
         for line in self.axes.splitlines()[:6] if self.up_axis == "AUTO" else ():
             self.layout.label(text=line, translate=False)
-        self.layout.prop(self, "level")
+        for name in ("level", "sequence", "reference"):
+            self.layout.prop(self, name)
 
     def _paths(self) -> list[Path]:
         chosen = Path(bpy.path.abspath(self.filepath))
         folder = Path(bpy.path.abspath(self.directory)) if self.directory else chosen.parent
-        return [folder / file.name for file in self.files if file.name] or [chosen]
+        paths = [folder / file.name for file in self.files if file.name] or [chosen]
+        return sequences_among(paths) if self.sequence else paths
 
     def _import(self, context: bpy.types.Context, path: Path, index: int) -> _Imported:
         capture = formats.read(path, lambda done: context.window_manager.progress_update(index + done), self.level)
-        obj = importing.add_capture(context, name := formats.name_of(path), capture)
+        stays = self.sequence or self.reference
+        if stays or capture.clip:  # a mesh cannot hold the motion, so a 4D file is embedded by packing it
+            numbering = numbering_of(path) if self.sequence else Numbering.lone(path)
+            obj = importing.add_reference(context, numbering, capture, self.level, self.sequence, packs=not stays)
+            name, content = numbering.name, referring.summary_of(obj.data)
+        else:
+            obj = importing.add_capture(context, name := formats.name_of(path), capture)
+            content = f"{len(capture.splats):,} splats"
         obj.data.splat_layout.source = str(path.absolute())
-        summary = "; ".join([f"Imported {name}: {len(capture.splats):,} splats", *capture.notes])
-        sample = replace(capture, splats=sample_of(capture.splats))
+        summary = "; ".join([f"Imported {name}: {content}", *capture.notes])
+        sample = replace(capture, splats=sample_of(capture.splats), clip=None)
         return _Imported(obj, sample, name, summary, framing.reach_of(capture.splats))
 
     def _show(self, context: bpy.types.Context, imported: list[_Imported]) -> str:

@@ -1,12 +1,17 @@
 """Puts captures into the scene."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 from mathutils import Matrix
 
-from ...core.capture import Capture
+from ...core.capture import ONE_MOMENT, Capture
 from ...core.transforms import upright
-from ...data import datablock, extras, survey, vertex_dots
+from ...data import datablock, disk, extras, survey, vertex_dots
+from ...data.extension import session
+from ..sequence import referring
+from ..sequence.numbering import Numbering
 
 
 def place(obj: bpy.types.Object, capture: Capture, scene: bpy.types.Scene) -> None:
@@ -34,4 +39,21 @@ def add_capture(context: bpy.types.Context, name: str, capture: Capture) -> bpy.
     if not obj.visible_get() and collection != context.scene.collection and usable:
         collection.objects.unlink(obj)  # the active collection is hidden
         context.scene.collection.objects.link(obj)
+    return obj
+
+
+def add_reference(
+    context: bpy.types.Context, numbering: Numbering, capture: Capture, level: int, is_sequence: bool, packs: bool
+) -> bpy.types.Object:
+    """As `add_capture`, but the splats stay in their files. `capture` is what the numbering's path holds."""
+    obj = add_capture(context, numbering.name, replace(capture, splats=referring.stand_in(capture.splats.position)))
+    obj.splat_layout.frame_start = context.scene.frame_start
+    stored = obj.data.splat_layout.disk
+    stored.level, stored.is_sequence, stored.up = level, is_sequence, capture.up
+    referring.refer(obj.data, numbering, capture, context.scene)
+    capture.notes[:] = [note for note in capture.notes if not note.startswith(ONE_MOMENT)] + numbering.notes
+    if is_sequence and disk.length_of(obj.data) == 1:
+        capture.notes.append("no other file is numbered like it")
+    capture.notes.append("packed into the .blend" if packs and referring.pack(obj.data) else "left on disk")
+    session().disk_files.offer(disk.file_at(obj.data, disk.path_of(obj.data)), capture)
     return obj

@@ -1,13 +1,14 @@
 """A mesh that takes the captures' place while Blender frames, so that all else about framing stays Blender's."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import bpy
 import numpy as np
 
 from ...core.transforms import box_corners, bulk_box, moved, thinned
 from ...data import datablock
+from ...data.extension import session
 from ...data.inventory import makes_instances
 from ...scene.placement import Placement
 from ...scene.snapshot import snapshot_of
@@ -19,6 +20,9 @@ def _bodies(context: bpy.types.Context, placements: Sequence[Placement]) -> Iter
     for each, source in snapshot_of(context).sources(placements):
         with datablock.points_of(source) as data:
             samples[each.key] = thinned(datablock.positions_of(data), 200_000).copy()
+        with suppress(datablock.SplatDataError):  # for a missing file, its stand-in serves
+            if each.excerpt:
+                samples[each.key] = session().disk_files.sample_of(each.excerpt).position
     for each in placements:
         points = samples[each.key]
         shown = points[each.appearance(0).kept(points)]

@@ -61,6 +61,7 @@ def from_native(context: bpy.types.Context, obj: bpy.types.Object) -> None:
 
 def to_native(context: bpy.types.Context, obj: bpy.types.Object) -> str | None:
     """Blender's splats have no crops or settings, so those are applied like the modifiers. Returns a warning."""
+    datablock.check_embedded(obj)
     # An animated setting stays on the object: one frame's value would spoil the splats for all the others.
     paths = animation.animated_paths(obj)
     animated = [name for name in LOOK if f"splat_layout.{name}" in paths]

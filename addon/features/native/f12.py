@@ -53,7 +53,7 @@ def _add_modifier(obj: bpy.types.Object) -> bpy.types.NodesModifier:
 
 def _degree_shown(data: bpy.types.ID | None) -> int | None:
     if converting.is_available() and datablock.holds_splats(data) and datablock.is_sound(data):
-        return datablock.degree_of(data)
+        return None if datablock.is_on_disk(data) else datablock.degree_of(data)
     return None
 
 

@@ -38,6 +38,7 @@ def parts_of(snapshot: Snapshot, obj: bpy.types.Object, viewport: bpy.types.Spac
     if obj.data.is_editmode:
         raise SplatDataError("it is in Edit Mode")
     datablock.check(obj.data)
+    datablock.check_embedded(obj)
     placements = [each for each in snapshot.shown_in(viewport) if each.maker == obj]
     parts = [
         Part(

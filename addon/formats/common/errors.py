@@ -7,9 +7,13 @@ import numpy as np
 
 from ...core.errors import SplatFileError
 
-__all__ = ["TRUNCATED", "SplatFileError", "plain_errors"]
+__all__ = ["TRUNCATED", "NoSplatsError", "SplatFileError", "plain_errors"]
 
 TRUNCATED = "it is shorter than its header says"
+
+
+class NoSplatsError(SplatFileError):
+    """A sound file with a count of zero, as a frame of a sequence may be."""
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from ...core.splats import Splats
-from .errors import SplatFileError
+from .errors import NoSplatsError, SplatFileError
 
 MAX_SPLATS = 500_000_000  # keeps four floats a splat within a signed 32-bit index
 MAX_HEADER_BYTES = 1 << 20
@@ -19,7 +19,7 @@ File = TypeVar("File")
 
 def check_count(count: int, excess: str = "it holds {count:,} splats, and the limit is {limit:,}") -> None:
     if count == 0:
-        raise SplatFileError("it holds no splats")
+        raise NoSplatsError("it holds no splats")
     if count > MAX_SPLATS:
         raise SplatFileError(excess.format(count=count, limit=MAX_SPLATS))
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import quaternions
+from ...core import parallel, quaternions
 from ...core.sh import dc_from_colour
-from ...core.splats import Splats
+from ...core.splats import Splats, blocks
 from ...core.transforms import thinned
-from ..common.activation import activate_scale
+from ..common.activation import activate_scale, normalise_rotation
 from ..common.columns import listed
 from ..common.errors import SplatFileError
 from .properties import numbered
@@ -22,6 +22,7 @@ TIMES = ("trbf_center", "t", "time", "t_mu", "mu_t", "t_center", "lifetime_mu")
 LIVES = ("trbf_scale", "t_scale", "scale_t", "scale_t_0", "t_sigma", "sigma_t", "duration", "lifetime_w")
 SPIN, RIGHT_ROTATION = numbered("omega", 4), numbered("rot_r", 4)
 SAMPLE_SIZE = 4096
+FAINTEST = 1 / 255  # that is ever drawn
 
 
 class Motion(NamedTuple):
@@ -64,6 +65,25 @@ def typical_time(motion: Motion, splats: Splats, columns: Columns) -> float:
     median = float(np.sort(sample[motion.columns[0]])[len(rows) // 2])
     at_half, at_median = (np.nansum(motion.at(splats[rows], sample, time).opacity) for time in (0.5, median))
     return 0.5 if at_half >= at_median / 2 else median
+
+
+def span_of(motion: Motion, columns: Columns) -> tuple[float, float]:
+    """No file states it. Most clips run from 0 to 1, though training pushes some splats' times beyond that."""
+    times = thinned(columns[motion.columns[0]], SAMPLE_SIZE)
+    if not len(times := times[np.isfinite(times)]):
+        return 0.0, 1.0
+    first, early, late, last = np.quantile(times, [0.01, 0.1, 0.9, 0.99]).tolist()
+    return (0.0, 1.0) if -0.25 < early <= late < 1.25 else (first, last)
+
+
+def visible_at(motion: Motion, splats: Splats, columns: Columns, time: float) -> Splats:
+    def task(rows: slice) -> Splats:
+        part = motion.at(splats[rows], {name: column[rows] for name, column in columns.items()}, time)
+        part = part[np.flatnonzero(part.opacity >= FAINTEST)]
+        normalise_rotation(part.rotation)
+        return part if (is_finite := part.finite_rows()).all() else part[is_finite]
+
+    return Splats.joined(parallel.each(task, list(blocks(len(splats)))))
 
 
 def settle_conventions(motion: Motion, splats: Splats, columns: Columns) -> list[str]:

@@ -1,11 +1,12 @@
 """Reads a PLY of splats."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from ...core.capture import Capture, Vector
+from ...core.capture import ONE_MOMENT, Capture, Clip, Vector
 from ..common.activation import activate_opacity, activate_scale, normalise_rotation
 from ..common.draft import Draft
 from ..common.errors import SplatFileError
@@ -22,7 +23,6 @@ from .spelling import usual_names
 from .stored_values import Activated, find_activated, find_opaque
 
 SPLAT_PROPERTY = re.compile(rb"(?i)\n\s*property\s+\w+\s+(scal(ar)?_)*(scale_0|f_dc_0|opacity|packed_position)\s")
-FAINTEST = 1 / 255  # that is ever drawn
 
 
 def recognises(_path: Path, opening: bytes) -> bool:
@@ -85,10 +85,15 @@ def read(path: Path, progress: Progress) -> Capture:
     _activate(draft, layout, Activated() if comments.is_plain else find_activated(splats, draft.usable, layout))
     if filters:
         _filter(draft, applied[filters[0]], layout.axes)
-    if motion:
-        _keep_one_moment(draft, motion, applied)
     splats.extras = extras.gathered()
-    return draft.finish(None if motion else reread_positions, origin=comments.origin)
+    if not motion:
+        return draft.finish(reread_positions, origin=comments.origin)
+    draft.notes += moments.settle_conventions(motion, splats, applied)
+    clip = _clip_of(draft, motion, applied)
+    _keep_one_moment(draft, motion, applied)
+    capture = draft.finish(origin=comments.origin)
+    capture.clip = clip
+    return capture
 
 
 def _activate(draft: Draft, layout: Layout, activated: Activated) -> None:
@@ -107,18 +112,24 @@ def _filter(draft: Draft, width: np.ndarray, axes: int) -> None:
     draft.notes.append("Mip-Splatting's 3D filter applied")
 
 
+def _clip_of(draft: Draft, motion: moments.Motion, columns: dict[str, np.ndarray]) -> Clip:
+    rows = np.flatnonzero(draft.usable)
+    usable = {name: column[rows] for name, column in columns.items()}
+    visible_at = partial(moments.visible_at, motion, draft.splats[rows], usable)
+    return Clip(visible_at, moments.span_of(motion, usable), draft.up, draft.offset)
+
+
 def _keep_one_moment(draft: Draft, motion: moments.Motion, columns: dict[str, np.ndarray]) -> None:
     splats = draft.splats
-    draft.notes += moments.settle_conventions(motion, splats, columns)
     time = moments.typical_time(motion, splats, columns)
 
     def task(rows: slice) -> None:
         part = splats[rows]
         part[:] = motion.at(part, {name: column[rows] for name, column in columns.items()}, time)
         normalise_rotation(part.rotation)
-        part.opacity[part.opacity < FAINTEST] = 0
+        part.opacity[part.opacity < moments.FAINTEST] = 0
         draft.screen(rows)
 
     in_parallel(task, len(splats))
     draft.filler = [slice(None)]
-    draft.notes.append(f"one moment of a 4D capture ({motion.trainer}), at time {time:g}")
+    draft.notes.append(f"{ONE_MOMENT} ({motion.trainer}), at time {time:g}")
