@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -38,9 +39,19 @@ def _apply(splats: Splats, matrix: np.ndarray) -> None:
         resample_colours(splats, turn_and_stretch(inverse_directions(matrix[:3, :3]))[0])
 
 
-def _sample_of(splats: Splats) -> Splats:
-    plain = replace(splats, sh=splats.sh[:, :1])
-    return Splats(**{name: thinned(values, _SAMPLE_SIZE).copy() for name, values in plain.arrays.items()}, extras={})
+class Sample(NamedTuple):
+    """Enough of an excerpt to frame it, to match cameras to it, and to foresee its export."""
+
+    position: np.ndarray
+    dc: np.ndarray
+    total: int
+    degree: int
+    widths: dict[str, int]  # of its extra columns, in bytes
+
+    @classmethod
+    def of(cls, splats: Splats, whole: Splats) -> "Sample":
+        position, dc = (thinned(values, _SAMPLE_SIZE).copy() for values in (splats.position, splats.sh[:, 0]))
+        return cls(position, dc, len(whole), whole.degree, {name: each.itemsize for name, each in whole.extras.items()})
 
 
 class DiskFiles:
@@ -53,7 +64,7 @@ class DiskFiles:
     def clear(self) -> None:
         self._offered: dict[File, Capture] = {}
         self._clips: dict[int, tuple[File, Clip]] = {}
-        self._samples: dict[int, tuple[Excerpt, Splats]] = {}
+        self._samples: dict[int, tuple[Excerpt, Sample]] = {}
 
     def forget_deleted(self, inventory: Inventory) -> None:
         if self._offered or self._clips or self._samples:
@@ -101,11 +112,11 @@ class DiskFiles:
         if not with_extras:
             splats.extras = {name: column != 0 for name, column in splats.extras.items() if name == ANTIALIASED}
         _apply(splats, excerpt.matrix_for(capture))
-        self._samples[excerpt.file.holder] = excerpt, _sample_of(splats)
+        self._samples[excerpt.file.holder] = excerpt, Sample.of(splats, capture.splats)
         return splats
 
-    def sample_of(self, excerpt: Excerpt) -> Splats:
-        """Of degree 0, and not to be changed. What has just been drawn is not read again."""
+    def sample_of(self, excerpt: Excerpt) -> Sample:
+        """What has just been drawn is not read again."""
         if self._samples.get(excerpt.file.holder, (None,))[0] != excerpt:
             self.splats_of(excerpt, most_bands=0)
         return self._samples[excerpt.file.holder][1]

@@ -15,6 +15,7 @@ from ..data import datablock, disk, properties
 from ..data.extension import session
 from ..data.inventory import Inventory, makes_instances
 from ..data.lenders import Lender, restyled
+from .disk_files import Sample
 from .placement import GeometryKey, Look, Placement
 
 T = TypeVar("T")
@@ -50,7 +51,7 @@ class Reader:
         is_plain = GeometryKey.of(self._evaluated(obj), (), self.inventory, self.depsgraph.mode).part is None
         return disk.excerpt_of(obj, self.depsgraph) if is_plain else None
 
-    def sample_on_disk(self, obj: bpy.types.Object) -> Splats | None:
+    def sample_on_disk(self, obj: bpy.types.Object) -> Sample | None:
         """None for an embedded capture."""
         is_on_disk = datablock.is_on_disk(obj.data)
         return session().disk_files.sample_of(disk.excerpt_of(obj, self.depsgraph)) if is_on_disk else None

@@ -12,7 +12,7 @@ from ...core.steps import Steps
 from ...data.datablock import SplatDataError
 from ...scene.snapshot import snapshot_of
 from ..common.long_tool import LongTool
-from . import exporting
+from . import exporting, numbered_export
 from .forecast import Forecast
 
 _WRITERS = {writer.ending: writer for writer in formats.WRITERS}
@@ -39,6 +39,11 @@ class ExportSplats(LongTool):
     )
     count: IntProperty(
         name="Most Splats", description="Merge neighbours down to this many. 0 keeps all", min=0, step=1000
+    )
+    animation: BoolProperty(
+        name="Animation",
+        description="Write a file for each frame of the scene. Its number replaces ### in the name, or is added",
+        options={"SKIP_SAVE"},
     )
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
@@ -82,16 +87,26 @@ class ExportSplats(LongTool):
             self.layout.label(text="The name's ending picks the format")
         self.layout.prop(self, "bands")
         self.layout.prop(self, "count")
+        self.layout.prop(self, "animation")
         if forecast := getattr(self, "_forecast", None):
             lines = self.layout.box().column(align=True)
             for line in forecast.lines(_WRITERS[self.ending], self.bands, self.count):
                 lines.label(text=line)
+            if self.animation:
+                lines.label(text=f"For each of {len(numbered_export.frames_of(context.scene)):,} frames")
+
+    def after_escape(self) -> str:
+        return "Export stopped. The files that were finished stay." if self.animation else super().after_escape()
 
     def steps(self, context: bpy.types.Context) -> Steps[set[str]]:
         path = Path(bpy.path.abspath(self.filepath))
         try:
             objects = self._objects(context)
-            content, notes = yield from exporting.export(snapshot_of(context), objects, path, self.bands, self.count)
+            if self.animation:
+                content, notes = yield from numbered_export.export(context.scene, objects, path, self.bands, self.count)
+            else:
+                exporting.check_unread(snapshot := snapshot_of(context), objects, [path])
+                content, notes = yield from exporting.export(snapshot, objects, path, self.bands, self.count)
         except (formats.SplatFileError, SplatDataError) as error:
             self.report({"ERROR"}, f"Cannot export {path.name}: {error}.")
             return {"CANCELLED"}

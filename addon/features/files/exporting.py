@@ -1,6 +1,6 @@
 """Merges objects and their instances into one capture, as they are shown, and writes it."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -17,11 +17,15 @@ from ...core.quaternions import normalise
 from ...core.splats import ANTIALIASED, MAX_DEGREE, Splats, blocks
 from ...core.steps import STEP_ROWS, Steps, between
 from ...core.transforms import upright
-from ...data import datablock, extras
+from ...data import datablock, disk, extras
 from ...data.datablock import SplatDataError
 from ...data.extension import session
 from ...scene.placement import GeometryKey, Placement
 from ...scene.snapshot import Snapshot
+
+
+class NothingShownError(SplatDataError):
+    """Which may hold for only some frames of an animation."""
 
 
 class _Source(NamedTuple):
@@ -89,7 +93,7 @@ def merged(
     placements = [each for each in snapshot.placements if each.owner in objects]
     sources = _sources(snapshot, placements, bands)
     if not (copies := list(_copies(sources, placements))):
-        raise SplatDataError("there are no splats among the chosen objects")
+        raise NothingShownError("there are no splats among the chosen objects")
     ups = {copy.facts.ply_up for copy in copies}
     up = up or (ups.pop() if len(ups) == 1 else USUAL_UP)
     to_file = np.eye(4)
@@ -127,6 +131,15 @@ def merged(
             whole.extras.setdefault(ANTIALIASED, np.zeros(total, bool))[rows] = True
     comments = extras.distinct(source.comments for source in sources.values())
     return Capture(whole, up, antialiased, (offset[0], offset[1], offset[2]), notes, comments)
+
+
+def check_unread(snapshot: Snapshot, objects: Collection[bpy.types.Object], paths: Iterable[Path]) -> None:
+    """Writing over a file that they show would lose it, and apply their placing and their crops twice."""
+    makers = {*objects, *(each.maker for each in snapshot.placements if each.owner in objects)}
+    targets = {path.resolve() for path in paths}
+    for obj in (obj for obj in makers if datablock.is_splat_object(obj) and datablock.is_on_disk(obj.data)):
+        if read := next((path for path in disk.paths_of(obj.data) if path.resolve() in targets), None):
+            raise SplatDataError(f"{obj.name} is read from {read.name}, so choose another name")
 
 
 def export(

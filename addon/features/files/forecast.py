@@ -1,6 +1,7 @@
 """What an export will hold, found quickly enough for its dialog."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from typing import NamedTuple
 
 import bpy
@@ -9,6 +10,7 @@ from ... import formats
 from ...core.splats import NORMAL
 from ...core.transforms import thinned
 from ...data import datablock, extras
+from ...data.extension import session
 from ...scene.snapshot import Snapshot
 
 _CROP_SAMPLE = 100_000  # of all the copies of one capture
@@ -25,18 +27,25 @@ class Forecast(NamedTuple):
     def of(cls, snapshot: Snapshot, objects: Collection[bpy.types.Object]) -> "Forecast":
         placements = [each for each in snapshot.placements if each.owner in objects]
         widths: dict[str, int] = {}
-        positions, degree = {}, 0
+        positions, counts, degree = {}, {}, 0
         for each, obj in snapshot.sources(placements):
+            if each.excerpt:
+                with suppress(datablock.SplatDataError):  # the export names a file that it cannot read
+                    known = session().disk_files.sample_of(each.excerpt)
+                    positions[each.key], counts[each.key] = known.position, known.total
+                    degree, widths = max(degree, known.degree), widths | known.widths
+                continue
             with datablock.points_of(obj) as points:
                 positions[each.key] = datablock.positions_of(points)
+                counts[each.key] = len(positions[each.key])
                 degree = max(degree, datablock.degree_of(points))
             widths |= {name: column.itemsize for name, column in extras.read(obj).items() if name not in NORMAL}
         total = 0.0
-        for each in (each for each in placements if len(positions[each.key])):
+        for each in (each for each in placements if counts.get(each.key)):
             copies = range(0, len(each.matrices), -(-len(each.matrices) // _CROPPED_COPIES))
             sample = thinned(positions[each.key], _CROP_SAMPLE // len(copies))
             share = sum(each.appearance(copy).kept(sample).mean() for copy in copies) / len(copies)
-            total += share * len(each.matrices) * len(positions[each.key])
+            total += share * len(each.matrices) * counts[each.key]
         is_survey = any(each.facts.survey_origin is not None for each in placements)
         return cls(round(total), degree, sum(widths.values()) + _SURVEY_BYTES * is_survey)
 

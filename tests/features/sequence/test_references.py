@@ -110,7 +110,7 @@ def test_reload_finds_new_frames_and_survives_a_deleted_holder(tmp_path):
 
 def test_tools_that_edit_say_how_to_embed_and_then_work(obj, path):
     api.add_crop(obj, np.eye(4) * (0.5, 0.5, 0.5, 1))
-    names = ["clean", "crop_apply", "select_all", "select_more", "select_size", "select_opacity", "reveal"]
+    names = ["clean", "decimate", "crop_apply", "select_all", "select_more", "select_size", "select_opacity", "reveal"]
     for name in names + ["to_native"] * bpy.ops.object.splats_to_native.poll():
         with pytest.raises(RuntimeError, match="Embed"):
             getattr(bpy.ops.object, f"splats_{name}")()
