@@ -21,9 +21,20 @@ from .render.routes import RASTERS, SORTS
 from .scene import picking
 from .scene.ray_index import Ray
 from .scene.snapshot import snapshot_of
-from .viewport import gpu_health, gpu_start
+from .viewport import gpu_health, gpu_start, surroundings
 
-__all__ = ["Splats", "add_crop", "ray_cast", "render", "select", "selection", "self_check", "splats", "under"]
+__all__ = [
+    "Splats",
+    "add_crop",
+    "panorama",
+    "ray_cast",
+    "render",
+    "select",
+    "selection",
+    "self_check",
+    "splats",
+    "under",
+]
 
 _LONGEST_SIDE = 16384
 
@@ -33,6 +44,13 @@ def _matrix(name: str, value: ArrayLike) -> np.ndarray:
     if matrix.shape != (4, 4) or not np.isfinite(matrix).all():
         raise ValueError(f"{name} must be a 4x4 matrix of finite numbers")
     return matrix
+
+
+def _size(size: tuple[int, int]) -> tuple[int, int]:
+    width, height = map(int, size)
+    if not 0 < min(width, height) <= max(width, height) <= _LONGEST_SIDE:
+        raise ValueError(f"size must be from 1 to {_LONGEST_SIDE} pixels a side")
+    return width, height
 
 
 def _check_is_splats(obj: bpy.types.Object) -> None:
@@ -100,9 +118,7 @@ def render(
     focus: float = 1.0,
 ) -> np.ndarray:
     """The current view layer's splats as float32 (height, width, 4), premultiplied, top row first."""
-    width, height = map(int, size)
-    if not 0 < min(width, height) <= max(width, height) <= _LONGEST_SIDE:
-        raise ValueError(f"size must be from 1 to {_LONGEST_SIDE} pixels a side")
+    width, height = _size(size)
     for name, value, choices in (("sort", sort, SORTS), ("raster", raster, RASTERS)):
         if value not in choices:
             raise ValueError(f"{name} must be one of {', '.join(choices)}")
@@ -121,6 +137,14 @@ def render(
     gpu_start.start_gpu()
     frame = Frame([], camera, occluders, sort, raster=raster)
     return session().drawing.picture_of(snapshot_of(bpy.context), frame, MOVING if moving else FULL).read()
+
+
+def panorama(location: ArrayLike, size: tuple[int, int]) -> np.ndarray:
+    """As `render`, all around a world point, laid out as an Environment Texture: +X in the middle, +Z on top."""
+    point = np.array(location, np.float64)
+    if point.shape != (3,) or not np.isfinite(point).all():
+        raise ValueError("location must be three finite numbers")
+    return surroundings.seen_from(snapshot_of(bpy.context), point, _size(size))
 
 
 def self_check() -> list[str]:
