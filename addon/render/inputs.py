@@ -72,6 +72,7 @@ class Camera:
     size: tuple[int, int]
     aperture: float = 0.0  # the lens's diameter
     focus: float = 1.0
+    is_face: bool = False  # of a panorama: its depths and its focus are distances from the eye
 
     @property
     def nearest(self) -> float:
@@ -96,5 +97,14 @@ class Camera:
         z = 2 * depth.astype(float) - 1
         return np.where(depth < 1, (z * d - b) / (z * c - a), np.inf).astype(np.float32)
 
+    def cosines(self, rectangle: Rectangle) -> np.ndarray:
+        """Between the axis of a perspective view and those pixels, bottom row first."""
+        x, y = (
+            (2 * (np.arange(*rectangle[axis::2]) + 0.5) / self.size[axis] - 1 + self.projection[axis, 2])
+            / self.projection[axis, axis]
+            for axis in (0, 1)
+        )
+        return (1 / np.sqrt(1 + x**2 + y[:, None] ** 2)).astype(np.float32)
+
     def signature(self) -> tuple:
-        return self.view.tobytes(), self.projection.tobytes(), self.size, self.aperture, self.focus
+        return self.view.tobytes(), self.projection.tobytes(), self.size, self.aperture, self.focus, self.is_face

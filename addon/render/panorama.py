@@ -1,7 +1,7 @@
 """A picture whose pixels look in any directions, gathered from pinhole faces that overlap.
 
-Splats were trained in pinhole views. Those disagree a little about a large splat's outline and about the order, so
-each face fades into its neighbours.
+Splats were trained in pinhole views. The faces share one order, by distance, but disagree a little about a large
+splat's outline, so each fades into its neighbours.
 """
 
 import math
@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import parallel
+from .faces import Dodecahedron, Faces, bearings
 from .inputs import Camera
 from .passes.occluders import Occluders
 
@@ -24,33 +25,15 @@ Directions = Callable[[np.ndarray, np.ndarray], np.ndarray]
 DrawFace = Callable[[Camera, Occluders | None], np.ndarray]
 _Tile = tuple[slice, slice]
 
-_FADE = 0.15  # a face counts until its cosine to a pixel is this far below the nearest face's
 _TILE = 256  # pixels a side; only the result has the size of the whole picture
 _LONGEST_SIDE = 8192
 _SAME_SURFACE = 0.1  # the share by which its depth may differ between neighbouring pixels
 
 
-def _turns() -> np.ndarray:
-    """From view space to each face's. They are those of a dodecahedron, and the first looks ahead."""
-    ring = [(2 * math.sin(angle), 2 * math.cos(angle), 1) for angle in np.radians(np.arange(0, 360, 72))]
-    backs = np.array([(0, 0, math.sqrt(5)), *ring]) / math.sqrt(5)
-    backs = np.concatenate([backs, -backs])
-    rights = np.cross((0, 1, 0), backs)
-    rights /= np.linalg.norm(rights, axis=1, keepdims=True)
-    return np.stack([rights, np.cross(backs, rights), backs], axis=1)
-
-
-_TURNS = _turns()
-
-
-def vectors(x: np.ndarray, y: np.ndarray, z: np.ndarray) -> np.ndarray:
-    return np.stack(np.broadcast_arrays(x, y, z))
-
-
 def around(u: np.ndarray, v: np.ndarray) -> np.ndarray:
     """The `Directions` of an Environment Texture, for a view whose axes are the world's."""
-    longitude, latitude = (0.5 - u) * math.tau, (v - 0.5) * math.pi
-    return vectors(np.cos(latitude) * np.cos(longitude), np.cos(latitude) * np.sin(longitude), np.sin(latitude))
+    right, up, back = bearings((u - 0.5) * math.tau, (v - 0.5) * math.pi)
+    return np.stack([-back, -right, up])
 
 
 def _pixels_per_radian(directions: Directions, size: tuple[int, int]) -> float:
@@ -67,28 +50,21 @@ def _pixels_per_radian(directions: Directions, size: tuple[int, int]) -> float:
     return float(1 / shorter[order[np.searchsorted(np.cumsum(areas[order]), areas.sum() / 2)]])
 
 
-def _weights(directions: np.ndarray, faces: np.ndarray) -> np.ndarray:
-    """(faces, pixels), not yet divided by their sum."""
-    cosines = -_TURNS[faces, 2].astype(np.float32) @ directions
-    nearest = cosines.max(axis=0)
-    return np.maximum(cosines - np.maximum(nearest - _FADE, 0), 0) ** 2
-
-
 @dataclass(eq=False)
 class _Face:
     index: int
+    turn: np.ndarray  # 4x4, from view space to its own
     tiles: list[tuple[_Tile, np.ndarray]]  # those that it adds to, each with all the faces that do
     focal: float  # in pixels
     corner: np.ndarray  # its bottom left, in pixels from its axis
     size: tuple[int, int]
 
     def camera(self, view: np.ndarray, near: float, far: float) -> Camera:
-        turn, projection = np.eye(4), np.zeros((4, 4))
-        turn[:3, :3] = _TURNS[self.index]
+        projection = np.zeros((4, 4))
         projection[[0, 1], [0, 1]] = 2 * self.focal / np.array(self.size)
         projection[:2, 2] = 1 + 2 * self.corner / self.size
         projection[2:, 2:] = np.array([[1 + near / far, 2 * near], [1 - near / far, 0]]) / (near / far - 1)
-        return Camera(turn @ view, projection, self.size)
+        return Camera(self.turn @ view, projection, self.size, is_face=True)
 
 
 class _Taps(NamedTuple):
@@ -96,7 +72,6 @@ class _Taps(NamedTuple):
 
     pixels: tuple[np.ndarray, np.ndarray]  # rows and columns of the picture
     shares: np.ndarray  # the face's part in each
-    cosines: np.ndarray  # to its axis
     places: np.ndarray  # (4, pixels), in its flattened picture
     weights: np.ndarray  # (4, pixels)
 
@@ -104,8 +79,8 @@ class _Taps(NamedTuple):
 class Panorama:
     """The faces of one layout of pixels, which serve any view."""
 
-    def __init__(self, directions: Directions, size: tuple[int, int]) -> None:
-        self.directions, self.size = directions, size
+    def __init__(self, directions: Directions, size: tuple[int, int], faces: Faces | None = None) -> None:
+        self.directions, self.size, self._layout = directions, size, faces or Dodecahedron()
         rows, columns = ([slice(at, min(at + _TILE, side)) for at in range(0, side, _TILE)] for side in size[::-1])
         tiles = list(product(rows, columns))
         extents = np.array(parallel.each(self._extents, tiles))
@@ -113,10 +88,12 @@ class Panorama:
         lows, highs = extents[:, :, 0].min(axis=0), extents[:, :, 1].max(axis=0)
         focal = min(_pixels_per_radian(directions, size), _LONGEST_SIDE / np.max(highs - lows, initial=1e-9))
         self._faces = []
-        for index in np.flatnonzero(is_used.any(axis=0)):
+        for index in np.flatnonzero(is_used.any(axis=0)).tolist():
             low, high = np.floor(focal * lows[index]) - 1, np.ceil(focal * highs[index]) + 1
             reached = [(tile, np.flatnonzero(used)) for tile, used in zip(tiles, is_used, strict=True) if used[index]]
-            self._faces.append(_Face(int(index), reached, focal, low, (int(high[0] - low[0]), int(high[1] - low[1]))))
+            (width, height), turn = (high - low).astype(int).tolist(), np.eye(4)
+            turn[:3] = self._layout.turns[index] @ np.column_stack([np.eye(3), -self._layout.eyes[index]])
+            self._faces.append(_Face(index, turn, reached, float(focal), low, (width, height)))
 
     def _directions_in(self, tile: _Tile) -> np.ndarray:
         v, u = (np.arange(part.start, part.stop, dtype=np.float32) + 0.5 for part in tile)
@@ -126,21 +103,21 @@ class Panorama:
     def _extents(self, tile: _Tile) -> np.ndarray:
         """For each face, the lowest and the highest x and y that the tile reads, at a depth of 1."""
         directions = self._directions_in(tile)
-        extents = np.tile([[np.inf], [-np.inf]], (len(_TURNS), 1, 2))
-        is_used = _weights(directions, np.arange(len(_TURNS))) > 0
-        for index in np.flatnonzero(is_used.any(axis=1)):
-            seen = _TURNS[index].astype(np.float32) @ directions.compress(is_used[index], axis=1)
+        extents = np.tile([[np.inf], [-np.inf]], (len(self._layout.turns), 1, 2))
+        near = self._layout.near(directions)
+        for index in near.tolist():
+            is_used = self._layout.share(directions, index, near) > 0
+            seen = self._layout.turns[index].astype(np.float32) @ directions.compress(is_used, axis=1)
             places = seen[:2] / -seen[2]
-            extents[index] = places.min(axis=1), places.max(axis=1)
+            extents[index] = places.min(axis=1, initial=np.inf), places.max(axis=1, initial=-np.inf)
         return extents
 
     def _taps(self, face: _Face, tile: _Tile, faces: np.ndarray) -> _Taps:
         directions = self._directions_in(tile)
-        weights = _weights(directions, faces)
-        own = weights[np.searchsorted(faces, face.index)]
+        own = self._layout.share(directions, face.index, faces)
         used = np.flatnonzero(own > 0)
         rows, columns = np.divmod(used, tile[1].stop - tile[1].start)
-        x, y, z = _TURNS[face.index].astype(np.float32) @ directions.take(used, axis=1)
+        x, y, z = face.turn[:3, :3].astype(np.float32) @ directions.take(used, axis=1)
         (width, height), (left, bottom) = face.size, face.corner.tolist()
         x = np.clip(x / -z * face.focal - (left + 0.5), 0, width - 1.01)
         y = np.clip(y / z * face.focal + (bottom + height - 0.5), 0, height - 1.01)
@@ -149,14 +126,14 @@ class Panorama:
         places = row.astype(np.intp) * width + column.astype(np.intp) + np.array([[0], [1], [width], [width + 1]])
         bilinear = np.stack([(1 - x) * (1 - y), x * (1 - y), (1 - x) * y, x * y])
         pixels = rows + tile[0].start, columns + tile[1].start
-        return _Taps(pixels, own[used] / weights.sum(axis=0)[used], -z, places, bilinear)
+        return _Taps(pixels, own[used], places, bilinear)
 
     def _walls(self, face: _Face, depth: np.ndarray) -> np.ndarray:
-        """The face's view depths, flattened. Each of its pixels takes that of a pixel which reads it strongly."""
+        """The face's depths, flattened. Each of its pixels takes that of a pixel which reads it strongly."""
         walls, claims = (np.full(math.prod(face.size), value, np.float32) for value in (np.inf, -1))
         for tile, faces in face.tiles:
             taps = self._taps(face, tile, faces)
-            depths = depth[taps.pixels] * taps.cosines
+            depths = depth[taps.pixels]
             for places, weights in zip(taps.places, taps.weights, strict=True):
                 wins = np.flatnonzero(weights > claims[places])
                 walls[places[wins]], claims[places[wins]] = depths[wins], weights[wins]
@@ -168,19 +145,16 @@ class Panorama:
         face: _Face,
         picture: np.ndarray,
         depths: tuple[np.ndarray, np.ndarray] | None,
-        as_depth: bool,
         reached: tuple[_Tile, np.ndarray],
     ) -> None:
         taps = self._taps(face, *reached)
         weights = taps.weights
         if depths:  # what was cut at another surface must not bleed across a mesh's outline
-            own, walls = depths[0][taps.pixels] * taps.cosines, depths[1][taps.places]
+            own, walls = depths[0][taps.pixels], depths[1][taps.places]
             fits = (walls >= own * (1 - _SAME_SURFACE)) & (walls <= own * (1 + _SAME_SURFACE))
             weights = (weights + 1e-6) * (fits | ~fits.any(axis=0))
             weights /= weights.sum(axis=0)
         values = np.einsum("tp,tpc->pc", weights * taps.shares, picture.take(taps.places, axis=0))
-        if as_depth:
-            values[:, :3] /= taps.cosines[:, None]
         result[taps.pixels] += values
 
     def gathered(
@@ -189,12 +163,8 @@ class Panorama:
         draw: DrawFace,
         depth: np.ndarray | None = None,
         clip: tuple[float, float] = (0.01, math.inf),
-        as_depth: bool = False,
     ) -> np.ndarray:
-        """float32 (height, width, 4), top row first. So is `depth`: the distance of opaque geometry along each ray.
-
-        With `as_depth`, the faces hold view depths in place of colours, and the result distances along the rays.
-        """
+        """float32 (height, width, 4), top row first. So is `depth`: the distance of opaque geometry along each ray."""
         result = np.zeros((*self.size[::-1], 4), np.float32)
         for face in self._faces:
             occluders = depths = None
@@ -202,5 +172,5 @@ class Panorama:
                 depths = depth, self._walls(face, depth)
                 occluders = Occluders(depths[1].reshape(face.size[::-1])[::-1], from_depth_buffer=False).trimmed()
             picture = draw(face.camera(view, *clip), occluders).reshape(-1, 4)
-            parallel.each(partial(self._add, result, face, picture, depths, as_depth), face.tiles)
+            parallel.each(partial(self._add, result, face, picture, depths), face.tiles)
         return result

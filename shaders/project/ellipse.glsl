@@ -48,6 +48,14 @@ Footprint project(uint copy, uint row)
 
   vec2 ndc = clip.xy / clip.w;
   vec2 limited = clamp(ndc, -JACOBIAN_LIMIT, JACOBIAN_LIMIT);
+  vec3 ahead = vec3(0.0, 0.0, -1.0);
+  if (copy_in_face(copy) != 0.0) {
+    /* So that a panorama's faces agree, depth is the distance from the eye. A large splat beside the eye would smear
+     * over one face and not the next, so the farther out it is, the nearer to the middle its Jacobian is taken. */
+    float beyond = max(max(abs(ndc.x), abs(ndc.y)), 1.0);
+    limited = ndc / beyond / beyond;
+    ahead = normalize(centre);
+  }
   mat4 rows = transpose(projection);
   /* Splat Size scales the splats that a merged one stands for, and not their spread. */
   float own = splat.own * (copy_size(copy) * growth) * (copy_size(copy) * growth), whole = own + (1.0 - splat.own);
@@ -57,10 +65,10 @@ Footprint project(uint copy, uint row)
   /* The rows of the map from the splat's unit sphere to pixels and view depth. */
   vec3 x = (to_object * (zoom.x * (rows[0].xyz - limited.x * rows[3].xyz))) * splat.axes;
   vec3 y = (to_object * (zoom.y * (rows[1].xyz - limited.y * rows[3].xyz))) * splat.axes;
-  vec3 z = (-sqrt(whole) * to_z.xyz) * splat.axes;
+  vec3 z = (to_object * (sqrt(whole) * ahead)) * splat.axes;
 
   shown.centre = (0.5 * ndc + 0.5) * size;
-  shown.depth = -centre.z;
+  shown.depth = dot(ahead, centre);
   shown.leaning = vec3(dot(x, z), dot(y, z), dot(z, z));
   shown.covariance = vec3(dot(x, x), dot(x, y), dot(y, y));
   shown.determinant = dot(cross(x, y), cross(x, y));

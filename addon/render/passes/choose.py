@@ -71,7 +71,7 @@ def choose(group: Group, camera: Camera, tolerance: float) -> Choice:
     tolerances = tolerance * (group.copies["display"] == _SPLATS)
     magnifier = _Magnifier(culling.to_view, camera) if upload.has_levels and tolerances.any() else None
     # Between equal depths, the file's order decides. That leaves no runs of neighbours, so whole copies are chosen.
-    in_file_order = not tolerance and _has_ties(group, culling.to_view)
+    in_file_order = not (tolerance or camera.is_face) and _has_ties(group, culling.to_view)
     top = len(upload.chunks) - 1
     while top and not in_file_order and len(upload.chunks[top - 1]) * len(group.copies) <= _FIRST_CHUNKS:
         top -= 1

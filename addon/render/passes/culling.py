@@ -42,15 +42,18 @@ class Culling:
         (x, y, z, w), sizes = camera.projection, group.copies["size"] * np.float64(group.stride**0.5)
         self._pads = np.repeat(2 * _PAD * max(sizes.max(), 1) / np.array(camera.size), 2)[:, None]
         self._planes = np.array([w + x, w - x, w + y, w - y, w + z, w - z, w, (0, 0, -1, 0)]) @ self.to_view
-        # Beyond a side, the Jacobian is that of a centre between the side and the limit.
+        # Beyond a side, the Jacobian is that of a centre between the side and the limit, or a face's middle.
         sides = np.array([x, -x, y, -y])[:, :3]
-        slopes = (np.linalg.norm((sides + at * w[:3]) @ self.to_view[:, :3, :3], axis=2) for at in (1, _JACOBIAN_LIMIT))
+        limits = (0, 1) if camera.is_face else (1, _JACOBIAN_LIMIT)
+        slopes = (np.linalg.norm((sides + at * w[:3]) @ self.to_view[:, :3, :3], axis=2) for at in limits)
         self._reaches = REACH * sizes[:, None] * np.maximum(*slopes)
 
     def of(self, copies: np.ndarray, bounds: np.ndarray) -> Found:
         """For rows of a copy and the bounds of a chunk."""
         each = copies if len(self._planes) > 1 else [0]
         camera, (low, high) = self._camera, _span(self._planes[each], bounds)
+        if camera.is_face:
+            high[7] = np.linalg.norm(np.abs(_span(self.to_view[each, :3], bounds)).max(axis=0), axis=0) * (1 + _SLACK)
         margins = self._reaches[each].T * bounds[:, SCALE] + self._pads * high[6]
         if camera.aperture:
             defocus = np.maximum(1 - low[7] / camera.focus, high[7] / camera.focus - 1)

@@ -19,7 +19,9 @@ from ..store import levels, marks
 from . import tickets
 from .choose import Choice
 
-_COPIES = StructTable("copy", {"to_view": (3, 4), "to_sight": (3, 4), "first_crop": (), "highlight": (4,), **FIELDS})
+_COPIES = StructTable(
+    "copy", {"to_view": (3, 4), "to_sight": (3, 4), "first_crop": (), "highlight": (4,), "in_face": (), **FIELDS}
+)
 _CROPS = StructTable("crop", {name: CROP[name].shape for name in CROP.names or ()})
 
 SAMPLERS = {"records": "UINT_2D", "paints": "UINT_2D"}  # see shaders/lib/record.glsl
@@ -65,9 +67,9 @@ _RASTERISED = {
 }
 
 
-def _copy_table(device: Device, group: Group, view: np.ndarray) -> Texture:
+def _copy_table(device: Device, group: Group, camera: Camera) -> Texture:
     copies = group.copies
-    to_view = view @ copies["matrix"]  # in float64, so that a far origin costs no precision
+    to_view = camera.view @ copies["matrix"]  # in float64, so that a far origin costs no precision
     to_sight = np.zeros((len(copies), 3, 4))
     to_sight[..., :3] = copies["stretch"] @ inverse_directions(to_view[:, :3, :3])
     values = {name: copies[name] for name in FIELDS} | {
@@ -75,6 +77,7 @@ def _copy_table(device: Device, group: Group, view: np.ndarray) -> Texture:
         "to_sight": to_sight,
         "first_crop": np.cumsum(copies["crop_count"], dtype=float) - copies["crop_count"],
         "highlight": np.broadcast_to(group.highlight, (len(copies), 4)),
+        "in_face": np.full(len(copies), camera.is_face),  # here, since no constant is left
         "bands": np.minimum(copies["bands"], group.upload.degree),
     }
     return _COPIES.upload(device, len(copies), values)
@@ -89,7 +92,7 @@ def project(
     outputs = {name: scratch.table(name, count, format, most) for name, format in formats.items()}
     for group, choice in chosen:
         shared: dict[str, Any] = {
-            _COPIES.sampler: _copy_table(device, group, camera.view),
+            _COPIES.sampler: _copy_table(device, group, camera),
             _CROPS.sampler: _CROPS.upload(device, len(group.crops), group.crops),
             "file_order": group.upload.file_order() if choice.in_file_order else None,
             "marks": group.marks.table if group.marks else marks.blank_table(device),

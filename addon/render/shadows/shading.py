@@ -103,7 +103,7 @@ class Shading:
             return False
         if surface.source == source:  # only meshes or lamps are moving, and they will go on
             window = surface.window if is_covered else whole
-        surface.draw(survey, source, replace(camera, aperture=0.0), window, None, detail)
+        surface.draw(survey, source, replace(camera, aperture=0.0, is_face=False), window, None, detail)
         passes.smooth(surface.canvas, camera, window)
         self._device.counts["surfaces"] += 1
         return True
@@ -151,6 +151,9 @@ class Shading:
 
     def darken(self, picture: Canvas, camera: Camera, occluders: Occluders | None) -> None:
         assert self.shadows
+        if camera.is_face and occluders:  # the surface has view depths
+            depths = occluders.values * camera.cosines(occluders.rectangle)
+            occluders = Occluders(depths, from_depth_buffer=False, origin=occluders.origin)
         with self._device.stage("darken"):
             solid = Walls.of(self._device, occluders, camera, picture.size)
             passes.darken(picture, self._shade.texture, camera, solid, self.shadows.rectangle)
