@@ -24,6 +24,7 @@ _MODULES = """
     features.select.panel features.edit.panel
     features.align.operators features.align.panel features.colour.operators features.colour.panel
     features.place.operators features.surface.operators features.place.panel
+    features.light.operators features.light.panel
     features.cameras.operators features.cameras.panel
     features.select.operators features.native.operators features.gpu_check.operators
     features.frame.operators features.frame.keys features.frame.menus features.gestures.operators

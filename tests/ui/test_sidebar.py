@@ -42,7 +42,7 @@ def selections():
 
 def test_the_panels_follow_the_selection_in_the_order_of_the_work():
     between = {
-        "nothing": [],
+        "nothing": ["Light"],
         "capture": [
             "Level and Scale",
             "Crop and Clean",
@@ -50,11 +50,12 @@ def test_the_panels_follow_the_selection_in_the_order_of_the_work():
             "Edit Splats",
             "Colour Match",
             "Place",
+            "Light",
             "Cameras",
         ],
         "crop": ["Crop and Clean"],
         "camera": ["Cameras"],
-        "prop": ["Place"],
+        "prop": ["Place", "Light"],
     }
     names = module("registration")._MODULES.split()
     classes = [each for name in names for each in getattr(module(name), "CLASSES", [])]

@@ -13,7 +13,7 @@ from ...data.objects import move, world_matrix
 from ...scene.snapshot import snapshot_of
 from .footprint import Footprint, points_on
 
-_SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "VOLUME"}
+SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "VOLUME"}
 _BOX_BOTTOM = np.array([(0, 2, 4), (2, 4, 6)])  # two triangles of `box_corners`
 _MOST_DETAILED = 32  # instances; further ones count as their boxes' corners
 
@@ -39,14 +39,14 @@ def _points_of(evaluated: bpy.types.Object) -> np.ndarray:
 
 def _world_points(context: bpy.types.Context, members: set[bpy.types.Object]) -> Iterator[np.ndarray]:
     depsgraph = context.evaluated_depsgraph_get()
-    for obj in (obj for obj in members if obj.type in _SOLID_TYPES and obj.visible_get()):
+    for obj in (obj for obj in members if obj.type in SOLID_TYPES and obj.visible_get()):
         if datablock.is_splat_object(obj) and len(splats := snapshot_of(context).splats_of(obj, most_bands=0)):
             corners = box_corners(bulk_box(moved(thinned(splats.position, 20_000), np.array(obj.matrix_world))))
             yield np.vstack([corners, points_on(corners[_BOX_BOTTOM])])
         else:
             yield moved(_points_of(obj.evaluated_get(depsgraph)), np.array(obj.matrix_world))
     ours = (each for each in depsgraph.object_instances if each.is_instance and each.parent.original in members)
-    for index, each in enumerate(each for each in ours if each.object.type in _SOLID_TYPES):
+    for index, each in enumerate(each for each in ours if each.object.type in SOLID_TYPES):
         points = _points_of(each.object) if index < _MOST_DETAILED else np.array(each.object.bound_box)
         yield moved(points, np.array(each.matrix_world))
 
@@ -57,6 +57,10 @@ class Load:
         origins = np.array([obj.matrix_world.translation for obj in objects])
         self._points = np.concatenate(list(_world_points(context, self.members)) or [origins])
         self._start = {obj: (np.array(obj.matrix_world), obj.matrix_basis.copy()) for obj in roots(objects)}
+
+    @property
+    def box(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._points.min(axis=0), self._points.max(axis=0)
 
     @cached_property
     def as_it_is(self) -> tuple[Footprint, np.ndarray]:

@@ -1,0 +1,1 @@
+"""Lights the props with the scan."""
