@@ -97,14 +97,11 @@ class Camera:
         z = 2 * depth.astype(float) - 1
         return np.where(depth < 1, (z * d - b) / (z * c - a), np.inf).astype(np.float32)
 
-    def cosines(self, rectangle: Rectangle) -> np.ndarray:
-        """Between the axis of a perspective view and those pixels, bottom row first."""
-        x, y = (
-            (2 * (np.arange(*rectangle[axis::2]) + 0.5) / self.size[axis] - 1 + self.projection[axis, 2])
-            / self.projection[axis, axis]
-            for axis in (0, 1)
-        )
-        return (1 / np.sqrt(1 + x**2 + y[:, None] ** 2)).astype(np.float32)
+    @property
+    def slopes(self) -> np.ndarray:
+        """The factors (x, y) and the offsets that take a pixel's place to its ray at a view depth of 1."""
+        zooms, shifts = self.projection.diagonal()[:2], self.projection[:2, 2]
+        return np.array([2 / (zooms * self.size), (shifts - 1) / zooms])
 
     def signature(self) -> tuple:
         return self.view.tobytes(), self.projection.tobytes(), self.size, self.aperture, self.focus, self.is_face

@@ -5,7 +5,7 @@ splat's outline, so each fades into its neighbours.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
@@ -76,6 +76,14 @@ class _Taps(NamedTuple):
     weights: np.ndarray  # (4, pixels)
 
 
+class Facing(NamedTuple):
+    """One face of one view."""
+
+    camera: Camera
+    occluders: Occluders | None
+    add: Callable[[np.ndarray, np.ndarray], None]  # to the whole picture, from the face's; top row first
+
+
 class Panorama:
     """The faces of one layout of pixels, which serve any view."""
 
@@ -140,22 +148,31 @@ class Panorama:
         return walls
 
     def _add(
-        self,
-        result: np.ndarray,
-        face: _Face,
-        picture: np.ndarray,
-        depths: tuple[np.ndarray, np.ndarray] | None,
-        reached: tuple[_Tile, np.ndarray],
+        self, face: _Face, depths: tuple[np.ndarray, np.ndarray] | None, whole: np.ndarray, picture: np.ndarray
     ) -> None:
-        taps = self._taps(face, *reached)
-        weights = taps.weights
-        if depths:  # what was cut at another surface must not bleed across a mesh's outline
-            own, walls = depths[0][taps.pixels], depths[1][taps.places]
-            fits = (walls >= own * (1 - _SAME_SURFACE)) & (walls <= own * (1 + _SAME_SURFACE))
-            weights = (weights + 1e-6) * (fits | ~fits.any(axis=0))
-            weights /= weights.sum(axis=0)
-        values = np.einsum("tp,tpc->pc", weights * taps.shares, picture.take(taps.places, axis=0))
-        result[taps.pixels] += values
+        flat = picture.reshape(-1, picture.shape[2])
+
+        def add_tile(reached: tuple[_Tile, np.ndarray]) -> None:
+            taps = self._taps(face, *reached)
+            weights = taps.weights
+            if depths:  # what was cut at another surface must not bleed across a mesh's outline
+                own, walls = depths[0][taps.pixels], depths[1][taps.places]
+                fits = (walls >= own * (1 - _SAME_SURFACE)) & (walls <= own * (1 + _SAME_SURFACE))
+                weights = (weights + 1e-6) * (fits | ~fits.any(axis=0))
+                weights /= weights.sum(axis=0)
+            values = flat.take(taps.places, axis=0).astype(np.float32, copy=False)
+            whole[taps.pixels] += np.einsum("tp,tpc->pc", weights * taps.shares, values)
+
+        parallel.each(add_tile, face.tiles)
+
+    def facings(self, view: np.ndarray, clip: tuple[float, float], depth: np.ndarray | None = None) -> Iterator[Facing]:
+        """`depth` (height, width), top row first, is the distance of opaque geometry along each ray."""
+        for face in self._faces:
+            occluders = depths = None
+            if depth is not None and any(np.isfinite(depth[tile]).any() for tile, _ in face.tiles):
+                depths = depth, self._walls(face, depth)
+                occluders = Occluders(depths[1].reshape(face.size[::-1])[::-1], from_depth_buffer=False).trimmed()
+            yield Facing(face.camera(view, *clip), occluders, partial(self._add, face, depths if occluders else None))
 
     def gathered(
         self,
@@ -164,13 +181,8 @@ class Panorama:
         depth: np.ndarray | None = None,
         clip: tuple[float, float] = (0.01, math.inf),
     ) -> np.ndarray:
-        """float32 (height, width, 4), top row first. So is `depth`: the distance of opaque geometry along each ray."""
-        result = np.zeros((*self.size[::-1], 4), np.float32)
-        for face in self._faces:
-            occluders = depths = None
-            if depth is not None and any(np.isfinite(depth[tile]).any() for tile, _ in face.tiles):
-                depths = depth, self._walls(face, depth)
-                occluders = Occluders(depths[1].reshape(face.size[::-1])[::-1], from_depth_buffer=False).trimmed()
-            picture = draw(face.camera(view, *clip), occluders).reshape(-1, 4)
-            parallel.each(partial(self._add, result, face, picture, depths), face.tiles)
-        return result
+        """float32 (height, width, 4), top row first."""
+        whole = np.zeros((*self.size[::-1], 4), np.float32)
+        for camera, occluders, add in self.facings(view, clip, depth):
+            add(whole, draw(camera, occluders))
+        return whole

@@ -17,12 +17,14 @@ from ..features.surface import surface_mesh
 from ..render.routes import is_software_gpu
 from ..scene import view_transform
 from ..scene.geometry_cache import GeometryCache
+from ..scene.panoramic_lens import PanoramicCamera
 from ..viewport.live_shadows import seen_through
 from . import delivery, finishing, pixels, relay, results, shown_scenes, survey, worlds
 from .developing import Developed, Target, developed
 from .errors import ShotError
 from .exposing import exposed
 from .framing import border_of, view_suffixes
+from .panoramic_layer import PanoramicLayer, exposed_by_faces
 from .rendered import CATCHER_PASS, Rendered
 from .splat_layer import SplatLayer
 from .stand_ins.staging import staged
@@ -83,6 +85,8 @@ def _for_merging(shot: Shot) -> Iterator[dict[str, list[str]]]:
 def _splats_of(shot: Shot, take: Take, view: str, target: Target) -> SplatLayer:
     moment, ceiling = take.middle, 1.0 if target.shown else pixels.BRIGHTEST
     camera = moment.cameras[view]
+    if isinstance(camera, PanoramicCamera):
+        return PanoramicLayer(moment, camera, border_of(shot.scene), ceiling)
     return SplatLayer(moment.groups, camera, border_of(shot.scene), seen_through(moment.shadows, camera), ceiling)
 
 
@@ -101,7 +105,8 @@ def _developed(
             if "Combined" not in dumps[view].passes_of(take.layer):
                 raise ShotError(f"Blender did not render the view layer {take.layer}")
             splats = _splats_of(shot, take, view, target)
-            sums = yield from exposed(take, view, scene, splats, blockers.get(take.layer))
+            expose = exposed_by_faces if isinstance(splats, PanoramicLayer) else exposed
+            sums = yield from expose(take, view, scene, splats, blockers.get(take.layer))
             rendered = Rendered(scene, take, view, dumps[view], backgrounds, splats)
             layers[take.layer][view] = developed(rendered, sums, target, added[take.layer], Path(mkdtemp(dir=folder)))
     return layers

@@ -103,11 +103,13 @@ class SplatLayer:
 
     def distances(self, depth: np.ndarray | None) -> np.ndarray:
         """Their mean depth, weighted as the colours are."""
+        texture = self.picture(self._occluders(depth), as_depth=True).texture
+        return read_texture(texture, self.border, lambda band, _: self.mean_depth(band), np.float32)
 
-        def mean(band: np.ndarray, _rows: slice) -> np.ndarray:
-            return np.where(band[..., 3] > 0.01, band[..., 0] / np.maximum(band[..., 3], 1e-6), NO_DEPTH)
-
-        return read_texture(self.picture(self._occluders(depth), as_depth=True).texture, self.border, mean, np.float32)
+    @staticmethod
+    def mean_depth(sums: np.ndarray) -> np.ndarray:
+        """The first channel has the depths, and the last their weights."""
+        return np.where(sums[..., -1] > 0.01, sums[..., 0] / np.maximum(sums[..., -1], 1e-6), NO_DEPTH)
 
     def depth_of(self, props: Iterable[Prop]) -> np.ndarray | None:
         drawn = depth_of(props, self.camera)

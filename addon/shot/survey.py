@@ -15,6 +15,7 @@ from ..render.inputs import Camera
 from ..scene.geometry_cache import GeometryCache
 from ..scene.lens import with_lens
 from ..scene.meshes import MeshCache
+from ..scene.panoramic_lens import as_engine_sees, has_spherical_stereo
 from ..scene.placement import Placement
 from ..scene.props import props_of
 from ..scene.snapshot import Snapshot
@@ -67,15 +68,18 @@ class _Reader:
 
     def _camera(self, view: str) -> Camera:
         scene, camera = self.depsgraph.scene_eval, self._cameras[view].evaluated_get(self.depsgraph)
-        if camera.type == "CAMERA" and camera.data.type not in ("PERSP", "ORTHO"):
-            raise ShotError("splats need a perspective or orthographic camera")
+        if camera.type == "CAMERA" and camera.data.type not in ("PERSP", "ORTHO", "PANO"):
+            raise ShotError("splats need a perspective, orthographic or panoramic camera")
         self.relay.active_view_set(view)
-        placed, projection = self.relay.camera_model_matrix(camera).normalized(), projection_of(camera, self.depsgraph)
+        stereo = {"use_spherical_stereo": has_spherical_stereo(camera, scene.render, self.engine)}
+        placed = self.relay.camera_model_matrix(camera, **stereo).normalized()
+        projection, shift = projection_of(camera, self.depsgraph), self.relay.camera_shift_x(camera, **stereo)
         if view and camera.type == "CAMERA":
-            projection = shifted(projection, self.relay.camera_shift_x(camera) - camera.data.shift_x, camera, scene)
+            projection = shifted(projection, shift - camera.data.shift_x, camera, scene)
         pinhole = Camera(np.linalg.inv(np.array(placed, float)), projection, frame_size(scene))
         is_sharp = self.engine == "BLENDER_WORKBENCH" and not scene.display.shading.use_dof
-        return pinhole if is_sharp else with_lens(pinhole, camera, self.engine)
+        focused = pinhole if is_sharp else with_lens(pinhole, camera, self.engine)
+        return as_engine_sees(focused, camera, scene.render, self.engine, view, shift)
 
     def _is_blurred(self, placement: Placement) -> bool:
         return self.engine != "CYCLES" or placement.owner.cycles.use_motion_blur

@@ -14,6 +14,7 @@ void main()
       stored = min(stored, texelFetch(scene_depth, ivec2(x, y), 0).x);
     }
   }
-  result = vec4(stored < nothing ? (to_depth.x * stored + to_depth.y) / (to_depth.z * stored + to_depth.w) : FAR);
+  float ray = pow(length(vec3(gl_FragCoord.xy * to_ray.xy + to_ray.zw, 1.0)), ray_power);
+  result = vec4(stored < nothing ? ray * (to_depth.x * stored + to_depth.y) / (to_depth.z * stored + to_depth.w) : FAR);
 }
 #endif

@@ -61,6 +61,7 @@ def test_large_splats_beside_the_eye_do_not_smear():
     assert api.panorama(EYE, SIZE)[:64, :, :3].min() > 0.8  # the black floor stays below the horizon
 
 
+@pytest.mark.back_end
 def test_a_depth_along_the_rays_cuts_to_the_pixel():
     add_splats(sky(6000, 2, 0.04))
     faces, frames = module("render.panorama"), module("render.renderer")

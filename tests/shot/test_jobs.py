@@ -146,7 +146,7 @@ def settings(tree):
 
 
 @pytest.mark.parametrize("playblast", [False, True])
-@pytest.mark.parametrize("failure", [None, "video", "path", "camera", "attribute"])
+@pytest.mark.parametrize("failure", [None, "video", "path", "attribute"])
 def test_everything_is_left_as_it_was(tmp_path, failure, playblast):
     obj, scene = animate(tmp_path), bpy.context.scene
     tree = shots.add_compositor(scene)
@@ -157,8 +157,6 @@ def test_everything_is_left_as_it_was(tmp_path, failure, playblast):
     elif failure == "path":
         (tmp_path / "file").touch()
         scene.render.filepath = str(tmp_path / "file" / "shot")
-    elif failure == "camera":
-        scene.timeline_markers["Second"].camera.data.type = "PANO"
     elif failure == "attribute":
         obj.data.attributes.remove(obj.data.attributes["scale"])
     bpy.context.view_layer.update()

@@ -16,7 +16,7 @@ SAMPLERS = {"walls": "FLOAT_2D"}
 
 _UNPROJECT = Program(
     "canvas/unproject",
-    constants={"to_stored": "VEC4", "to_depth": "VEC4", "nothing": "FLOAT"},
+    constants={"to_stored": "VEC4", "to_depth": "VEC4", "to_ray": "VEC4", "ray_power": "FLOAT", "nothing": "FLOAT"},
     samplers={"scene_depth": "FLOAT_2D"},
 )
 
@@ -26,8 +26,15 @@ class Walls(NamedTuple):
     rectangle: Rectangle  # empty where there are none
 
     @classmethod
-    def of(cls, device: Device, occluders: Occluders | None, camera: Camera, size: tuple[int, int]) -> "Walls":
-        """For the camera's picture, drawn at this size."""
+    def of(
+        cls,
+        device: Device,
+        occluders: Occluders | None,
+        camera: Camera,
+        size: tuple[int, int],
+        as_view_depth: bool = False,
+    ) -> "Walls":
+        """For the camera's picture, drawn at this size. A panorama's face has distances, unless `as_view_depth`."""
         if occluders is None:
             return cls(Texture(device, (3, 3), "R32F", np.full(9, FAR, np.float32)), Rectangle(0, 0, 0, 0))
         (a, b), (c, d) = camera.projection[2:, 2:]
@@ -36,10 +43,13 @@ class Walls(NamedTuple):
         low, high = np.reshape(occluders.rectangle, (2, 2)) / scale
         rectangle = Rectangle(*map(math.floor, low), *map(math.ceil, high))
         to_stored = *scale, *(scale * rectangle.grown(1).origin - occluders.origin)
+        power = occluders.from_depth_buffer - as_view_depth if camera.is_face else 0
+        factors, offsets = camera.slopes * [scale, (1, 1)] if power else np.zeros((2, 2))
+        rays: dict = {"to_ray": (*factors, *(offsets + factors * rectangle.grown(1).origin)), "ray_power": float(power)}
         depths = Texture(device, rectangle.grown(1).size, "R32F", brief=True)
         with drawing_to(depths), raster_state():
             _UNPROJECT.draw(
-                device, scene_depth=stored, to_stored=to_stored, to_depth=to_depth, nothing=occluders.nothing
+                device, scene_depth=stored, to_stored=to_stored, to_depth=to_depth, nothing=occluders.nothing, **rays
             )
         return cls(depths, rectangle)
 

@@ -151,9 +151,6 @@ class Shading:
 
     def darken(self, picture: Canvas, camera: Camera, occluders: Occluders | None) -> None:
         assert self.shadows
-        if camera.is_face and occluders:  # the surface has view depths
-            depths = occluders.values * camera.cosines(occluders.rectangle)
-            occluders = Occluders(depths, from_depth_buffer=False, origin=occluders.origin)
         with self._device.stage("darken"):
-            solid = Walls.of(self._device, occluders, camera, picture.size)
+            solid = Walls.of(self._device, occluders, camera, picture.size, as_view_depth=True)
             passes.darken(picture, self._shade.texture, camera, solid, self.shadows.rectangle)

@@ -76,10 +76,3 @@ def test_cycles_sees_through_the_panorama(tmp_path):
     rays, pixels = rendered_rays(tmp_path)
     angles = np.stack([np.arctan2(rays[..., 0], rays[..., 2]), np.arcsin(rays[..., 1])], axis=-1)
     assert np.abs(angles * 20 / np.pi + (20, 10) - pixels).max() < 0.05
-
-
-def test_a_render_with_splats_is_refused(tmp_path):
-    look_through(tmp_path, "FISHEYE", (60, 40), (30, 30, 30, 20))
-    bpy.context.scene.render.engine = "BLENDER_WORKBENCH"
-    with pytest.raises(RuntimeError, match="splats need a perspective or orthographic camera"):
-        bpy.ops.render.splats()
