@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core.appearance import DISPLAYS, Appearance
+from ..core.transforms import moved
 from .passes.occluders import Rectangle
 from .store.marks import Marks
 from .store.upload import Upload
 
 NO_HIGHLIGHT = (0.0, 0.0, 0.0, 0.0)
+_GENTLE_SLOPE = 0.05  # of clip depth, so that nothing in view reaches the far end
 
 
 def _fields(appearance: Appearance, antialiased: bool) -> dict:
@@ -85,11 +87,29 @@ class Camera:
     def is_perspective(self) -> bool:
         return bool(self.projection[3, 2])
 
+    @property
+    def pixel_width(self) -> float:
+        """In perspective, at a depth of 1."""
+        return 2 / (self.projection[0, 0] * self.size[0])
+
+    def points_at(self, pixels: np.ndarray, depths: np.ndarray) -> np.ndarray:
+        """In the world. `pixels` (..., 2) count from the picture's bottom left corner."""
+        projection, z = self.projection, -np.asarray(depths)[..., None]
+        clip = (2 * pixels / self.size - 1) * (projection[3, 2] * z + projection[3, 3])
+        across = (clip - projection[:2, 2] * z - projection[:2, 3]) / projection.diagonal()[:2]
+        return moved(np.concatenate([across, z], axis=-1), np.linalg.inv(self.view))
+
     def zoomed_to(self, rectangle: Rectangle) -> "Camera":
         """The one that shows just those pixels."""
         zoom = np.diag([*np.divide(self.size, rectangle.size), 1, 1])
         zoom[:2, 3] = (self.size - np.add(rectangle[:2], rectangle[2:])) / rectangle.size
         return replace(self, projection=zoom @ self.projection, size=rectangle.size)
+
+    def beyond(self, plane: np.ndarray) -> "Camera":
+        """The one whose only clip plane is this: a unit normal towards what it keeps and an offset, in view space."""
+        projection = self.projection.copy()
+        projection[2] = plane * (_GENTLE_SLOPE if self.is_perspective else -projection[2, 2]) - projection[3]
+        return replace(self, projection=projection)
 
     def distances(self, depth: np.ndarray) -> np.ndarray:
         """View depths, from a depth buffer's values."""

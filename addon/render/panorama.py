@@ -30,6 +30,11 @@ _LONGEST_SIDE = 8192
 _SAME_SURFACE = 0.1  # the share by which its depth may differ between neighbouring pixels
 
 
+def depth_rows(near: float, far: float) -> np.ndarray:
+    """The last two rows and columns of a perspective projection. `far` may be infinite."""
+    return np.array([[1 + near / far, 2 * near], [1 - near / far, 0]]) / (near / far - 1)
+
+
 def around(u: np.ndarray, v: np.ndarray) -> np.ndarray:
     """The `Directions` of an Environment Texture, for a view whose axes are the world's."""
     right, up, back = bearings((u - 0.5) * math.tau, (v - 0.5) * math.pi)
@@ -63,7 +68,7 @@ class _Face:
         projection = np.zeros((4, 4))
         projection[[0, 1], [0, 1]] = 2 * self.focal / np.array(self.size)
         projection[:2, 2] = 1 + 2 * self.corner / self.size
-        projection[2:, 2:] = np.array([[1 + near / far, 2 * near], [1 - near / far, 0]]) / (near / far - 1)
+        projection[2:, 2:] = depth_rows(near, far)
         return Camera(self.turn @ view, projection, self.size, is_face=True)
 
 
