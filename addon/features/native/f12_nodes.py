@@ -8,42 +8,20 @@ from bpy.types import NodeSocket
 from ...core.appearance import GAMMA, LUMA
 from ...core.sh import DC
 from ...data import datablock
+from ...data.node_builder import Builder
 from . import converting
 
 _BLACK = (-0.5 / DC,) * 3  # as a DC term
 
 
-class _Builder:
+class _Builder(Builder):
     def __init__(self, tree: bpy.types.NodeTree, defaults: Mapping[str, float]) -> None:
-        self.tree, self.defaults = tree, defaults
+        super().__init__(tree)
+        self.defaults = defaults
         self.inputs = tree.nodes.new("NodeGroupInput").outputs
-
-    def node(self, kind: str, *inputs: object, **properties: str) -> bpy.types.Node:
-        """`inputs` are sockets or values, in the node's order; None skips one."""
-        node = self.tree.nodes.new(kind)
-        for name, setting in properties.items():
-            setattr(node, name, setting)
-        for socket, value in zip(node.inputs, inputs, strict=False):
-            if isinstance(value, NodeSocket):
-                self.tree.links.new(value, socket)
-            elif value is not None:
-                socket.default_value = value
-        return node
-
-    def add(self, kind: str, *inputs: object, **properties: str) -> NodeSocket:
-        return next(socket for socket in self.node(kind, *inputs, **properties).outputs if socket.enabled)
 
     def input(self, name: str) -> NodeSocket:
         return self.inputs.get(name) or self.math("ADD", self.defaults[name], 0)
-
-    def math(self, operation: str, *inputs: object) -> NodeSocket:
-        return self.add("ShaderNodeMath", *inputs, operation=operation)
-
-    def vector(self, operation: str, *inputs: object) -> NodeSocket:
-        return self.add("ShaderNodeVectorMath", *inputs, operation=operation)
-
-    def parts(self, vector: NodeSocket) -> Sequence[NodeSocket]:
-        return list(self.node("ShaderNodeSeparateXYZ", vector).outputs)
 
     def read(self, name: str, kind: str = "FLOAT_VECTOR") -> NodeSocket:
         return self.add("GeometryNodeInputNamedAttribute", name, data_type=kind)
