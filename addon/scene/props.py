@@ -32,6 +32,11 @@ class Prop:
     kind: Kind
     materials: tuple[bpy.types.Material, ...]  # the originals
 
+    @property
+    def corners(self) -> np.ndarray:
+        """(copies, 8, 3), of its box in the world."""
+        return box_corners(self.shape.box) @ self.matrices[:, :3, :3].transpose(0, 2, 1) + self.matrices[:, None, :3, 3]
+
 
 def _kind_of(material: bpy.types.Material | None) -> Kind:
     tree = material and material.node_tree

@@ -105,9 +105,10 @@ def _developed(
             if "Combined" not in dumps[view].passes_of(take.layer):
                 raise ShotError(f"Blender did not render the view layer {take.layer}")
             splats = _splats_of(shot, take, view, target)
+            blocker = blockers.get(take.layer)
             expose = exposed_by_faces if isinstance(splats, PanoramicLayer) else exposed
-            sums = yield from expose(take, view, scene, splats, blockers.get(take.layer))
-            rendered = Rendered(scene, take, view, dumps[view], backgrounds, splats)
+            sums = yield from expose(take, view, scene, splats, blocker)
+            rendered = Rendered(scene, take, view, dumps[view], backgrounds, splats, blocker)
             layers[take.layer][view] = developed(rendered, sums, target, added[take.layer], Path(mkdtemp(dir=folder)))
     return layers
 

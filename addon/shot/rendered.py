@@ -7,7 +7,8 @@ import bpy
 import numpy as np
 
 from ..formats.exr import Dump
-from ..scene.props import Kind
+from ..render.triangles import Triangles
+from ..scene.props import Kind, Prop
 from . import caught_shadows
 from .depths import around
 from .framing import border_in_output
@@ -46,6 +47,7 @@ class Rendered:
     dump: Dump
     worlds: Worlds
     splats: SplatLayer
+    blocker: Triangles | None
 
     def __post_init__(self) -> None:
         self.border, self.letters = border_in_output(self.scene), self.dump.passes_of(self.take.layer)
@@ -56,6 +58,14 @@ class Rendered:
     @cached_property
     def _drawn_depth(self) -> np.ndarray | None:
         return self.splats.depth_of(prop for prop in self.take.middle.props if prop.kind != Kind.HOLDOUT)
+
+    @cached_property
+    def _blocked_from(self) -> np.ndarray | None:
+        """EEVEE writes the blocker into its depth, which would put smoke and blended materials behind the splats."""
+        if not self.blocker or "EEVEE" not in self.scene.render.engine:
+            return None
+        depth = self.splats.depth_of([Prop(self.blocker, np.eye(4)[None], Kind.HOLDOUT, ())])
+        return None if depth is None else 0.995 * around(np.minimum, depth, 2)
 
     def drawn_depth(self, rows: slice) -> np.ndarray:
         """Our own, which also has what is see-through."""
@@ -72,6 +82,8 @@ class Rendered:
         farthest = (
             getattr(self.scene.camera.data, "clip_end", NO_DEPTH) if "EEVEE" in self.scene.render.engine else NO_DEPTH
         )
+        if self._blocked_from is not None:
+            depth = np.where(depth < self._blocked_from[rows], depth, np.inf)
         return np.where(depth < 0.999 * farthest, depth, np.inf)
 
     def parts(self, rows: slice, layers: Layers) -> tuple[np.ndarray, np.ndarray]:

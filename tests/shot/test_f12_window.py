@@ -43,7 +43,7 @@ def after(window, *chords):
     return window.run(shown, viewport=None)
 
 
-def assert_seen_from(window, name, splats):
+def assert_seen_from(window, name, splats, at_least=40):
     def look():
         camera, depsgraph = bpy.data.objects[name], bpy.context.evaluated_depsgraph_get()
         projection = camera.calc_matrix_camera(depsgraph, x=SIZE[0], y=SIZE[1])
@@ -51,7 +51,7 @@ def assert_seen_from(window, name, splats):
 
     pixels, view, projection = window.run(look, viewport=None)
     expected = reference.render(splats, view, projection, SIZE)
-    assert reference.psnr(pixels.reshape(*SIZE[::-1], 4)[::-1], expected, expected[..., 3] > 0.99) >= 40
+    assert reference.psnr(pixels.reshape(*SIZE[::-1], 4)[::-1], expected, expected[..., 3] > 0.99) >= at_least
 
 
 @pytest.fixture
@@ -124,3 +124,21 @@ def test_the_users_own_key_with_its_options(window, ball, out):
             ),
             viewport=None,
         )
+
+
+def test_f12_shows_the_splats_through_a_pane_and_leaves_no_stand_in(window, ball, out):
+    def add_pane():
+        scene, material = bpy.context.scene, bpy.data.materials.new("Glass")
+        scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 2, False
+        bpy.ops.mesh.primitive_plane_add(size=4, location=(0, -3, 0), rotation=(np.pi / 2, 0, 0))
+        bpy.context.object.data.materials.append(material)
+        material.use_nodes = True
+        shader = material.node_tree.nodes["Principled BSDF"].inputs
+        for name, value in {"Transmission Weight": 1, "Roughness": 0, "IOR": 1, "Base Color": (1, 1, 1, 1)}.items():
+            shader[name].default_value = value
+        return bpy.data.objects.keys()
+
+    names = window.run(add_pane)
+    after(window, "F12")
+    assert_seen_from(window, "Camera", ball, at_least=30)
+    assert window.run(lambda: bpy.data.objects.keys(), viewport=None) == names

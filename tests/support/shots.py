@@ -156,3 +156,17 @@ def assert_splats_match(picture, wanted, where=True):
     opaque = (wanted[..., 3] > 0.99) & where
     assert picture.shape == wanted.shape and opaque.sum() > 200
     assert reference.psnr(picture, wanted, opaque) >= 40
+
+
+def add_box(material, location, sides):
+    bpy.ops.mesh.primitive_cube_add(size=1, location=location)
+    bpy.context.object.scale = sides
+    bpy.context.object.data.materials.append(material)
+    return bpy.context.object
+
+
+def add_ball(material, location, radius):
+    bpy.ops.mesh.primitive_uv_sphere_add(radius=radius, location=location)
+    bpy.context.object.data.shade_smooth()
+    bpy.context.object.data.materials.append(material)
+    return bpy.context.object

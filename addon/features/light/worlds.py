@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 
 from ...data import images
+from ...data.node_builder import Builder
 
 _OWN = "splat_layout_own_world"  # on a lit world: the one that it was copied from, or 0
 _ROLE = "splat_layout_light"  # on the nodes and images that we add
@@ -107,6 +108,15 @@ def light(scene: bpy.types.Scene, colours: np.ndarray, cover: np.ndarray) -> Non
     _remove_unused()  # first, so that the new images get the same names
     textures[_LIGHT].image = _packed(_LIGHT, colours, is_data=False)
     textures[_COVER].image = _packed(_COVER, np.dstack([cover] * 3), is_data=True)
+
+
+def hide_from_sharp_rays(tree: bpy.types.NodeTree) -> None:
+    """In a copy of a lit world's nodes, for a render in which glass and mirrors get the splats in another way."""
+    if _is_whole(tree):
+        nodes = {node.get(_ROLE): node for node in tree.nodes}
+        rays = nodes["Ray"].outputs
+        unlit = Builder(tree).math("MAXIMUM", rays["Is Camera Ray"], rays["Is Singular Ray"])
+        tree.links.new(unlit, nodes["Not for the Camera"].inputs[1])
 
 
 def restore(scene: bpy.types.Scene) -> None:
