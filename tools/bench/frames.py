@@ -4,6 +4,7 @@ import os
 import resource
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import bpy
@@ -63,19 +64,20 @@ def _ours() -> None:
 
 def _splat_pass() -> float:
     """Runs our render, and gives the part of its time that the renderer drew splats in."""
-    layer, spent = extension("shot.splat_layer").SplatLayer, []
-    wait, draw = extension("render.device.read_back").wait_for_gpu, layer.picture
+    renderer, spent = extension("render.renderer").Renderer, []
+    wait, draw = extension("render.device.read_back").wait_for_gpu, renderer.render
 
     def timed(*arguments: object, **options: object) -> object:
-        found = []
-        spent.append(seconds(lambda: (found.append(draw(*arguments, **options)), wait(found[0].texture.device))))
-        return found[0]
+        start, picture = time.perf_counter(), draw(*arguments, **options)
+        wait(picture.texture.device)
+        spent.append(time.perf_counter() - start)
+        return picture
 
-    layer.picture = timed
+    renderer.render = timed
     try:
         _ours()
     finally:
-        layer.picture = draw
+        renderer.render = draw
     return sum(spent)
 
 
