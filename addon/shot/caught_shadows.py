@@ -14,7 +14,6 @@ _FAINTEST = 0.015  # a loss that is only the denoiser's ripple
 _RINGING = 0.3
 _STRIDES = (1, 2, 4)
 _TOLERANCE = 2.5  # a difference of so many times the noise is a shadow's edge
-_ALPHA_NOISE = 1.5  # samples by which a pixel's alpha can be off
 _LINES = ((0, -1), (-1, 0), (-1, -1), (-1, 1))
 _RIM = 2  # pixels under a prop's edge that get the shade beside it
 
@@ -28,7 +27,7 @@ def _pairs(values: np.ndarray, *offsets: tuple[int, int]) -> Iterator[tuple[np.n
         yield one, other
 
 
-def _blurred(values: np.ndarray, strides: tuple[int, ...] = (1,)) -> np.ndarray:
+def blurred(values: np.ndarray, strides: tuple[int, ...] = (1,)) -> np.ndarray:
     for offset in (each for stride in strides for each in ((0, stride), (stride, 0))):
         ((one, other),) = _pairs(values, offset)
         values = (values + one + other) / 3
@@ -37,9 +36,9 @@ def _blurred(values: np.ndarray, strides: tuple[int, ...] = (1,)) -> np.ndarray:
 
 def _continued_under_props(shade: np.ndarray, coverage: np.ndarray) -> np.ndarray:
     """Also under a prop, since the denoiser mixes the pass's 1 there into the shadow beside it."""
-    trust = np.maximum(1 - _blurred(coverage), 0) ** 4 * (1 - coverage) ** 2
-    nearby = _blurred(trust, (1,) * _RIM)
-    beside = (_blurred(shade * trust, (1,) * _RIM) + 1e-12 * shade) / (nearby + 1e-12)
+    trust = np.maximum(1 - blurred(coverage), 0) ** 4 * (1 - coverage) ** 2
+    nearby = blurred(trust, (1,) * _RIM)
+    beside = (blurred(shade * trust, (1,) * _RIM) + 1e-12 * shade) / (nearby + 1e-12)
     # A veil, such as smoke, leaves each pixel as much of the catcher as its neighbours.
     own = np.minimum(trust / (nearby + 1e-12), 1)
     return beside + own * (shade - beside)
@@ -62,7 +61,7 @@ def _smoothed(shade: np.ndarray) -> np.ndarray:
     """By as much as it is noisy there, so a clean pass keeps its edges."""
     grey = shade.mean(axis=0)
     guide = _without_specks(_without_specks(grey))  # twice, for three that lie in a line by chance
-    allowed = _TOLERANCE**2 * _blurred((grey - guide) ** 2, (1, 2)) + 1e-8
+    allowed = _TOLERANCE**2 * blurred((grey - guide) ** 2, (1, 2)) + 1e-8
     layers = np.concatenate([shade, guide[None]])
     for stride in _STRIDES:
         for offset in ((0, stride), (stride, 0)):
@@ -90,17 +89,6 @@ def shade_of(shadow: np.ndarray | None, coverage: np.ndarray, is_denoised: bool 
     shade = _continued_under_props(shade, coverage.astype(np.float32).clip(0, 1))
     loss = 1 - (_with_calm_border(shade) if is_denoised else _smoothed(shade))
     return 1 - np.minimum(2 * (loss - _FAINTEST), loss).clip(0, 1).transpose(1, 2, 0)
-
-
-def with_matching_alpha(picture: np.ndarray, samples: int) -> np.ndarray:
-    """Of premultiplied props. The denoiser smooths an edge's colour but not its alpha, which dots the edge dark."""
-    alpha, grey = picture[..., 3], picture[..., :3].mean(axis=2)
-    around = _blurred(alpha)
-    told = np.clip(
-        grey * around / np.maximum(_blurred(grey), 1e-9), np.minimum(alpha, around), np.maximum(alpha, around)
-    )
-    change = np.clip(told - alpha, -_ALPHA_NOISE / samples, _ALPHA_NOISE / samples)
-    return np.dstack([picture[..., :3], alpha + np.where((alpha > 0) & (grey > 1e-6), change, 0)])
 
 
 def before_catcher(front: np.ndarray, is_bare: np.ndarray) -> np.ndarray:

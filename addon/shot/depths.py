@@ -10,7 +10,7 @@ from .bands import bands_of
 
 _SOLID = 0.99  # coverage; Workbench leaves a covered pixel just short of 1 on some versions
 _JUMP = 0.02  # a depth that bends by more than this share is an edge, not a slope
-_FILL_STEPS = 12  # pixels that blur may carry a mesh's colour beyond its depth
+_FILL_STEPS = 5  # pixels that blur may carry a mesh's colour beyond its depth
 _CATCHER_MARGIN = 0.95  # splats within the rest of a shadow catcher's depth count as lying on it
 
 Rows = Callable[[slice], np.ndarray]
@@ -40,11 +40,14 @@ def _covering_depth(own: np.ndarray, coverage: np.ndarray, drawn: Callable[[], n
     """The depth of what each pixel's mesh colour belongs to, also where its centre missed that."""
     depth = np.where(coverage > 0, own, np.inf)
     depth = np.where(coverage < _SOLID, around(np.minimum, depth), depth)
-    for step in range(_FILL_STEPS):
-        if not (missing := np.isinf(depth) & (coverage > 0)).any():
-            break
+    if (missing := np.isinf(depth) & (coverage > 0)).any():
+        depth = np.where(missing, around(np.minimum, depth), depth)
+    if (missing := np.isinf(depth) & (coverage > 0)).any():
         # Smoke and blended materials leave no depth, so ours stands in for more than an edge.
-        depth = np.where(missing, drawn() if drawn and step == 1 else around(np.minimum, depth), depth)
+        depth = np.where(missing, drawn(), depth) if drawn else depth
+        nearby = around(np.minimum, depth, _FILL_STEPS)
+        is_fog = around(np.maximum, np.isinf(nearby) & missing, _FILL_STEPS)  # which a mesh beside it does not explain
+        depth = np.where(missing & np.isinf(depth) & ~is_fog, nearby, depth)
     # What has colour but no place at all, such as fog around the camera, would otherwise vanish behind a room.
     return np.where(coverage > 0, np.where(np.isinf(depth), 0, depth), _CATCHER_MARGIN * own)
 

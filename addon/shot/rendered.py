@@ -9,7 +9,7 @@ import numpy as np
 from ..formats.exr import Dump
 from ..render.triangles import Triangles
 from ..scene.props import Kind, Prop
-from . import caught_shadows
+from . import caught_shadows, denoised_edges
 from .depths import around
 from .framing import border_in_output
 from .layers import Layers
@@ -18,25 +18,12 @@ from .takes import Take
 from .worlds import Worlds
 
 CATCHER_PASS = "Shadow Catcher"
-_SMOOTHED = 2  # pixels each way, where a blurred edge's alpha is noisy
-_SHARP = 0.1  # how far our own coverage of a pixel differs from its neighbours' at an edge that is not blurred
 _UNSEEN = 0.002  # the share of a pixel below which the world is not fetched
 
 
 def read_pass(border: tuple[slice, slice], rows: slice, dump: Dump, layer: str, name: str) -> np.ndarray:
     top = border[0].start
     return dump.read(layer, name, slice(top + rows.start, top + rows.stop))[:, border[1]]
-
-
-def _smoothed(values: np.ndarray, strength: np.ndarray | float = 1) -> np.ndarray:
-    return values + strength * (around(np.add, values, _SMOOTHED) / 9**_SMOOTHED - values)
-
-
-def _softness(coverage: np.ndarray) -> np.ndarray:
-    """From 0 to 1: whether a pixel lies on a blurred edge."""
-    nearby = _smoothed(coverage)
-    is_even = np.clip(2 - 2 * around(np.maximum, np.abs(coverage - nearby)) / _SHARP, 0, 1)
-    return is_even * (nearby > 0.001) * (nearby < 0.999)
 
 
 @dataclass
@@ -91,22 +78,17 @@ class Rendered:
         scene, layer, meshes = self.scene, self.scene.view_layers[self.take.layer], self.read("Combined", rows)
         is_denoised = scene.render.engine == "CYCLES" and scene.cycles.use_denoising and layer.cycles.use_denoising
         caught = self.read(CATCHER_PASS, rows) if self.take.has_catcher else None
-        shade, softness = caught_shadows.shade_of(caught, meshes[..., 3], is_denoised), None
-        # The denoiser leaves alpha and the world's pass noisy, which would speckle an edge.
-        if is_denoised and self.take.is_blurred and layers.shares is not None:
-            meshes[..., 3] = _smoothed(meshes[..., 3], softness := _softness(layers.shares[..., 0]))
-        elif is_denoised and shade is not None:
-            meshes = caught_shadows.with_matching_alpha(meshes, layer.samples or scene.cycles.samples)
+        shade = caught_shadows.shade_of(caught, meshes[..., 3], is_denoised)
         uncovered = (1 - meshes[..., 3:]).clip(0, 1) * layers.unheld
         is_seen = (uncovered * layers.passing).max() > _UNSEEN
         read = partial(read_pass, self.border, rows) if is_seen else None
         world = self.worlds.behind(self.take, self.view, self.dump, read, uncovered)
-        if softness is not None:
-            world[..., :3] = np.dstack([_smoothed(world[..., channel], softness) for channel in range(3)])
         if shade is not None:
             before = caught_shadows.before_catcher(layers.front, (meshes[..., 3] == 0) & np.isfinite(self.depth(rows)))
             for splats in (layers.behind, layers.front):
                 splats[..., :3] += np.maximum(splats - before, 0)[..., :3] * (shade - 1)
             world[..., :3] *= shade
             world[..., 3] += (uncovered[..., 0] - world[..., 3]) * (1 - shade.mean(axis=2))
+        if is_denoised:
+            denoised_edges.calmed(meshes, world, layer.samples or scene.cycles.samples)
         return meshes, world

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from addon.shot.caught_shadows import REACH, before_catcher, shade_of, with_matching_alpha
+from addon.shot.caught_shadows import REACH, before_catcher, shade_of
 
 ROWS, COLUMNS = np.mgrid[:64, :64]
 NO_PROPS = np.zeros((64, 64), np.float32)
@@ -65,12 +65,3 @@ def test_the_floor_at_a_props_foot_is_not_spared_but_a_thing_before_both_is():
 def test_a_shadow_shows_through_a_veil():
     shadow = coloured(np.where(COLUMNS < 32, 0.3, 1))
     np.testing.assert_allclose(shade_of(shadow, NO_PROPS + 0.6), shadow, atol=0.01)
-
-
-def test_alpha_follows_a_denoised_edge_by_no_more_than_its_noise():
-    true = np.select([COLUMNS < 32, COLUMNS == 32], [1, 0.5], 0)
-    picture = np.dstack([coloured(0.8 * true), true + (COLUMNS == 32) * np.where(ROWS % 2, 0.25, -0.25)])
-    assert np.abs(with_matching_alpha(picture, 4)[..., 3] - true).max() < 0.1
-    assert np.abs(with_matching_alpha(picture, 1024) - picture).max() < 0.002
-    picture[..., :3] = 0
-    np.testing.assert_array_equal(with_matching_alpha(picture, 4), picture)

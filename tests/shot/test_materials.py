@@ -109,3 +109,14 @@ def test_lines_are_drawn_once(tmp_path, kind):
         np.ptp(without[..., 0]) > 0.1
         and reference.psnr(picture, without, expected((shots.SPLATS[:1], np.eye(4)))[..., 3] == 0) >= 40
     )
+
+
+def test_fog_around_the_camera_covers_the_splats_beside_a_prop_as_elsewhere(tmp_path):
+    scene = set_up(tmp_path, "CYCLES", splats=shots.backdrop())
+    scene.cycles.samples = 4
+    add_veil("smoke", -4)
+    bpy.context.object.location.x = 0
+    shots.add_wall(y=2)  # behind the splats, which are half clear
+    scene.objects["Splats"].splat_layout.opacity = 0.05
+    red = rendered(tmp_path)[..., 0].mean(axis=0)
+    assert np.ptp(red[50:76]) < 0.02 < red[50]
