@@ -23,13 +23,13 @@ def directions_of(size):
 def test_specks_lie_where_an_environment_texture_reads_them():
     places = np.random.default_rng(0).normal(size=(30, 3))
     places = np.vstack([np.eye(3), -np.eye(3), places / np.linalg.norm(places, axis=1, keepdims=True)])
-    add_splats(specks(EYE + 3 * places, size=0.06))
-    picture, directions = api.panorama(EYE, SIZE), directions_of(SIZE)
+    add_splats(specks(EYE + 3 * places, size=0.04))
+    picture, directions = api.panorama(EYE, (512, 256)), directions_of((512, 256))
     assert picture.shape == (256, 512, 4) and picture.dtype == np.float32
     weights = picture[..., 3] * np.hypot(*directions.T[:2]).T
     for place in places:
-        middle = (weights * (directions @ place > np.cos(0.08))).ravel() @ directions.reshape(-1, 3)
-        assert np.linalg.norm(middle / np.linalg.norm(middle) - place) < 0.1 * 2 * np.pi / SIZE[0]
+        middle = (weights * (directions @ place > np.cos(0.05))).ravel() @ directions.reshape(-1, 3)
+        assert np.linalg.norm(middle / np.linalg.norm(middle) - place) < 0.1 * 2 * np.pi / 512
 
 
 def test_it_looks_like_a_pinhole_view_and_is_as_sharp():

@@ -138,7 +138,7 @@ def test_a_live_shadow_is_as_in_a_perspective_view(tmp_path):
     bpy.ops.object.light_add(type="SUN", rotation=(0.8, 0, 0))
     panoramic, scene.camera.data.type = shots.rendered(tmp_path, "shot.exr"), "PERSP"
     wanted = shots.rendered(tmp_path, "shot.exr")
-    is_floor = (wanted[..., 3] > 0.99) & (wanted[..., 0] == wanted[..., 1])
+    is_floor = (wanted[..., 3] > 0.99) & np.isclose(wanted[..., 0], wanted[..., 1], atol=0.002)
     assert (wanted[is_floor, 1] < 0.3).sum() > 100 and np.abs(panoramic - wanted)[is_floor, 1].mean() < 0.01
 
 

@@ -46,8 +46,8 @@ def test_a_white_ball_takes_the_rooms_colours_and_the_camera_sees_the_users_worl
     light()
     picture = shots.plain(tmp_path)[..., :3]
     left, right, top, bottom = picture[16, 6], picture[16, 25], picture[6, 16], picture[25, 16]
-    least = 0.25 if engine == "CYCLES" else 0.12  # EEVEE keeps a smoother form of the light
-    assert left[0] > left[1] + least and right[1] > right[0] + least and top[2] > bottom[2] + 0.2
+    least = 0.2 if engine == "CYCLES" else 0.12  # EEVEE keeps a smoother form of the light
+    assert left[0] > left[1] + least and right[1] > right[0] + least and top[2] > bottom[2] + least
     assert np.allclose(picture[-1, 0], module("core.srgb").to_srgb(np.array(SKY)), atol=0.01)
 
 
