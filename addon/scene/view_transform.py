@@ -27,21 +27,28 @@ def is_linear(scene: bpy.types.Scene) -> bool:
     return scene.render.image_settings.file_format in _LINEAR_FORMATS
 
 
+def _exposure_of(scene: bpy.types.Scene) -> float:
+    image = scene.render.image_settings
+    return (image if image.color_management == "OVERRIDE" else scene).view_settings.exposure
+
+
 @contextmanager
-def viewing(scene: bpy.types.Scene, dithers: bool = False) -> Iterator[Transform]:
+def viewing(scene: bpy.types.Scene) -> Iterator[Transform]:
     """Gives the function from light (height, width, 3) to the values that a saved render would show.
 
-    Python cannot call the transform, so each picture goes through a file.
+    Python cannot call the transform, so each picture goes through a file, unless that is the plain sRGB curve.
     """
     with scratch(scene) as settings, TemporaryDirectory(prefix="splat-view-") as folder:
-        set_format(settings, "TIFF", color_mode="RGB", color_depth="8" if dithers else "16", tiff_codec="NONE")
+        set_format(settings, "TIFF", color_mode="RGB", color_depth="16", tiff_codec="NONE")
 
         def shown(light: np.ndarray) -> np.ndarray:
             images.save(np.dstack([light, np.ones_like(light[..., 0])]), path := Path(folder, "shown.tif"), settings)
             with images.opened(path) as image:
                 return images.pixels_of(image)[..., :3]
 
-        yield shown
+        exposure = _exposure_of(scene)
+        is_plain = _is_srgb(_measured(shown, _PROBE_SIDE, exposure))
+        yield (lambda light: to_srgb(light * 2.0**exposure).clip(0, 1)) if is_plain else shown
 
 
 def _from_srgb(colours: np.ndarray) -> np.ndarray:
@@ -56,6 +63,10 @@ def _light_at(places: np.ndarray, exposure: float) -> np.ndarray:
 def _measured(shown: Transform, side: int, exposure: float) -> np.ndarray:
     light = _light_at(colour_table.lattice(side), exposure).reshape(-1, side, 3)
     return shown(light).reshape(side, side, side, 3)
+
+
+def _is_srgb(probe: np.ndarray) -> bool:
+    return np.allclose(probe, to_srgb(_light_at(colour_table.lattice(len(probe)), 0)).clip(0, 1), atol=1e-3)
 
 
 def _through(inverse: np.ndarray, exposure: float, colours: np.ndarray) -> np.ndarray:
@@ -75,11 +86,10 @@ class SplatLight:
         """
         if is_linear(scene):
             return _from_srgb
-        image = scene.render.image_settings
-        exposure = (image if image.color_management == "OVERRIDE" else scene).view_settings.exposure
+        exposure = _exposure_of(scene)
         with viewing(scene) as shown:
             probe = _measured(shown, _PROBE_SIDE, exposure)
-            if np.allclose(probe, to_srgb(_light_at(colour_table.lattice(_PROBE_SIDE), 0)).clip(0, 1), atol=1e-3):
+            if _is_srgb(probe):
                 return lambda colours: to_linear(colours) * 2.0**-exposure
             key = probe.tobytes(), exposure
             if not self._last or self._last[0] != key:

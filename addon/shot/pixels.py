@@ -12,8 +12,10 @@ _GAMMA = 2.2
 
 
 def straight(picture: np.ndarray) -> np.ndarray:
-    alpha = picture[..., 3:]
-    return np.concatenate([np.maximum(picture[..., :3], 0) / np.maximum(alpha, 1e-6), alpha], axis=-1)
+    result = np.maximum(picture, 0)  # numpy is far faster on all four channels than on three of them
+    result /= np.maximum(picture[..., 3:], 1e-6)
+    result[..., 3] = picture[..., 3]
+    return result
 
 
 def premultiplied(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
@@ -26,7 +28,9 @@ def display_to_light(colour: np.ndarray, alpha: np.ndarray) -> np.ndarray:
 
 def trained_to_light(picture: np.ndarray, ceiling: float) -> np.ndarray:
     """From the renderer's premultiplied values."""
-    return display_to_light(np.minimum(straight(picture)[..., :3], ceiling), np.minimum(picture[..., 3], 1))
+    light = np.minimum(straight(picture), ceiling) ** _GAMMA
+    light[..., 3] = 1
+    return light * np.minimum(picture[..., 3:], 1)
 
 
 def shown_to_light(picture: np.ndarray) -> np.ndarray:
