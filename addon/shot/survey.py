@@ -64,6 +64,7 @@ class _Reader:
         for view in view_suffixes(self.depsgraph.scene):  # now, since a marker may switch them within the shutter
             self.relay.active_view_set(view)
             self._cameras[view] = self.relay.camera_override.original
+        self._has_catcher = has_shadow_catcher(self.engine, self.depsgraph.objects)
         self._unblurred: dict | None = None
 
     def _camera(self, view: str) -> Camera:
@@ -101,7 +102,8 @@ class _Reader:
         cameras = {view: self._camera(view) for view in self._cameras}
         needs_props = self.engine != "BLENDER_WORKBENCH" or any(camera.aperture for camera in cameras.values())
         props = props_of(snapshot, self.meshes, self.engine) if groups and needs_props else []
-        return Moment(groups, props, cameras, rendered_plan(snapshot, groups, self.engine, self.meshes))
+        plan = rendered_plan(snapshot, groups, self.engine, self.meshes)
+        return Moment(groups, props, cameras, None if self._has_catcher else plan, plan)
 
     def go_to(self, offset: float) -> None:
         whole = math.floor(self._frame + offset)
@@ -109,7 +111,7 @@ class _Reader:
 
     def take(self) -> Take:
         scene, layer, own = self.depsgraph.scene_eval, self.depsgraph.view_layer, self.moment()
-        moments, name, has_catcher = [own], layer.name, has_shadow_catcher(self.engine, self.depsgraph.objects)
+        moments, name = [own], layer.name
         if shutter := _shutter(scene, layer, self.engine):
             try:
                 first, last = self.moment(shutter[0]), self.moment(shutter[-1])
@@ -117,7 +119,7 @@ class _Reader:
                     moments = [first, *map(self.moment, shutter[1:-1]), last]
             finally:
                 self.go_to(0)
-        return Take(name, moments, has_catcher)
+        return Take(name, moments, self._has_catcher)
 
 
 def _note(

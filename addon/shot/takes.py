@@ -31,7 +31,8 @@ class Moment:
     groups: list[Group]
     props: list[Prop]
     cameras: dict[str, Camera]  # by stereo view
-    shadows: Plan | None
+    shadows: Plan | None  # the live ones, which a shadow catcher replaces
+    reflected_shadows: Plan | None  # in what the stand-ins show, where it does not
 
     def signature(self) -> tuple:
         props = [(prop.shape, prop.matrices.tobytes()) for prop in self.props]
@@ -45,7 +46,7 @@ class Moment:
             pairs = zip(props, far.props, strict=True)
             props = [replace(one, matrices=_between(one.matrices, other.matrices, share)) for one, other in pairs]
         cameras = {view: _camera_between(camera, far.cameras[view], share) for view, camera in self.cameras.items()}
-        return Moment(groups, props, cameras, self.shadows)
+        return replace(self, groups=groups, props=props, cameras=cameras)
 
 
 @dataclass(eq=False)

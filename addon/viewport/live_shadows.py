@@ -64,9 +64,8 @@ def has_shadow_catcher(engine: str, objects: Iterable[bpy.types.Object]) -> bool
 
 
 def rendered_plan(snapshot: Snapshot, groups: Sequence[Group], engine: str, cache: MeshCache) -> Plan | None:
-    """Of a render's own snapshot. Where Cycles has a shadow catcher, that gives the shadows instead."""
-    scene, objects = snapshot.depsgraph.scene_eval, snapshot.depsgraph.objects
-    if has_shadow_catcher(engine, objects) or not _engine_has_shadows(scene, engine):
+    """Of a render's own snapshot."""
+    if not _engine_has_shadows(snapshot.depsgraph.scene_eval, engine):
         return None
     return _View(cache).plan(snapshot, None, groups)
 

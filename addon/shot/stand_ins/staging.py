@@ -85,7 +85,12 @@ def _stand_in(stage: Stage, take: Take, splat_light: Transform) -> Triangles | N
     shown = optics.seen(finishes, [pinhole for each in cameras for pinhole in _pinholes(each)])
     if shown and not stage.layer.material_override:  # which would replace the stand-ins' materials too
         add = traced.add if engine == "CYCLES" else probes.add
-        add(Painter(stage, splat_light, take.has_catcher), Scan(moment.groups, moment.shadows), shown, cameras[0])
+        add(
+            Painter(stage, splat_light, take.has_catcher),
+            Scan(moment.groups, moment.reflected_shadows),
+            shown,
+            cameras[0],
+        )
     return _add_blocker(stage, take, cameras[0]) if _needs_blocker(stage, take, finishes) else None
 
 
