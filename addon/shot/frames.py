@@ -13,7 +13,6 @@ import gpu
 
 from ..data.extension import session
 from ..data.overrides import changed
-from ..features.surface import surface_mesh
 from ..render.routes import is_software_gpu
 from ..scene import view_transform
 from ..scene.geometry_cache import GeometryCache
@@ -115,11 +114,7 @@ def _developed(
 
 def _surveyed(scene: bpy.types.Scene, uploads: GeometryCache, stack: ExitStack) -> dict[survey.Key, Shot]:
     """A compositor renders the other scenes that it shows at its own frame and size, which they keep meanwhile."""
-    shown = shown_scenes.shown_by(scene)
-    for obj in filter(surface_mesh.is_surface, bpy.data.objects):  # only Cycles has shadow catchers
-        engines = {each.render.engine for each in shown if each in obj.users_scene} or {scene.render.engine}
-        stack.enter_context(changed(obj, show_instancer_for_render=engines == {"CYCLES"}))
-    shots = survey.shots_of(scene, shown, uploads)
+    shots = survey.shots_of(scene, shown_scenes.shown_by(scene), uploads)
     for shot in list(shots.values()):
         for other in shown_scenes.composited_into(shot.scene):
             names = [each.identifier for each in other.render.bl_rna.properties]

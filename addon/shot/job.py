@@ -10,6 +10,7 @@ import bpy
 
 from ..data import extension
 from ..data.overrides import changed, with_engine
+from ..features.surface import surface_mesh
 from ..formats.exr import has_library
 from ..viewport import gpu_start
 from . import handlers, output, results, video
@@ -79,7 +80,11 @@ def _prepared(scene: bpy.types.Scene) -> Iterator[None]:
     with ExitStack() as stack:
         stack.enter_context(extension.session().f12.suspended())
         stack.enter_context(extension.session().f12.without_point_clouds())
-        for each in dict.fromkeys([scene, *shown_by(scene)]):
+        shown = shown_by(scene)
+        for obj in filter(surface_mesh.is_surface, bpy.data.objects):  # only Cycles has shadow catchers
+            engines = {each.render.engine for each in shown if each in obj.users_scene} or {scene.render.engine}
+            stack.enter_context(changed(obj, show_instancer_for_render=engines == {"CYCLES"}))
+        for each in dict.fromkeys([scene, *shown]):
             # A locked interface would keep Esc from reaching us.
             stack.enter_context(changed(each.render, use_lock_interface=False, use_persistent_data=False))
         yield

@@ -44,7 +44,7 @@ def _mesh_like(source: bpy.types.Mesh, name: str) -> bpy.types.Mesh:
     mesh = bpy.data.meshes.new(name)
     for key, value in source.items():
         mesh[key] = value
-    for key in type(source.splat_layout).__annotations__:
+    for key in type(source.splat_layout).__annotations__.keys() - {"disk"}:  # what is on disk cannot be edited
         setattr(mesh.splat_layout, key, getattr(source.splat_layout, key))
     return mesh
 
