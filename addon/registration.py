@@ -29,7 +29,7 @@ _MODULES = """
     features.select.operators features.native.operators features.gpu_check.operators
     features.frame.operators features.frame.keys features.frame.menus features.gestures.operators
     features.common.guard shot.operators shot.viewport_operator shot.twin_operators
-    shot.splat_passes shot.command shot.plain_renders shot.menu
+    shot.render_view shot.splat_passes shot.command shot.plain_renders shot.menu
     ui.object_menu ui.data_panel ui.preferences
 """
 

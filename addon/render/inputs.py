@@ -46,6 +46,7 @@ class Group:
     stride: int = 1  # draws every so-manyth splat of the upload
     marks: Marks | None = None
     highlight: tuple[float, ...] = NO_HIGHLIGHT  # the colour of the selected splats, and how much of it they take
+    is_flat: bool = False  # each copy is as grey as its `shadows` say, in place of its colours
 
     @property
     def count(self) -> int:
@@ -58,7 +59,19 @@ class Group:
     def signature(self) -> tuple:
         # The snapshot's own bytes need no copy, and compare at once while they are the same object.
         tables = (each.base if isinstance(each.base, bytes) else each.tobytes() for each in (self.copies, self.crops))
-        return self.upload.identity, *tables, self.stride, self.marks and self.marks.identity, self.highlight
+        return (
+            self.upload.identity,
+            *tables,
+            self.stride,
+            self.marks and self.marks.identity,
+            self.highlight,
+            self.is_flat,
+        )
+
+    def flat(self, grey: float) -> "Group":
+        copies = self.copies.copy()
+        copies["shadows"] = grey
+        return replace(self, copies=copies, is_flat=True)
 
     def solid(self) -> "Group":
         """Neither Display As nor Opacity moves a capture's surface, while it shows at all."""
@@ -122,6 +135,12 @@ class Camera:
         """The factors (x, y) and the offsets that take a pixel's place to its ray at a view depth of 1."""
         zooms, shifts = self.projection.diagonal()[:2], self.projection[:2, 2]
         return np.array([2 / (zooms * self.size), (shifts - 1) / zooms])
+
+    def cosines(self, rows: slice = slice(None), columns: slice = slice(None)) -> np.ndarray:
+        """Between its axis and each of these pixels, top row first."""
+        sides = zip(self.size, *self.slopes, strict=True)
+        x, y = ((np.arange(side) + 0.5) * factor + offset for side, factor, offset in sides)
+        return 1 / np.sqrt(1 + x[columns] ** 2 + y[::-1][rows, None] ** 2)
 
     def signature(self) -> tuple:
         return self.view.tobytes(), self.projection.tobytes(), self.size, self.aperture, self.focus, self.is_face

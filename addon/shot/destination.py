@@ -60,11 +60,15 @@ class Destination:
             if has_placeholder and path.is_file() and not path.stat().st_size:
                 path.unlink()
 
+    def _first_files(self) -> str:
+        first = self.saved[0]
+        return str(first) if first.exists() else " and ".join(map(str, results.view_files(self.scene, first)))
+
     def summary(self) -> str:
         said = []
         if self.saved:
             what = f"{len(self.saved):,} frames " if len(self.saved) > 1 else ""
-            said.append(f"Rendered {what}to {self.saved[0].parent if what else self.saved[0]}")
+            said.append(f"Rendered {what}to {self.saved[0].parent if what else self._first_files()}")
         if self.skipped:
             said.append(f"Skipped {self.skipped:,} existing frame{'s' * (self.skipped > 1)}, as Overwrite is off")
         return ". ".join(said) or "Nothing was rendered"

@@ -1,6 +1,6 @@
 """Merges the splats into what the engine has rendered, and stores the result."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -8,13 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from ..scene.view_transform import Transform
-from . import pixels, splat_passes, trained_colours
+from . import depth_passes, pixels, splat_passes, trained_colours
 from .bands import Sheet, bands_of
 from .depths import coverage_of, depths_of
 from .exposing import Exposed
 from .layers import Layers, layers_of
 from .merging import merged
 from .rendered import Rendered, read_pass
+from .splat_layer import SplatLayer
 
 NOTES = "Notes"  # on the splats' trained colours
 
@@ -53,9 +54,13 @@ def _distances(rendered: Rendered, near: np.ndarray) -> np.ndarray:
 
 
 def _made(
-    rendered: Rendered, rows: slice, layers: Layers, distances: np.ndarray | None, target: Target
+    rendered: Rendered, rows: slice, pictures: Sequence[Layers], distances: np.ndarray | None, target: Target
 ) -> dict[str, np.ndarray]:
+    layers, *masks = pictures
     depth, (meshes, world) = rendered.depth(rows), rendered.parts(rows, layers)
+    for mask in masks:
+        grey = pixels.light_to_display(merged(mask, meshes, depth, world).splats)
+        layers.held = grey[..., 0] * grey[..., 3]
     linear_layers = layers.converted(target.in_scene_light, meshes[..., 3])
     linear = merged(linear_layers, meshes, depth, world)
     made = {"Combined": linear.picture}
@@ -64,16 +69,18 @@ def _made(
         made[NOTES] = trained_colours.noted(target.shown, *inputs, target.has_alpha)
     if distances is not None:
         made |= splat_passes.of(linear.splats, distances[rows])
-        if "Depth" in rendered.letters:
-            is_splat = linear.splats[..., 3:] > 0.5
-            made["Depth"] = np.where(is_splat, made[splat_passes.DEPTH], rendered.read("Depth", rows))
+        made |= depth_passes.with_splats(rendered, rows, layers, meshes[..., 3], linear.splats[..., 3], distances[rows])
     return made
 
 
 def developed(
-    rendered: Rendered, exposed: Exposed | None, target: Target, added: Collection[str], folder: Path
+    rendered: Rendered,
+    drawn: Sequence[tuple[SplatLayer, Exposed | None]],
+    target: Target,
+    added: Collection[str],
+    folder: Path,
 ) -> Developed:
-    """`added` names the passes that were rendered only for us."""
+    """`drawn` has the splats, and then any mask of their holdouts. `added` names the passes rendered only for us."""
     size, kept = (
         rendered.splats.border.size,
         {name: each for name, each in rendered.letters.items() if name not in added},
@@ -81,12 +88,14 @@ def developed(
     depths = depths_of(
         size, rendered.depth, lambda rows: coverage_of(rendered.read("Combined", rows)), rendered.drawn_depth
     )
-    layers, sheets = layers_of(rendered.splats, depths, exposed), dict[str, Sheet]()
+    pictures, sheets = [layers_of(splats, depths, exposed) for splats, exposed in drawn], dict[str, Sheet]()
     del depths
-    has_passes = not target.shown or not kept.keys().isdisjoint(["Depth", *splat_passes.NAMES])
-    distances = _distances(rendered, layers.near) if has_passes else None
+    has_passes = not target.shown or not kept.keys().isdisjoint(["Depth", "Mist", *splat_passes.NAMES])
+    distances = _distances(rendered, pictures[0].near) if has_passes else None
     for band in bands_of(size):
-        for name, picture in _made(rendered, band.wide, layers[band.wide], distances, target).items():
+        for name, picture in _made(
+            rendered, band.wide, [each[band.wide] for each in pictures], distances, target
+        ).items():
             if name not in sheets:
                 sheets[name] = Sheet(folder / f"{name}.bin", np.float16 if name == NOTES else np.float32)
             sheets[name].append(picture[band.inner])

@@ -103,12 +103,13 @@ def _developed(
         for take, view in product(shot.takes, view_suffixes(scene)):
             if "Combined" not in dumps[view].passes_of(take.layer):
                 raise ShotError(f"Blender did not render the view layer {take.layer}")
-            splats = _splats_of(shot, take, view, target)
-            blocker = blockers.get(take.layer)
-            expose = exposed_by_faces if isinstance(splats, PanoramicLayer) else exposed
-            sums = yield from expose(take, view, scene, splats, blocker)
-            rendered = Rendered(scene, take, view, dumps[view], backgrounds, splats, blocker)
-            layers[take.layer][view] = developed(rendered, sums, target, added[take.layer], Path(mkdtemp(dir=folder)))
+            blocker, drawn = blockers.get(take.layer), []
+            for each in filter(None, (take, take.holdout_mask())):
+                splats = _splats_of(shot, each, view, target)
+                expose = exposed_by_faces if isinstance(splats, PanoramicLayer) else exposed
+                drawn.append((splats, (yield from expose(each, view, scene, splats, blocker))))
+            rendered = Rendered(scene, take, view, dumps[view], backgrounds, drawn[0][0], blocker)
+            layers[take.layer][view] = developed(rendered, drawn, target, added[take.layer], Path(mkdtemp(dir=folder)))
     return layers
 
 

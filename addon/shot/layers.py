@@ -25,6 +25,7 @@ class Layers:
     far: np.ndarray | None = None
     edges: np.ndarray | None = None
     shares: np.ndarray | None = None  # as `Exposed` has them
+    held: np.ndarray | None = None  # the share of each pixel that shows the splats of a holdout
 
     def __getitem__(self, rows: slice) -> "Layers":
         """A copy, in full floats."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import bpy
@@ -101,6 +102,20 @@ def keep_drawn(scene: bpy.types.Scene, drawn: Drawn) -> None:
     keep(drawn.picture if is_linear else pixels.light_to_display(drawn.picture), is_linear)
 
 
+def is_unsaved(image: bpy.types.Image) -> bool:
+    return image.source == "GENERATED" or not (image.filepath_raw or image.packed_file)
+
+
+def mark_unchanged(image: bpy.types.Image) -> None:
+    """Or Blender would ask to save it with the .blend, and on quitting. Only saving it somewhere does that."""
+    if image.source == "GENERATED" and not bpy.data.use_autopack:  # which would look for its file
+        with TemporaryDirectory() as folder:
+            image.file_format = "OPEN_EXR" if image.is_float else "PNG"
+            image.filepath_raw = str(Path(folder, "render"))
+            image.save(quality=0)
+            image.filepath_raw = ""
+
+
 def keep(picture: np.ndarray, is_linear: bool) -> None:
     """Puts light or display values into the image IMAGE_NAME, which is made anew only when its size or kind changes."""
     size = picture.shape[1::-1]
@@ -109,7 +124,7 @@ def keep(picture: np.ndarray, is_linear: bool) -> None:
     if not old or old.source != "GENERATED" or tuple(old.size) != size or old.is_float != is_linear:
         image = bpy.data.images.new(IMAGE_NAME, *size, alpha=True, float_buffer=is_linear)
         image.use_view_as_render = is_linear
-        if old and old.source == "GENERATED":  # otherwise the user has saved it, and it is theirs
+        if old and is_unsaved(old):  # otherwise the user has saved it, and it is theirs
             old.user_remap(image)
             bpy.data.images.remove(old)
         elif old:

@@ -24,15 +24,6 @@ from .takes import Moment, Take
 _MEAN_COSINE = 0.9  # in a face. Samples on the lens focus on a plane, and this one is nearest to the sphere
 
 
-def _cosines(camera: Camera) -> np.ndarray:
-    """Between its axis and each pixel, top row first."""
-    x, y = (
-        (np.arange(side) + 0.5) * factor + offset
-        for side, factor, offset in zip(camera.size, *camera.slopes, strict=True)
-    )
-    return 1 / np.sqrt(1 + x**2 + y[::-1, None] ** 2)
-
-
 class PanoramicLayer(SplatLayer):
     """Its depths are distances along the rays, as the engines' are."""
 
@@ -81,7 +72,7 @@ class PanoramicLayer(SplatLayer):
         whole, props = self.blank(2, np.float32), list(props)
         for facing, face in self.faces():
             if (depth := face.depth_of(props)) is not None:
-                facing.add(whole, np.dstack([_cosines(face.camera) / depth, np.isfinite(depth)]))
+                facing.add(whole, np.dstack([face.camera.cosines() / depth, np.isfinite(depth)]))
         nearness, cover = whole[self.inside].transpose(2, 0, 1)
         return np.where(cover > 0.5, cover / np.maximum(nearness, 1 / NO_DEPTH), np.inf) if cover.any() else None
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import bpy
+from bpy.app.handlers import persistent
 
 from ..data.extension import session
 from ..data.overrides import changed
@@ -41,6 +42,8 @@ def show() -> None:
     """In the editors that are open."""
     if image := _splat_render():
         session().last_render = image.session_uid
+        if not bpy.app.background:
+            output.mark_unchanged(image)
         _put(image)
 
 
@@ -68,3 +71,14 @@ def open_result(context: bpy.types.Context) -> None:
         toggle()
     else:
         show()
+
+
+@persistent
+def _forget(*_: object) -> None:
+    """As Blender's Render Result, its pixels are not kept in the .blend."""
+    if (image := _splat_render()) and output.is_unsaved(image):
+        hand_back()
+        bpy.data.images.remove(image)
+
+
+HANDLERS = {"load_post": _forget}

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..data.inventory import Inventory
 from ..data.overrides import changed
-from ..render.inputs import Camera
+from ..render.inputs import Camera, Group
 from ..scene.geometry_cache import GeometryCache
 from ..scene.lens import with_lens
 from ..scene.meshes import MeshCache
@@ -65,7 +65,7 @@ class _Reader:
             self.relay.active_view_set(view)
             self._cameras[view] = self.relay.camera_override.original
         self._has_catcher = has_shadow_catcher(self.engine, self.depsgraph.objects)
-        self._unblurred: dict | None = None
+        self._unblurred: list[Group] | None = None
 
     def _camera(self, view: str) -> Camera:
         scene, camera = self.depsgraph.scene_eval, self._cameras[view].evaluated_get(self.depsgraph)
@@ -85,6 +85,18 @@ class _Reader:
     def _is_blurred(self, placement: Placement) -> bool:
         return self.engine != "CYCLES" or placement.owner.cycles.use_motion_blur
 
+    def _is_reflected(self, placement: Placement) -> bool:
+        owner = placement.owner.evaluated_get(self.depsgraph)
+        return self.engine != "BLENDER_WORKBENCH" and (owner.visible_glossy or owner.visible_transmission)
+
+    def _groups(self, snapshot: Snapshot, placements: Sequence[Placement]) -> list[Group]:
+        layer, has_holdouts = self.depsgraph.view_layer, self.engine != "BLENDER_WORKBENCH"
+        parts: tuple[list[Placement], ...] = [], []
+        for each in placements:
+            parts[has_holdouts and each.owner.holdout_get(view_layer=layer)].append(each)
+        shown, held = (groups_of(uploads_of(snapshot, some, self.uploads)) for some in parts)
+        return shown + [group.flat(0) for group in held]
+
     def moment(self, offset: float = 0.0) -> Moment:
         """The first must be the frame's own."""
         if self._unblurred is not None:
@@ -93,17 +105,18 @@ class _Reader:
         snapshot = Snapshot(self._inventory, self.depsgraph)
         placements = snapshot.shown_in(None)
         if self._unblurred is None:
-            self._unblurred = uploads_of(
-                snapshot, [each for each in placements if not self._is_blurred(each)], self.uploads
-            )
-        shown = uploads_of(snapshot, list(filter(self._is_blurred, placements)), self.uploads)
-        groups = groups_of(shown) + groups_of(self._unblurred)
-        check_memory(groups)
+            self._unblurred = self._groups(snapshot, [each for each in placements if not self._is_blurred(each)])
+        groups = self._groups(snapshot, list(filter(self._is_blurred, placements))) + self._unblurred
+        surroundings = groups_of(
+            uploads_of(snapshot, list(filter(self._is_reflected, snapshot.placements)), self.uploads)
+        )
+        for each in (groups, surroundings):
+            check_memory(each)
         cameras = {view: self._camera(view) for view in self._cameras}
         needs_props = self.engine != "BLENDER_WORKBENCH" or any(camera.aperture for camera in cameras.values())
-        props = props_of(snapshot, self.meshes, self.engine) if groups and needs_props else []
-        plan = rendered_plan(snapshot, groups, self.engine, self.meshes)
-        return Moment(groups, props, cameras, None if self._has_catcher else plan, plan)
+        props = props_of(snapshot, self.meshes, self.engine) if (groups or surroundings) and needs_props else []
+        plan = rendered_plan(snapshot, groups or surroundings, self.engine, self.meshes)
+        return Moment(groups, surroundings, props, cameras, None if self._has_catcher else plan, plan)
 
     def go_to(self, offset: float) -> None:
         whole = math.floor(self._frame + offset)

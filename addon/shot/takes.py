@@ -28,7 +28,8 @@ def _camera_between(near: Camera, far: Camera, share: float) -> Camera:
 
 @dataclass(eq=False)
 class Moment:
-    groups: list[Group]
+    groups: list[Group]  # those that the camera sees; a holdout's are flat and black
+    surroundings: list[Group]  # those that glass and mirrors show
     props: list[Prop]
     cameras: dict[str, Camera]  # by stereo view
     shadows: Plan | None  # the live ones, which a shadow catcher replaces
@@ -40,8 +41,8 @@ class Moment:
 
     def towards(self, far: "Moment", share: float) -> "Moment":
         """Only matrices change on the way."""
-        groups, props, others = self.groups, self.props, {group.upload: group for group in far.groups}
-        groups = [_group_between(group, others.get(group.upload, group), share) for group in groups]
+        groups, props, others = self.groups, self.props, {(group.upload, group.is_flat): group for group in far.groups}
+        groups = [_group_between(group, others.get((group.upload, group.is_flat), group), share) for group in groups]
         if len(props) == len(far.props):
             pairs = zip(props, far.props, strict=True)
             props = [replace(one, matrices=_between(one.matrices, other.matrices, share)) for one, other in pairs]
@@ -66,6 +67,14 @@ class Take:
     @property
     def has_holdouts(self) -> bool:
         return any(prop.kind == Kind.HOLDOUT for prop in self.middle.props)
+
+    def holdout_mask(self) -> "Take | None":
+        """The same with white holdouts among black splats, if some captures are holdouts."""
+        if not any(group.is_flat for group in self.middle.groups):
+            return None
+        masks = [[group.flat(group.is_flat) for group in moment.groups] for moment in self.moments]
+        pairs = zip(self.moments, masks, strict=True)
+        return replace(self, moments=[replace(moment, groups=groups, shadows=None) for moment, groups in pairs])
 
     def at(self, time: float) -> Moment:
         """From 0 to 1."""

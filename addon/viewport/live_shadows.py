@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import bpy
 import numpy as np
 
+from ..data.datablock import is_splat_object
 from ..data.inventory import Changes
 from ..render.inputs import Camera, Group
 from ..render.passes.occluders import Rectangle
@@ -59,8 +60,9 @@ def _has_shadows(shading: bpy.types.View3DShading, scene: bpy.types.Scene) -> bo
 
 
 def has_shadow_catcher(engine: str, objects: Iterable[bpy.types.Object]) -> bool:
-    catchers = (obj for obj in objects if obj.is_shadow_catcher and obj.type != "LIGHT")  # every light has that flag
-    return engine == "CYCLES" and any(catchers)
+    """Every light has that flag, and a capture has no faces to catch with."""
+    catchers = (obj for obj in objects if obj.is_shadow_catcher and obj.type != "LIGHT")
+    return engine == "CYCLES" and not all(is_splat_object(obj.original) for obj in catchers)
 
 
 def rendered_plan(snapshot: Snapshot, groups: Sequence[Group], engine: str, cache: MeshCache) -> Plan | None:

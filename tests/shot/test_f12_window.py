@@ -70,6 +70,8 @@ def test_f12_needs_no_output_and_f11_hides_and_shows_its_picture(window, ball, o
     assert after(window, "F12") == ["Splat Render"]
     assert after(window, "F11") == []
     assert after(window, "F11") == ["Splat Render"]
+    assert not window.run(lambda: bpy.data.images["Splat Render"].is_dirty, viewport=None)  # so Ctrl+S asks nothing
+    assert_seen_from(window, "Camera", ball)
 
 
 def test_ctrl_f12_and_the_menus_entry(window, ball, out):

@@ -44,18 +44,20 @@ def test_splats_that_the_compositor_leaves_alone_keep_their_trained_colours(tmp_
     assert_splats_match(rendered(tmp_path), expected())
 
 
-@pytest.mark.parametrize("output", ["Splat Color", "Splat Depth", "Splat Mask", "Depth"])
+@pytest.mark.parametrize("output", ["Splat Color", "Splat Depth", "Splat Mask", "Depth", "Mist"])
 def test_the_splats_passes_are_inputs(tmp_path, output):
     shots.set_up(tmp_path, "CYCLES", shots.backdrop())
     shots.add_wall()
     scene, layer = bpy.context.scene, bpy.context.view_layer
     scene.render.image_settings.file_format, layer.use_pass_splats, layer.use_pass_z = "OPEN_EXR", True, True
-    scene.cycles.samples = 1
+    scene.cycles.samples, layer.use_pass_mist, mist = 1, True, scene.world.mist_settings
+    mist.start, mist.depth, mist.falloff = 0, 10, "LINEAR"
     tree = add_compositor(scene, "CompositorNodeExposure", "Image")
     tree.links.new(tree.nodes["Source"].outputs[output], tree.nodes["Middle"].inputs[0])
     on_splats, on_mesh = rendered(tmp_path, "shot.exr")[60, [40, 120], 1]
     green = in_light(expected((shots.backdrop(), np.eye(4))))[60, 40, 1]
-    wanted = {"Splat Color": (green, 0), "Splat Depth": (5, 1e10), "Splat Mask": (1, 0), "Depth": (5, 4)}[output]
+    wanted = {"Splat Color": (green, 0), "Splat Depth": (5, 1e10), "Splat Mask": (1, 0), "Depth": (5, 4)}
+    wanted = (wanted | {"Mist": (0.508, 0.4065)})[output]
     assert (on_splats, on_mesh) == pytest.approx(wanted, rel=0.01)
     layer.use_pass_splats = False
     assert not layer.aovs
@@ -82,6 +84,20 @@ def test_the_engines_passes_reach_the_compositor_and_its_links_stay(tmp_path, op
     bpy.ops.render.splats(**options)
     assert links() == before
     np.testing.assert_allclose(rendered(tmp_path, "shot.exr")[60, 120, :3], (0, -1, 0), atol=0.01)
+
+
+def test_the_depth_pass_has_no_holes_along_a_mesh(tmp_path):
+    shots.set_up(tmp_path, "CYCLES", shots.backdrop())
+    shots.add_wall(turn=0.1)
+    scene = bpy.context.scene
+    scene.render.image_settings.file_format, bpy.context.view_layer.use_pass_z, scene.cycles.samples = (
+        "OPEN_EXR",
+        True,
+        4,
+    )
+    tree = add_compositor(scene, "CompositorNodeExposure", "Image")
+    tree.links.new(tree.nodes["Source"].outputs["Depth"], tree.nodes["Middle"].inputs[0])
+    assert rendered(tmp_path, "shot.exr")[..., 0].max() < 5.1
 
 
 def in_own_collection(obj):

@@ -44,6 +44,17 @@ def test_a_holdout_cuts_splats_at_its_depth(tmp_path, engine, kind):
     shots.assert_splats_match(picture, wanted, OFF_THE_EDGE)
 
 
+def test_a_capture_that_is_a_holdout_cuts_meshes_and_other_captures(tmp_path):
+    scene = set_up(tmp_path, "CYCLES")
+    scene.objects["Splats"].is_holdout, scene.cycles.samples, scene.camera.data.lens = True, 1, 35
+    behind = shots.backdrop()
+    behind.position[:, 1] += 1
+    shots.add_splats(behind, np.eye(4)), shots.add_wall(y=1.5)
+    picture, held = rendered(tmp_path), expected()[..., 3]
+    np.testing.assert_allclose(picture[..., 3], 1 - held, atol=0.02)
+    shots.assert_splats_match(picture[:, :75], expected((behind, np.eye(4)))[:, :75], held[:, :75] == 0)
+
+
 def add_veil(kind, y):
     if kind == "blended":
         material = shots.add_wall(y=y, colour=(1, 0, 0)).active_material

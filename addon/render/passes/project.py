@@ -104,7 +104,7 @@ def project(
             "growth": group.stride**0.5,  # so that fewer splats cover the same surface
             "fringe": detail.fringe,
             "shrink": detail.shrink,
-            "is_surface": int(detail.is_surface),
+            "is_surface": int(detail.is_surface or group.is_flat),
         }
         for level, pieces in choice.pieces.items():
             total = len(pieces) << choice.piece_bits

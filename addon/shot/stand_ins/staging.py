@@ -83,11 +83,13 @@ def _stand_in(stage: Stage, take: Take, splat_light: Transform) -> Triangles | N
     cameras = [replace(each, aperture=0.0) for each in moment.cameras.values()]
     finishes = _finishes([prop for prop in moment.props if prop.kind != Kind.HOLDOUT], engine)
     shown = optics.seen(finishes, [pinhole for each in cameras for pinhole in _pinholes(each)])
-    if shown and not stage.layer.material_override:  # which would replace the stand-ins' materials too
+    if (
+        shown and moment.surroundings and not stage.layer.material_override
+    ):  # which would replace the stand-ins' materials too
         add = traced.add if engine == "CYCLES" else probes.add
         add(
             Painter(stage, splat_light, take.has_catcher),
-            Scan(moment.groups, moment.reflected_shadows),
+            Scan(moment.surroundings, moment.reflected_shadows),
             shown,
             cameras[0],
         )
@@ -102,6 +104,6 @@ def staged(shot: Shot, splat_light: Transform) -> Iterator[dict[str, Triangles]]
     with ExitStack() as stack:
         for take in shot.takes if has_rays and not is_locked else ():
             stage = stack.enter_context(closing(Stage(shot.scene.view_layers[take.layer])))
-            if take.middle.groups and (found := _stand_in(stage, take, splat_light)):
+            if (take.middle.groups or take.middle.surroundings) and (found := _stand_in(stage, take, splat_light)):
                 blockers[take.layer] = found
         yield blockers

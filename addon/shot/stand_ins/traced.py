@@ -34,8 +34,9 @@ def add(painter: Painter, scan: Scan, props: Optics, camera: Camera) -> None:
         if shell := shell_at(scan, site, camera):
             painter.add(shell, ["glossy", "transmission"], partial(_sees_shell, site, sites, windows))
     stage, settings = painter.stage, painter.stage.scene.cycles
-    if worlds.is_lit(stage.scene.world):  # or it would show the scan again, where the reliefs are clear
-        stage.change(stage.scene, world=stage.kept(stage.scene.world.copy()))
-        worlds.hide_from_sharp_rays(stage.scene.world.node_tree)
+    world = stage.layer.world_override or stage.scene.world
+    if worlds.is_lit(world):  # or it would show the scan again, where the reliefs are clear
+        stage.change(stage.layer, world_override=stage.kept(world.copy()))
+        worlds.hide_from_sharp_rays(stage.layer.world_override.node_tree)
     most = settings.transparent_max_bounces + _CROSSINGS * (len(windows) + len(sites))
     stage.change(settings, transparent_max_bounces=most)

@@ -93,6 +93,19 @@ def test_a_panoramic_camera_sees_through_a_pane(tmp_path):
     assert psnr(rendered(tmp_path)[40:80, 108:132], bare[40:80, 108:132]) >= 25
 
 
+@pytest.mark.parametrize("hiding", ["indirect_only", "exclude"])
+def test_a_layer_of_props_reflects_the_room_whatever_other_layers_do(tmp_path, hiding):
+    capture, scene = set_up_room(tmp_path), bpy.context.scene
+    scene.collection.children.link(rooms := bpy.data.collections.new("Room"))
+    scene.collection.objects.unlink(capture), rooms.objects.link(capture)
+    add_ball(chrome(), BALL, 0.4)
+    bpy.ops.world.splats_light(location=BALL, resolution=128)
+    setattr(scene.view_layers.new("Props").layer_collection.children["Room"], hiding, True)
+    shots.add_compositor(scene, "CompositorNodeExposure", "Image").nodes["Source"].layer = "Props"
+    picture, (inside, wanted) = rendered(tmp_path), in_a_chrome_ball()
+    assert np.median(np.abs(picture[inside][:, :3] - wanted[inside])) < 0.03 and np.ptp(picture[:10, :, :3]) < 0.02
+
+
 def test_a_glass_ball_turns_the_room_over(tmp_path):
     set_up_room(tmp_path)
     bpy.context.scene.camera.matrix_world = Matrix(np.linalg.inv(scenes.look_at((0, -2, 1.5), (0, 0, 1.5))))
