@@ -18,7 +18,7 @@ from ..scene import view_transform
 from ..scene.geometry_cache import GeometryCache
 from ..scene.panoramic_lens import PanoramicCamera
 from ..viewport.live_shadows import seen_through
-from . import delivery, finishing, pixels, relay, results, shown_scenes, survey, worlds
+from . import delivery, finishing, pixels, relay, shown_scenes, survey, worlds
 from .developing import Developed, Target, developed
 from .errors import ShotError
 from .exposing import exposed
@@ -30,8 +30,6 @@ from .stand_ins.staging import staged
 from .takes import Shot, Take
 
 Asks = Generator[bpy.types.Scene | None, None, None]  # for each scene that the caller must render, or None to breathe
-
-_LARGE = 4_000_000  # pixels
 
 
 def _depth_pass_crashes(scene: bpy.types.Scene) -> bool:
@@ -96,9 +94,7 @@ def _developed(
     with _at(scene, shot.frame), _through(scene, shot.camera):
         with staged(shot, target.splat_light) as blockers, _for_merging(shot) as added:
             yield scene
-            dumps = results.dumps_of(scene, folder / "passes.exr")
-            if math.prod(border_of(scene).size) > _LARGE:  # only another render frees this one's passes
-                relay.render(scene, [scene], lambda *_: None, {})
+            dumps = relay.taken(scene, folder / "passes.exr")
         backgrounds = worlds.Worlds(scene, folder)
         for take, view in product(shot.takes, view_suffixes(scene)):
             if "Combined" not in dumps[view].passes_of(take.layer):

@@ -5,6 +5,8 @@ import numpy as np
 
 from ..render.passes.occluders import Rectangle
 
+_LARGE = 10_000_000  # pixels, which is more than 4K
+
 
 def frame_size(scene: bpy.types.Scene) -> tuple[int, int]:
     render = scene.render
@@ -24,6 +26,11 @@ def border_of(scene: bpy.types.Scene) -> Rectangle:
 
 def output_size(scene: bpy.types.Scene) -> tuple[int, int]:
     return border_of(scene).size if scene.render.use_crop_to_border else frame_size(scene)
+
+
+def is_large(scene: bpy.types.Scene) -> bool:
+    """Whether memory counts for more than a little time."""
+    return border_of(scene).area > _LARGE
 
 
 def from_top(rectangle: Rectangle, height: int) -> tuple[slice, slice]:

@@ -6,12 +6,15 @@ the sequencer and the burn-in find them.
 
 from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import bpy
 
 from ..data.overrides import changed, with_engine
+from ..formats.exr import Dump
 from . import results
+from .framing import is_large
 
 _NAME = "SPLAT_LAYOUT_RELAY"
 
@@ -55,3 +58,11 @@ def render(scene: bpy.types.Scene, relayed: Collection[bpy.types.Scene], work: W
         results.render(scene)
     if errors:
         raise errors.pop()  # any name for it here would keep the uploads alive in a cycle
+
+
+def taken(scene: bpy.types.Scene, path: Path) -> dict[str, Dump]:
+    """The passes of its last render, by view. A large one leaves memory, which only another render brings about."""
+    dumps = results.dumps_of(scene, path)
+    if is_large(scene):
+        render(scene, [scene], lambda *_: None, {})
+    return dumps

@@ -9,7 +9,8 @@ import numpy as np
 
 from ..data.overrides import scratch
 from ..formats.exr import Dump
-from . import results
+from . import relay, results
+from .framing import is_large
 from .takes import Take
 
 PASS = "Environment" if bpy.app.version >= (5, 0) else "Env"
@@ -19,8 +20,11 @@ Read = Callable[[Dump, str, str], np.ndarray]  # some rows of a layer's pass
 
 
 def takes_pass(scene: bpy.types.Scene, take: Take) -> bool:
-    """Cycles' Environment pass is the world as the film would show it, except behind holdouts and shadow catchers."""
-    is_cut = take.has_catcher or take.has_holdouts
+    """Cycles' Environment pass is the world as the film would show it, except behind holdouts and shadow catchers.
+
+    It takes half as much memory again as the render does.
+    """
+    is_cut = take.has_catcher or take.has_holdouts or is_large(scene)
     return scene.render.engine == "CYCLES" and not scene.render.film_transparent and not is_cut
 
 
@@ -29,9 +33,14 @@ class Worlds:
 
     def __init__(self, scene: bpy.types.Scene, folder: Path) -> None:
         self._scene, self._folder = scene, folder
+        if is_large(scene) and scene.render.engine != "BLENDER_WORKBENCH" and not scene.render.film_transparent:
+            self._alone = self._rendered()  # now, while no pictures of splats take memory too
 
     @cached_property
     def _alone(self) -> dict[str, Dump]:
+        return self._rendered()
+
+    def _rendered(self) -> dict[str, Dump]:
         """A render with no objects and few samples."""
         with scratch(self._scene) as copy:
             for collection in list(copy.collection.children):
@@ -46,7 +55,7 @@ class Worlds:
                 layer.samples, layer.use_volumes = 0, False
             render.use_single_layer = False
             results.render(copy)
-            return results.dumps_of(copy, self._folder / "world.exr")
+            return relay.taken(copy, self._folder / "world.exr")
 
     def behind(self, take: Take, view: str, dump: Dump, read: Read | None, uncovered: np.ndarray) -> np.ndarray:
         """Premultiplied, in the share of each pixel that the meshes leave. Without `read`, any colour will do."""

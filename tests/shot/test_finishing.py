@@ -222,6 +222,14 @@ def test_both_eyes_in_one_picture_and_in_videos(tmp_path):
     assert reference.psnr(video_frames(tmp_path / "shot0001-0001_R.mov", tmp_path)[0], eyes[1]) > 45
 
 
+def test_a_large_frame_is_the_same(tmp_path, monkeypatch):
+    shots.set_up(tmp_path, "CYCLES")
+    shots.add_wall(y=-0.4, turn=0.3)
+    usual = rendered(tmp_path)
+    monkeypatch.setattr(module("shot.framing"), "_LARGE", 1)
+    np.testing.assert_allclose(rendered(tmp_path), usual, atol=1.01 / 255)
+
+
 def test_a_frame_in_many_bands_is_the_same(tmp_path, monkeypatch):
     shots.set_up(tmp_path)
     shots.add_wall(y=-0.4, turn=0.3), shots.add_wall(y=2, turn=-1, colour=(1, 0, 0))

@@ -1,11 +1,14 @@
 """The time and the memory of a final frame, against Blender's own render of the same meshes."""
 
+import json
+import math
 import os
 import resource
 import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 import bpy
 
@@ -81,32 +84,42 @@ def _splat_pass() -> float:
     return sum(spent)
 
 
+def _timed(folder: Path, name: str) -> dict[str, str]:
+    _stage(folder, (32, 18), *_CASES[name])
+    _ours()  # which compiles the shaders
+    bpy.context.scene.render.resolution_x, bpy.context.scene.render.resolution_y = _SIZE
+    own, passes = seconds(_blenders), list[float]()
+    ours = seconds(lambda: passes.append(_splat_pass()))
+    spans = {"Blender's own": own, "Splat pass": passes[0], "Ours": ours}
+    return {label: f"{span:.1f} s" for label, span in spans.items()} | {"Ratio": f"{(ours - passes[0]) / own:.2f}x"}
+
+
+def _peak(folder: Path, whose: str) -> float:
+    _stage(folder, _LARGE, "CYCLES", 1, "")
+    (_ours if whose == "ours" else _blenders)()
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+
+
+def _alone(folder: Path, case: str) -> Any:
+    """In a process of its own, for its memory, and since EEVEE can crash on a software GPU. None if it does."""
+    subprocess.run([sys.executable, "-m", __name__, folder, case], stdout=subprocess.DEVNULL)
+    return json.loads(answer.read_text()) if (answer := folder / f"{case}.json").exists() else None
+
+
 def times(folder: Path) -> list[dict[str, str]]:
-    columns = []
-    for name, case in _CASES.items():
-        _stage(folder, (32, 18), *case)
-        _ours()  # which compiles the shaders
-        bpy.context.scene.render.resolution_x, bpy.context.scene.render.resolution_y = _SIZE
-        own, passes = seconds(_blenders), list[float]()
-        ours = seconds(lambda: passes.append(_splat_pass()))  # noqa: B023
-        spans = {"Blender's own": own, "Splat pass": passes[0], "Ours": ours}
-        column = {"x".join(map(str, _SIZE)): name} | {label: f"{span:.1f} s" for label, span in spans.items()}
-        columns.append(column | {"Ratio": f"{(ours - passes[0]) / own:.2f}x"})
-    return columns
+    return [{"x".join(map(str, _SIZE)): name} | (_alone(folder, name) or {"Ours": "crashed"}) for name in _CASES]
 
 
 def memory(folder: Path) -> str:
-    """Each in a process of its own."""
-    own, ours = (
-        float(subprocess.check_output([sys.executable, "-m", __name__, kind, folder], text=True).split()[-1])
-        for kind in ("own", "ours")
-    )
+    own, ours = (_alone(folder, whose) or math.nan for whose in ("own", "ours"))
     return f"An 8K Cycles frame peaks at {ours:.2f} GB, and Blender's own at {own:.2f} GB: {ours / own:.2f}x."
 
 
-if __name__ == "__main__":
+def _answer(folder: Path, case: str) -> None:
     assert "BLENDER_USER_RESOURCES" in os.environ, "run it through ./dev bench"
     install(ZIP)
-    _stage(Path(sys.argv[2]), _LARGE, "CYCLES", 1, "")
-    (_ours if sys.argv[1] == "ours" else _blenders)()
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6))
+    (folder / f"{case}.json").write_text(json.dumps((_timed if case in _CASES else _peak)(folder, case)))
+
+
+if __name__ == "__main__":
+    _answer(Path(sys.argv[1]), sys.argv[2])
