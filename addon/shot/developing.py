@@ -81,10 +81,8 @@ def developed(
     folder: Path,
 ) -> Developed:
     """`drawn` has the splats, and then any mask of their holdouts. `added` names the passes rendered only for us."""
-    size, kept = (
-        rendered.splats.border.size,
-        {name: each for name, each in rendered.letters.items() if name not in added},
-    )
+    size = rendered.splats.border.size
+    kept = {name: letters for name, letters in rendered.letters.items() if name not in added}
     depths = depths_of(
         size, rendered.depth, lambda rows: coverage_of(rendered.read("Combined", rows)), rendered.drawn_depth
     )
@@ -93,9 +91,8 @@ def developed(
     has_passes = not target.shown or not kept.keys().isdisjoint(["Depth", "Mist", *splat_passes.NAMES])
     distances = _distances(rendered, pictures[0].near) if has_passes else None
     for band in bands_of(size):
-        for name, picture in _made(
-            rendered, band.wide, [each[band.wide] for each in pictures], distances, target
-        ).items():
+        made = _made(rendered, band.wide, [each[band.wide] for each in pictures], distances, target)
+        for name, picture in made.items():
             if name not in sheets:
                 sheets[name] = Sheet(folder / f"{name}.bin", np.float16 if name == NOTES else np.float32)
             sheets[name].append(picture[band.inner])

@@ -61,7 +61,7 @@ def render(scene: bpy.types.Scene, relayed: Collection[bpy.types.Scene], work: W
 
 
 def taken(scene: bpy.types.Scene, path: Path) -> dict[str, Dump]:
-    """The passes of its last render, by view. A large one leaves memory, which only another render brings about."""
+    """The passes of its last render, by view. A large one is then freed, which takes another render."""
     dumps = results.dumps_of(scene, path)
     if is_large(scene):
         render(scene, [scene], lambda *_: None, {})
