@@ -231,7 +231,7 @@ def test_a_large_frame_is_the_same(tmp_path, monkeypatch):
 
 
 def test_a_frame_in_many_bands_is_the_same(tmp_path, monkeypatch):
-    shots.set_up(tmp_path)
+    shots.set_up(tmp_path, "CYCLES")  # which gives the same pixels every time
     shots.add_wall(y=-0.4, turn=0.3), shots.add_wall(y=2, turn=-1, colour=(1, 0, 0))
     whole = rendered(tmp_path)
     monkeypatch.setattr(module("shot.bands"), "_PIXELS", 1)
