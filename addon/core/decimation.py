@@ -13,7 +13,7 @@ from . import quaternions
 from .clusters import Clusters, Pairs, Space
 from .spatial import morton_order
 from .splats import ANTIALIASED, Splats, blocks
-from .steps import Steps, between, finish, in_rounds
+from .steps import Steps, between, in_rounds
 
 _BATCH = 65536  # clusters that a thread takes at once. None merges with one of another batch
 _SHARE = 0.5  # of a round's pairs, that merge
@@ -174,7 +174,3 @@ def merging(splats: Splats, count: int, apart: tuple[np.ndarray, ...] = ()) -> S
 def decimating(splats: Splats, count: int) -> Steps[Splats]:
     """At most `count` splats. The given ones are not changed, and are the result if they are few enough."""
     return splats if len(splats) <= count else (yield from merging(splats, count)).splats
-
-
-def decimated(splats: Splats, count: int) -> Splats:
-    return finish(decimating(splats, count))

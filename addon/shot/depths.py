@@ -30,9 +30,10 @@ def _shifts(values: np.ndarray) -> list[np.ndarray]:
     return [padded[1:-1, :-2], padded[1:-1, 2:], padded[:-2, 1:-1], padded[2:, 1:-1]]
 
 
-def around(combine: Callable, values: np.ndarray, radius: int = 1) -> np.ndarray:
+def around(extreme: np.ufunc, values: np.ndarray, radius: int = 1) -> np.ndarray:
+    """Of each value and the square of its neighbours."""
     for pair in (slice(0, 2), slice(2, 4)) * radius:
-        values = combine(values, combine(*_shifts(values)[pair]))
+        values = extreme(values, extreme(*_shifts(values)[pair]))
     return values
 
 

@@ -9,9 +9,9 @@ from ..data.extension import session
 from ..features.common import keys, menu_swaps
 from ..features.common.reasons import needs
 from . import render_view
+from .errors import ShotError
 from .operators import cause_of, refuse
 from .shown_scenes import shown_with_splats
-from .splat_layer import ShotError
 
 _OUR_OPTIONS = ("animation", "use_viewport", "frame_start", "frame_end")  # which `render.splats` takes too
 _OPTIONS = (*_OUR_OPTIONS, "write_still", "use_sequencer_scene", "scene", "layer")

@@ -6,13 +6,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from addon.core import decimation, ellipsoids
-from addon.core.decimation import decimated, decimating, merging
+from addon.core.decimation import decimating, merging
 from addon.core.splats import ANTIALIASED, Splats
 from addon.core.steps import finish
 from support import reference
 from support.scenes import floor, look_at, perspective, random_splats, sky, specks
 
 seeds, SIZE = st.integers(0, 2**32 - 1), (96, 64)
+
+
+def decimated(splats, count):
+    return finish(decimating(splats, count))
 
 
 def picture(splats, eye=(0, -2, 2), target=(0, 0, 0), matrix=None):

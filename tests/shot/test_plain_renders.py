@@ -19,11 +19,6 @@ def shown(scene):
     return module("shot.shown_scenes").shown_with_splats(scene, module("data.inventory").Inventory())
 
 
-def strips_of(scene):
-    editor = scene.sequence_editor_create()
-    return editor.strips if hasattr(editor, "strips") else editor.sequences
-
-
 def notes(capfd):
     return [line for line in capfd.readouterr().out.splitlines() if "blender -c render_splats" in line]
 
@@ -42,13 +37,13 @@ def test_instances_and_background_sets_count(scene):
 
 def test_strips_show_their_scenes_in_place_of_the_camera(scene):
     edit, reel = bpy.data.scenes.new("Edit"), bpy.data.scenes.new("Reel")
-    strip = strips_of(edit).new_scene("Shot", scene, 1, 1)
-    strip.move_to_meta(strips_of(edit).new_meta("Meta", 2, 1))
-    strips_of(reel).new_scene("Edit", edit, 1, 1).scene_input = "SEQUENCER"
-    strips_of(edit).new_scene("Circle", reel, 3, 1).scene_input = "SEQUENCER"
+    strip = shots.strips_of(edit).new_scene("Shot", scene, 1, 1)
+    strip.move_to_meta(shots.strips_of(edit).new_meta("Meta", 2, 1))
+    shots.strips_of(reel).new_scene("Edit", edit, 1, 1).scene_input = "SEQUENCER"
+    shots.strips_of(edit).new_scene("Circle", reel, 3, 1).scene_input = "SEQUENCER"
     assert shown(edit) == shown(reel) == [scene]
     strip.mute = True
-    strips_of(scene).new_scene("Empty", edit, 1, 1)
+    shots.strips_of(scene).new_scene("Empty", edit, 1, 1)
     assert not shown(reel) and not shown(scene)
     scene.render.use_sequencer = False
     assert shown(scene) == [scene]

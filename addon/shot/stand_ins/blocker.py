@@ -5,6 +5,7 @@ import numpy as np
 from ...render.depth_search import depth_at, level_of
 from ...render.inputs import Camera
 from ...viewport.boxes import on_screen
+from ..depths import around
 from . import grids
 from .scan import THOROUGH, Scan
 
@@ -42,13 +43,13 @@ def _closed_depths(scan: Scan, whole: Camera, cells: Camera, fog_ends: np.ndarra
         found, needed[is_foggy] = np.where(is_foggy, nearer, found), _OPAQUE_IN_FOG
     closed, found = np.full((rows, columns), np.inf), level_of(cells, found)
     # At an outline, a cell also shows what its neighbour does.
-    for levels, setback in zip((found, grids.around(np.fmax, found)), _SETBACKS, strict=True):
+    for levels, setback in zip((found, around(np.fmax, found)), _SETBACKS, strict=True):
         tried = np.where(np.isinf(closed), depth_at(cells, levels + setback * cells.pixel_width), closed)
         if np.isinf(closed[np.isfinite(tried)]).any():
             walls = np.fmin(tried, np.inf).repeat(step, axis=0).repeat(step, axis=1)
             opacity = scan.picture(whole, walls, THOROUGH)[..., 3]
             # The film's filter carries the blocker a pixel further.
-            least = grids.around(np.minimum, opacity).reshape(rows, step, columns, step).min(axis=(1, 3))
+            least = around(np.minimum, opacity).reshape(rows, step, columns, step).min(axis=(1, 3))
             closed = np.where((least >= needed) & np.isfinite(tried), tried, closed)
     return closed
 

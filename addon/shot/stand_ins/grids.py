@@ -6,6 +6,7 @@ import numpy as np
 
 from ...render.inputs import Camera
 from ...render.passes.occluders import Rectangle
+from ..depths import around
 
 
 def at_most(camera: Camera, longest: int) -> Camera:
@@ -20,11 +21,6 @@ def in_cells(camera: Camera, step: int, margin: int) -> tuple[Camera, Camera]:
     columns, rows = (-(-side // step) for side in camera.size)
     whole = camera.zoomed_to(Rectangle(0, 0, columns * step, rows * step).grown(margin * step))
     return whole, replace(whole, size=(columns + 2 * margin, rows + 2 * margin))
-
-
-def around(extreme: np.ufunc, values: np.ndarray) -> np.ndarray:
-    """Of each value and its eight neighbours."""
-    return of_fours(extreme, of_fours(extreme, np.pad(values, 1, mode="edge")))
 
 
 def of_fours(extreme: np.ufunc, values: np.ndarray) -> np.ndarray:

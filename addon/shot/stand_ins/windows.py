@@ -7,6 +7,7 @@ import numpy as np
 from ...render.depth_search import depth_at, level_of, whole_span
 from ...render.inputs import Camera
 from ...scene.panoramic_lens import PanoramicCamera
+from ..depths import around
 from ..splat_layer import depth_of
 from . import grids
 from .optics import Optics
@@ -68,7 +69,7 @@ def _behind_glass(scan: Scan, props: Optics, camera: Camera) -> Window | None:
     if picture[..., 3].max() < FAINT:
         return None
     # Rays start on the glass, so the relief must not come before it, even between its vertices.
-    least = grids.around(np.maximum, np.maximum(walls, nearest))
+    least = around(np.maximum, np.maximum(walls, nearest))
     least = depth_at(cells, level_of(cells, least) + 2 * cells.pixel_width)
     depths = np.maximum(grids.filled(depths), least) if np.isfinite(depths).any() else least
     return Window(props, view, _relief(view, depths, picture))
