@@ -12,6 +12,7 @@ from ..core.transforms import box_corners
 from ..render.triangles import Triangles
 from .meshes import MeshCache, is_solid
 from .reader import stacked
+from .shader_graph import has_nodes, source_of
 from .snapshot import Snapshot
 
 _BOX_FACES = np.array([(0, a, a | b, 7, 7 ^ a, 7 ^ (a | b)) for a in (1, 2, 4) for b in (1, 2, 4) if a != b])
@@ -39,11 +40,11 @@ class Prop:
 
 
 def _kind_of(material: bpy.types.Material | None) -> Kind:
-    tree = material and material.node_tree
+    tree = material.node_tree if material and has_nodes(material) else None
     if not (output := tree and (tree.get_output_node("CYCLES") or tree.get_output_node("EEVEE"))):
         return Kind.SURFACE
-    if links := output.inputs["Surface"].links:
-        return Kind.HOLDOUT if links[0].from_node.type == "HOLDOUT" else Kind.SURFACE
+    if (surface := output.inputs["Surface"]).is_linked:
+        return Kind.HOLDOUT if source_of(surface, ())[0].node.type == "HOLDOUT" else Kind.SURFACE
     return Kind.VOLUME if output.inputs["Volume"].is_linked else Kind.SURFACE
 
 

@@ -25,7 +25,8 @@ def shade(obj, kind, socket):
 
 
 @pytest.mark.parametrize(
-    ("engine", "kind"), [("CYCLES", "object"), ("CYCLES", "collection"), ("CYCLES", "material"), (EEVEE, "object")]
+    ("engine", "kind"),
+    [("CYCLES", "object"), ("CYCLES", "collection"), ("CYCLES", "material"), ("CYCLES", "reroute"), (EEVEE, "object")],
 )
 def test_a_holdout_cuts_splats_at_its_depth(tmp_path, engine, kind):
     scene, wall = set_up(tmp_path, engine), shots.add_wall(y=-0.4)
@@ -35,6 +36,9 @@ def test_a_holdout_cuts_splats_at_its_depth(tmp_path, engine, kind):
         bpy.context.view_layer.layer_collection.children["Holdouts"].holdout = True
     elif kind == "material":
         shade(wall, "ShaderNodeHoldout", "Surface")
+    elif kind == "reroute":
+        tree, reroute = wall.active_material.node_tree, shade(wall, "NodeReroute", "Surface")
+        tree.links.new(tree.nodes.new("ShaderNodeHoldout").outputs[0], reroute.inputs[0])
     wall.is_holdout = kind == "object"
     picture, wanted, right = rendered(tmp_path), expected(depth=wall_depth(3.6)), np.s_[:, SIZE[0] // 2 + 3 :]
     assert (expected()[..., 3] - wanted[..., 3] > 0.3).sum() > 200
