@@ -8,9 +8,10 @@ from addon.core.errors import SplatFileError
 
 from ..build import build
 from ..install import install
+from .call_scans import SCANS
 from .scenes import CAPTURE, SCENES, MissingScanError, of_file
 
-_OTHERS = ("updates", "tools", "gestures", "editing", "frames", "sequence")
+_OTHERS = ("calls", "updates", "gestures", "editing", "frames", "sequence")
 
 
 def _print_table(rows: list[dict[str, str]]) -> None:
@@ -28,6 +29,8 @@ def main() -> None:
     parser.add_argument("--outside", action="store_true", help="look at the files from outside, not from within")
     parser.add_argument("--frames", type=int, default=5, help="timed frames of each kind")
     parser.add_argument("--no-native", action="store_true", help="time only the extension")
+    parser.add_argument("--scans", nargs="+", choices=SCANS, default=list(SCANS)[:3], help="on which to time the calls")
+    parser.add_argument("--only", default="", help="a regular expression for the names of the calls to time")
     options = parser.parse_args()
     names = options.scenes or [name for name in known if name not in ("20M", "50M")]
     if options.frames < 1:
@@ -40,7 +43,7 @@ def main() -> None:
         import bpy
         import gpu
 
-        from . import editing, frames, gestures, long_tools, row_edits, sequence, updates
+        from . import call_timing, editing, frames, gestures, row_edits, sequence, updates
         from .measure import STAGES, measure
         from .viewport import seconds
 
@@ -65,17 +68,17 @@ def main() -> None:
         if "updates" in names:
             print()
             print("| Edit | Extension off | On |\n|---|---|---|", *updates.measure(Path(folder)), sep="\n")
-        if "tools" in names:
-            print("\nEach tool's time, and its longest step before it can no longer be stopped.\n")
-            _print_table(long_tools.measure(Path(folder)))
-            print("\nEach edit's time until it can be drawn, what it uploads, and the memory that it adds.\n")
-            _print_table([row_edits.measure(name) for name in ("1M", "6M")])
+        if "calls" in names:
+            print("\nEach call's time, the longest that Esc has to wait, and its peak of memory for each splat.\n")
+            _print_table(call_timing.measure(Path(folder), options.scans, options.only))
         if "gestures" in names:
             print()
             _print_table([gestures.measure(SCENES[name], Path(folder), options.frames) for name in ("6M", "within")])
         if "editing" in names:
             print()
             _print_table(editing.measure())
+            print("\nEach edit's time until it can be drawn, what it uploads, and the memory that it adds.\n")
+            _print_table([row_edits.measure(name) for name in ("1M", "6M")])
         if "frames" in names:
             print("\nA final frame's time over the engine's own and our splat pass.\n")
             _print_table(frames.times(Path(folder)))

@@ -18,6 +18,7 @@ from ..build import ROOT
 SIZE = (1920, 1080)
 CAPTURE = ROOT.parent / "shared/data/captures/playbot500k/meta.json"
 _SCANS = Path(os.environ.get("SPLAT_LAYOUT_CACHE", Path.home() / ".cache/splat-layout"), "scans")
+ROOM, GARDEN, PARK = "277868748-max/LaCadiereShowroom", "277868748-max/HeadquarterGarden", "sygnac4813/Taebak_Streaming"
 _ORBIT_STEP = 0.05  # radians a frame
 
 
@@ -42,7 +43,7 @@ def _generated() -> Splats:
     return splats
 
 
-def _unit_capture() -> Splats:
+def unit_capture() -> Splats:
     """One unit wide, standing on the origin."""
     splats, matrix = _generated(), np.eye(4)
     if CAPTURE.exists():
@@ -57,7 +58,7 @@ def _unit_capture() -> Splats:
 
 def _copies(count: int, extra: Splats | None = None, degree: int = 2) -> tuple[Splats, float]:
     """On a square grid, each turned differently, and the grid's radius."""
-    unit = _unit_capture()
+    unit = unit_capture()
     unit.sh = unit.sh[:, : (degree + 1) ** 2]
     copies = max(round(count / len(unit)), 1)
     columns = int(np.ceil(np.sqrt(copies)))
@@ -118,13 +119,19 @@ class MissingScanError(Exception):
     pass
 
 
+def read_scan(repository: str) -> Splats:
+    """The second level of a streamed SOG, with Z up. It states no licence, so the project holds no copy."""
+    if not (folder := _SCANS / Path(repository).name).exists():
+        raise MissingScanError(f"skipped. To get it: git clone https://github.com/{repository} {folder}")
+    capture, matrix = formats.read(folder / "lod-meta.json", level=1), np.eye(4)
+    if repository == PARK:  # the others were saved that way
+        matrix[:3, :3] = upright(capture.up)
+        bake(capture.splats, matrix)
+    return capture.splats
+
+
 def scan(name: str, repository: str, eye: tuple[float, float, float]) -> tuple[Scene, Splats]:
-    """The second level of a streamed SOG that has Z up. It states no licence, so the project holds no copy."""
-    if not (_SCANS / repository).exists():
-        address = f"https://github.com/277868748-max/{repository}"
-        raise MissingScanError(f"skipped. To get it: git clone {address} {_SCANS / repository}")
-    splats = formats.read(_SCANS / repository / "lod-meta.json", level=1).splats
-    return _looking_around(name, np.array(eye), 1.4, 2.0), splats
+    return _looking_around(name, np.array(eye), 1.4, 2.0), read_scan(repository)
 
 
 def of_file(path: Path, up: str | None, from_outside: bool) -> tuple[Scene, Splats]:
@@ -149,8 +156,8 @@ SCENES: dict[str, Callable[[], tuple[Scene, Splats]]] = {
     "1M": lambda: outside(1_000_000),
     "6M": lambda: outside(6_000_000),
     "within": lambda: within(6_000_000),
-    "room": lambda: scan("A real room", "LaCadiereShowroom", (-2.2, -5.4, 0.2)),
-    "garden": lambda: scan("A real garden", "HeadquarterGarden", (3.9, -28, 0.3)),
+    "room": lambda: scan("A real room", ROOM, (-2.2, -5.4, 0.2)),
+    "garden": lambda: scan("A real garden", GARDEN, (3.9, -28, 0.3)),
     "4K": lambda: _at_4k(*within(6_000_000)),
     "20M": lambda: outside(20_000_000),
     "50M": lambda: outside(50_000_000, degree=0),
