@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import bpy
 
-from .shader_graph import DEEPEST, Groups, constant_at, has_nodes, source_of
+from .shader_graph import DEEPEST, Groups, constant_at, has_nodes, output_of, source_of
 
 _POLISHED = 0.35  # a roughness, up to which a surface that is no metal shows its surroundings
 _MIRRORS = ("BSDF_GLOSSY", "BSDF_ANISOTROPIC", "BSDF_METALLIC", "EEVEE_SPECULAR")
@@ -58,6 +58,6 @@ def finish_of(material: bpy.types.Material | None, engine: str) -> Finish:
         return Finish(
             reflects=material.metallic > 0 or (material.specular_intensity > 0 and material.roughness <= _POLISHED)
         )
-    if not (output := material.node_tree.get_output_node("CYCLES" if engine == "CYCLES" else "EEVEE")):
+    if not (output := output_of(material, engine)):
         return Finish()
     return _of_shader(output.inputs["Surface"], ())

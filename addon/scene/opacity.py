@@ -2,7 +2,7 @@
 
 import bpy
 
-from .shader_graph import DEEPEST, Groups, constant_at, has_nodes, source_of
+from .shader_graph import DEEPEST, Groups, constant_at, has_nodes, output_of, source_of
 
 _REFLECTED = 0.1  # by the two sides of a clear pane
 
@@ -52,7 +52,7 @@ def opacity_of(material: bpy.types.Material | None) -> float:
         return 1.0
     if not has_nodes(material):
         return float(material.diffuse_color[3])
-    if not (output := material.node_tree.get_output_node("EEVEE") or material.node_tree.get_output_node("CYCLES")):
+    if not (output := output_of(material, "EEVEE") or output_of(material, "CYCLES")):
         return 1.0
     surface, volume = output.inputs["Surface"], output.inputs["Volume"]
     if volume.is_linked and not surface.is_linked:  # the faces only hold smoke

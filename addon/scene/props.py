@@ -12,7 +12,7 @@ from ..core.transforms import box_corners
 from ..render.triangles import Triangles
 from .meshes import MeshCache, is_solid
 from .reader import stacked
-from .shader_graph import has_nodes, source_of
+from .shader_graph import output_of, source_of
 from .snapshot import Snapshot
 
 _BOX_FACES = np.array([(0, a, a | b, 7, 7 ^ a, 7 ^ (a | b)) for a in (1, 2, 4) for b in (1, 2, 4) if a != b])
@@ -33,15 +33,18 @@ class Prop:
     kind: Kind
     materials: tuple[bpy.types.Material, ...]  # the originals
 
+    def signature(self) -> tuple:
+        """A Volume object's box is made anew each time."""
+        return self.shape.box.tobytes() if self.kind == Kind.VOLUME else self.shape, self.matrices.tobytes()
+
     @property
     def corners(self) -> np.ndarray:
         """(copies, 8, 3), of its box in the world."""
         return box_corners(self.shape.box) @ self.matrices[:, :3, :3].transpose(0, 2, 1) + self.matrices[:, None, :3, 3]
 
 
-def _kind_of(material: bpy.types.Material | None) -> Kind:
-    tree = material.node_tree if material and has_nodes(material) else None
-    if not (output := tree and (tree.get_output_node("CYCLES") or tree.get_output_node("EEVEE"))):
+def _kind_of(material: bpy.types.Material | None, engine: str) -> Kind:
+    if not (output := output_of(material, engine)):
         return Kind.SURFACE
     if (surface := output.inputs["Surface"]).is_linked:
         return Kind.HOLDOUT if source_of(surface, ())[0].node.type == "HOLDOUT" else Kind.SURFACE
@@ -71,7 +74,7 @@ def _parts(
     elif obj.is_holdout or owner.original.holdout_get(view_layer=layer):
         kinds = [Kind.HOLDOUT] * len(materials)
     else:
-        kinds = list(map(_kind_of, materials))
+        kinds = [_kind_of(material, engine) for material in materials]
     maker, parts = instance.instance_object or obj, []
     for kind in dict.fromkeys(kinds):
         slots = [each == kind for each in kinds]

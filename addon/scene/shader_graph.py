@@ -16,6 +16,13 @@ def has_nodes(owner: bpy.types.Material | bpy.types.World) -> bool:
     return bool(owner.node_tree) and (bpy.app.version >= (5, 0) or owner.use_nodes)
 
 
+def output_of(material: bpy.types.Material | None, engine: str) -> bpy.types.Node | None:
+    """The node that this engine shades it by."""
+    if material is None or not has_nodes(material):
+        return None
+    return material.node_tree.get_output_node("CYCLES" if engine == "CYCLES" else "EEVEE")
+
+
 def _twin(socket: bpy.types.NodeSocket, sockets: Iterable[bpy.types.NodeSocket]) -> bpy.types.NodeSocket | None:
     return next((each for each in sockets if each.identifier == socket.identifier), None)
 

@@ -14,6 +14,7 @@ from .takes import Take
 
 _FEWEST, _MOST = 16, 64
 _STEP = 1.0  # pixels between samples of a streak
+_MOST_IN_STREAK = 512  # a lens needs fewer, since each of its samples is blurred
 _PER_SQUARE_PIXEL = 2  # samples, for the square of a blur circle's radius
 _OVERLAP = 1.2  # each sample blurs by the lens rule over so many times its own share of the lens's width
 _FILTER_WIDTHS = 0.3  # the deviation of the engines' pixel filter, as a share of its width
@@ -67,9 +68,12 @@ def _count(take: Take, view: str) -> int:
         zoom = camera.projection[0, 0] * camera.size[0] / 2 / clip[:, 3]
         radius = zoom * camera.aperture / 2 * (seen[:, 2] / camera.focus + 1)
         is_seen = (np.abs(path) < 1).all(axis=2).any(axis=0)
-        needs = np.nan_to_num(np.maximum(streak / _STEP, _PER_SQUARE_PIXEL * radius**2)[is_seen], nan=_MOST)
+        in_streak = np.minimum(streak, max(camera.size)) / _STEP
+        needs = np.nan_to_num(
+            np.maximum(in_streak, np.minimum(_PER_SQUARE_PIXEL * radius**2, _MOST))[is_seen], nan=_MOST
+        )
         needed += [np.percentile(needs, 95)] if len(needs) else []
-    return math.ceil(np.clip(max(needed, default=0), _FEWEST, _MOST))
+    return math.ceil(np.clip(max(needed, default=0), _FEWEST, _MOST_IN_STREAK))
 
 
 def _shuffled(count: int, step: float) -> np.ndarray:

@@ -36,7 +36,7 @@ class Moment:
     reflected_shadows: Plan | None  # in what the stand-ins show, where it does not
 
     def signature(self) -> tuple:
-        props = [(prop.shape, prop.matrices.tobytes()) for prop in self.props]
+        props = [prop.signature() for prop in self.props]
         return [group.signature() for group in self.groups], props, [each.signature() for each in self.cameras.values()]
 
     def towards(self, far: "Moment", share: float) -> "Moment":

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from support import reference, shots
-from support.blender import Matrix, api, bpy
+from support.blender import Matrix, api, bpy, module
+from support.scenes import specks
 from support.shots import SIZE, rendered
 
 WALL = np.array([0.6, 0.5, 0.05])
@@ -140,6 +141,28 @@ def test_a_mesh_blurs_with_the_splats_when_the_camera_moves(tmp_path):
     move(scene.camera, "location", 0, 0.3)
     scene.cycles.samples = 64
     assert_near(rendered(tmp_path), over_shutter(1.6 + 0.8 * SHARES, wall_y=-2), light(wall_y=-2))
+
+
+def test_a_long_streak_shows_no_steps(tmp_path):
+    obj, scene = set_up(tmp_path, specks([(0, 0, 0)], size=0.004))
+    obj.data.attributes["radiance:dc"].data[0].vector = 2, 2, 2
+    scene.render.resolution_x, scene.render.resolution_y = 400, 8
+    scene.render.image_settings.color_depth = "16"
+    move(obj, "location", 0, 3.5)
+    streak = (rendered(tmp_path)[..., 1] ** 2.2).sum(axis=0)
+    first, *_, last = np.flatnonzero(streak > 0.2 * streak.max())
+    inner = streak[first + 10 : last - 10]
+    assert len(inner) > 200 and np.abs(np.diff(inner)).max() < 0.2 * inner.mean()
+
+
+def test_a_volume_at_rest_blurs_nothing(tmp_path):
+    _, scene = set_up(tmp_path)
+    bpy.ops.object.volume_add(location=(0, 5, 0))
+    sharp = rendered(tmp_path)
+    scene.render.use_motion_blur, counts = True, module("data.extension").session().drawing.device.counts
+    before = counts["tiles"] + counts["quads"]
+    np.testing.assert_array_equal(rendered(tmp_path), sharp)
+    assert counts["tiles"] + counts["quads"] - before < 16
 
 
 def test_a_capture_can_opt_out_as_a_mesh_can(tmp_path):

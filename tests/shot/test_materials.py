@@ -48,6 +48,19 @@ def test_a_holdout_cuts_splats_at_its_depth(tmp_path, engine, kind):
     shots.assert_splats_match(picture, wanted, OFF_THE_EDGE)
 
 
+@pytest.mark.parametrize("target", ["CYCLES", "EEVEE"])
+def test_a_holdout_shader_counts_only_for_the_engine_of_its_output(tmp_path, target):
+    set_up(tmp_path, "CYCLES")
+    tree = shots.add_wall().active_material.node_tree
+    output = tree.nodes.new("ShaderNodeOutputMaterial")
+    output.target = target
+    tree.links.new(tree.nodes.new("ShaderNodeHoldout").outputs[0], output.inputs["Surface"])
+    snapshot, cache = module("scene.snapshot").snapshot_of(bpy.context), module("scene.meshes").MeshCache()
+    for engine in ("CYCLES", EEVEE):
+        (prop,) = module("scene.props").props_of(snapshot, cache, engine)
+        assert prop.kind.name == ("HOLDOUT" if target in engine else "SURFACE")
+
+
 def test_a_capture_that_is_a_holdout_cuts_meshes_and_other_captures(tmp_path):
     scene = set_up(tmp_path, "CYCLES")
     scene.objects["Splats"].is_holdout, scene.cycles.samples, scene.camera.data.lens = True, 1, 35
