@@ -8,6 +8,7 @@ from mathutils import Vector
 from numpy.typing import ArrayLike
 
 from .core.splats import Splats
+from .core.steps import finish
 from .data import datablock, disk, extras
 from .data import selection as selections
 from .data.extension import session
@@ -144,7 +145,7 @@ def panorama(location: ArrayLike, size: tuple[int, int]) -> np.ndarray:
     point = np.array(location, np.float64)
     if point.shape != (3,) or not np.isfinite(point).all():
         raise ValueError("location must be three finite numbers")
-    return surroundings.seen_from(snapshot_of(bpy.context), point, _size(size))
+    return finish(surroundings.seen_from(snapshot_of(bpy.context), point, _size(size)))
 
 
 def self_check() -> list[str]:

@@ -5,7 +5,7 @@ and leaves no thread running at one.
 """
 
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from typing import TypeVar
 
 from . import parallel
@@ -28,12 +28,15 @@ def finish(steps: Steps[Result], progress: Callable[[float], object] = bool) -> 
             return end.value
 
 
-def between(start: float, end: float, steps: Steps[Result]) -> Steps[Result]:
-    """As one part of a longer work."""
+def between(
+    start: float, end: float, steps: Steps[Result], setting: Callable[[], AbstractContextManager] = nullcontext
+) -> Steps[Result]:
+    """As one part of a longer work. Each step runs within a `setting` of its own."""
     with closing(steps):
         while True:
             try:
-                done = next(steps)
+                with setting():
+                    done = next(steps)
             except StopIteration as last:
                 return last.value
             yield start + done * (end - start)

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core import parallel
+from ..core.steps import Steps
 from .faces import Dodecahedron, Faces, bearings
 from .inputs import Camera
 from .passes.occluders import Occluders
@@ -185,9 +186,10 @@ class Panorama:
         draw: DrawFace,
         depth: np.ndarray | None = None,
         clip: tuple[float, float] = (0.01, math.inf),
-    ) -> np.ndarray:
+    ) -> Steps[np.ndarray]:
         """float32 (height, width, 4), top row first."""
         whole = np.zeros((*self.size[::-1], 4), np.float32)
-        for camera, occluders, add in self.facings(view, clip, depth):
+        for done, (camera, occluders, add) in enumerate(self.facings(view, clip, depth)):
+            yield done / len(self._faces)
             add(whole, draw(camera, occluders))
         return whole

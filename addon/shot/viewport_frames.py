@@ -7,6 +7,7 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
+from ..core.steps import Steps
 from ..data.extension import session
 from ..data.overrides import changed
 from ..render.inputs import Camera
@@ -72,13 +73,16 @@ def _splats_in(context: bpy.types.Context, camera: Camera, ceiling: float) -> Sp
     return SplatLayer(groups, camera, Rectangle(0, 0, *camera.size), shadows, ceiling)
 
 
-def merged_frame(context: bpy.types.Context) -> output.Drawn:
-    """Of the context's region."""
+def merged_frame(context: bpy.types.Context) -> Steps[output.Drawn]:
+    """Of the context's region, which must be the same for each step."""
     scene, space, is_linear = context.scene, context.space_data, view_transform.is_linear(context.scene)
     camera, strength = camera_in(context), splat_strength(space.shading)
     splats = _splats_in(context, _from_near_plane(camera), pixels.BRIGHTEST if is_linear else 1)
+    yield 0.1
     plain = draw(context, camera, as_shown=not is_linear, with_background=not scene.render.film_transparent).colours
+    yield 0.3
     alone, depth = _meshes_alone(context, camera, as_shown=not is_linear)
+    yield 0.5
     if not is_linear:
         plain, alone = pixels.shown_to_light(plain), pixels.shown_to_light(alone)
     alone = np.where(alone[..., 3:] >= _COVERED, plain, alone)  # with the overlays that lie on them
@@ -89,6 +93,7 @@ def merged_frame(context: bpy.types.Context) -> output.Drawn:
         return strength * (pixels.light_to_scene(light, session().splat_light.of(scene), True) if is_linear else light)
 
     picture, seen = merged(layers.converted(as_saved, alone[..., 3]), alone, depth, plain - alone)
+    yield 0.7
     # Overlays show through faded splats as they are, and a linked scene takes no relief.
     has_covered_overlays = space.overlay.show_overlays and strength == 1 and not scene.library
     if has_covered_overlays and ((distances := splats.distances(None)) < NO_DEPTH).any():

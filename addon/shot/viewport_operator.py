@@ -1,12 +1,13 @@
 """Blender's Viewport Render with splats, which takes the place of its entries in the View menu."""
 
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 
 import bpy
 from bpy.props import BoolProperty
 
-from ..core.steps import Steps
+from ..core.steps import Steps, between, finish
 from ..data.animation import keyed_frames
 from ..data.extension import session
 from ..features.common import menu_swaps
@@ -73,15 +74,15 @@ class RenderViewport(LongTool):
             self.report({"INFO"}, ". ".join(said))
         return {"FINISHED"}
 
-    def _drawn(self) -> output.Drawn:
+    def _drawn(self) -> Steps[output.Drawn]:
         window, area, region = self._viewport
-        with bpy.context.temp_override(window=window, area=area, region=region):
-            return viewport_frames.merged_frame(bpy.context)
+        in_viewport = partial(bpy.context.temp_override, window=window, area=area, region=region)
+        return between(0, 1, viewport_frames.merged_frame(bpy.context), in_viewport)
 
     def _frame(self, _folder: Path, path: Path | None) -> Asks:
         yield None
         if self._held is None or self._keys is None or self._destination.scene.frame_current in self._keys:
-            self._held = self._drawn()
+            self._held = finish(self._drawn())
         if path:
             output.save(self._destination.scene, self._held, path)
         output.keep_drawn(self._destination.scene, self._held)
@@ -90,7 +91,7 @@ class RenderViewport(LongTool):
         job.check_size(scene)
         if not (self.animation or self.write_still):
             gpu_start.start_gpu()
-            output.keep_drawn(scene, self._drawn())
+            output.keep_drawn(scene, (yield from self._drawn()))
             return
         with closing(job.written(_frames(scene) if self.animation else None, self._destination, self._frame)) as frames:
             for step in frames:

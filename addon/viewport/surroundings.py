@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..core.steps import Steps
 from ..data.extension import session
 from ..render.detail import FULL
 from ..render.inputs import Camera
@@ -12,7 +13,7 @@ from ..scene.snapshot import Snapshot
 from . import gpu_start
 
 
-def seen_from(snapshot: Snapshot, point: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+def seen_from(snapshot: Snapshot, point: np.ndarray, size: tuple[int, int]) -> Steps[np.ndarray]:
     """float32 (height, width, 4), premultiplied, top row first."""
 
     def draw(camera: Camera, _: Occluders | None) -> np.ndarray:

@@ -72,7 +72,7 @@ def test_a_depth_along_the_rays_cuts_to_the_pixel():
             frame = frames.Frame([], camera, occluders, "AUTO", as_depth)
             return session().drawing.picture_of(snapshot(), frame, module("render.detail").FULL).read()
 
-        return panorama.gathered(np.eye(4), draw, depth)
+        return module("core.steps").finish(panorama.gathered(np.eye(4), draw, depth))
 
     rows, columns = np.indices(SIZE[::-1])
     is_hidden, is_far_from_poles = (rows // 13 + columns // 17) % 2 == 0, abs(rows - 64) < 21

@@ -8,7 +8,7 @@ from addon.core.splats import Splats
 from addon.core.transforms import bulk_box
 from support.scenes import room
 
-from .scenes import GARDEN, ROOM, PARK, read_scan, unit_capture
+from .scenes import GARDEN, PARK, ROOM, read_scan, unit_capture
 
 COUNT = 2_000_000
 

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 
+from ...core.steps import Steps
 from ...data import datablock
 from ...data.extension import session
 from ...scene.snapshot import snapshot_of
@@ -41,13 +42,13 @@ def usual_point(context: bpy.types.Context) -> np.ndarray:
     return np.array(context.scene.cursor.location)
 
 
-def light_from(context: bpy.types.Context, point: np.ndarray, width: int) -> float:
+def light_from(context: bpy.types.Context, point: np.ndarray, width: int) -> Steps[float]:
     """Returns the share of all directions in which the scan covers the world."""
     if context.scene.library:
         raise datablock.SplatDataError("the scene is linked from a library")
     if not np.isfinite(point).all():
         raise datablock.SplatDataError("the location is not finite")
-    picture = surroundings.seen_from(snapshot_of(context), point, (width, width // 2))
+    picture = yield from surroundings.seen_from(snapshot_of(context), point, (width, width // 2))
     cover = picture[..., 3].clip(0, 1)
     if not cover.any():
         raise datablock.SplatDataError("no splats show from there")

@@ -4,14 +4,16 @@ import bpy
 import numpy as np
 from bpy.props import FloatVectorProperty, IntProperty
 
+from ...core.steps import Steps
 from ...data.datablock import SplatDataError
 from ...data.extension import session
 from ..common.capture_operator import refuse
+from ..common.long_tool import LongTool
 from ..common.reasons import needs, needs_object_mode
 from . import lighting, worlds
 
 
-class LightFromScan(bpy.types.Operator):
+class LightFromScan(LongTool):
     """Light the props with the captures, as seen from the selected prop. The scene's world fills the gaps"""
 
     bl_idname = "world.splats_light"
@@ -30,12 +32,12 @@ class LightFromScan(bpy.types.Operator):
         has_captures = session().inventory.current().captures
         return needs_object_mode(cls, context) and needs(cls, has_captures, "Import a capture first")
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def steps(self, context: bpy.types.Context) -> Steps[set[str]]:
         if not self.properties.is_property_set("location"):
             context.view_layer.update()
             self.location = lighting.usual_point(context)
         try:
-            covered = lighting.light_from(context, np.array(self.location), self.resolution)
+            covered = yield from lighting.light_from(context, np.array(self.location), self.resolution)
         except (SplatDataError, RuntimeError) as error:  # the GPU's faults are of the second kind
             return refuse(self, None, error)
         if context.space_data and context.space_data.type == "VIEW_3D":

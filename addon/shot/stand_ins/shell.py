@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...core.steps import finish
 from ...core.transforms import moved
 from ...render.inputs import Camera
 from ...render.panorama import Panorama, around
@@ -48,12 +49,14 @@ def _closed(distances: np.ndarray) -> np.ndarray:
 def shell_at(scan: Scan, site: Site, camera: Camera) -> Relief | None:
     view, clip, bare = np.eye(4), (site.clearing, site.clearing * _FARTHEST), scan.unshaded()
     view[:3, 3] = -site.eye
-    found = Panorama(around, _CELLS).gathered(view, lambda face, _: _nearness(bare, face)[::-1], clip=clip)[::-1]
+    found = finish(Panorama(around, _CELLS).gathered(view, lambda face, _: _nearness(bare, face)[::-1], clip=clip))[
+        ::-1
+    ]
     if not (is_known := found[..., 3] > 0.01).any():
         return None
     distances = np.divide(found[..., 3], found[..., 0], out=np.full(is_known.shape, np.inf), where=is_known)
     distances = _closed(grids.filled(distances))
     directions = np.moveaxis(around(*np.moveaxis(grids.places(is_known.shape), 2, 0)), 0, 2)
     faces = Panorama(around, (width := _width_for(site, camera), width // 2))
-    picture = faces.gathered(view, lambda face, _: scan.picture(face, detail=ROUGH)[::-1], clip=clip)[::-1]
+    picture = finish(faces.gathered(view, lambda face, _: scan.picture(face, detail=ROUGH)[::-1], clip=clip))[::-1]
     return Relief(site.eye + directions * distances[..., None], distances, picture)

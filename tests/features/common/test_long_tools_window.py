@@ -4,6 +4,7 @@ import time
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pytest
 
 from support.scenes import room, write_ply
 
@@ -87,6 +88,26 @@ def test_progress_escape_undo_and_redo(window, tmp_path):
     window.run(lambda: setattr(bpy.context.active_operator, "resolution", 16))
     (coarse,) = window.run(lambda: bpy.ops.ed.undo_redo() and faces())  # what the redo panel calls
     assert coarse < fine / 4
+
+
+@pytest.mark.parametrize(
+    ("operator", "module", "name"),
+    [
+        ("world.splats_light", "viewport.surroundings", "seen_from"),
+        ("render.splats_viewport", "shot.viewport_frames", "merged_frame"),
+    ],
+)
+def test_what_draws_many_pictures_stops_and_leaves_none(window, ball, operator, module, name):
+    def pictures():
+        return bpy.data.images.keys(), bpy.data.worlds.keys()
+
+    before = window.run(pictures)
+    window.run(hold, module, name)
+    window.run(lambda path: eval(f"bpy.ops.{path}")("INVOKE_DEFAULT"), operator)
+    wait_until_working(window)
+    window.key("Escape")
+    window.run(release)
+    assert not window.run(is_working) and window.run(pictures) == before
 
 
 def test_an_export_from_the_file_browser_stops_and_keeps_the_old_file(window, ball, tmp_path):
