@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core import parallel
 from ..core.appearance import Appearance
 from ..core.quaternions import to_matrices
 from ..core.spatial import morton_order
@@ -55,24 +56,30 @@ class RayIndex:
     def __init__(self, splats: Splats) -> None:
         order = morton_order(splats.position)
         rows = np.zeros((-(-len(splats) // _CHUNK) * _CHUNK, 11), np.float32)
-        for part in blocks(len(splats)):
+
+        def gather(part: slice) -> None:
             for columns, values in ((_POSITION, splats.position), (_SCALE, splats.scale), (_ROTATION, splats.rotation)):
                 rows[part, columns] = np.take(values, order[part], axis=0)
             rows[part, _OPACITY] = splats.opacity[order[part]]
             if not np.isfinite(rows[part]).all():
                 rows[part][~np.isfinite(rows[part]).all(axis=1)] = 0
+
+        parallel.each(gather, list(blocks(len(splats))))
         rows[len(splats) :, _POSITION] = rows[len(splats) - 1, _POSITION]
         self.count = len(splats)
         self._numbers = np.pad(order.astype(np.int32), (0, len(rows) - len(order)), "edge").reshape(-1, _CHUNK)
         self._chunks = rows.reshape(-1, _CHUNK, 11)
         self._centres = np.empty((len(self._chunks), 3))
         self._spreads, self._largest = np.empty((2, len(self._chunks)))
-        for part in blocks(len(self._chunks), 128):
+
+        def bound(part: slice) -> None:
             axes = self._chunks[part, :, :6].transpose(2, 0, 1).copy()
             low, high = axes[_POSITION].min(axis=2).astype(float), axes[_POSITION].max(axis=2)
             self._centres[part] = (low + high).T / 2
             self._spreads[part] = np.linalg.norm(high - low, axis=0) / 2
             self._largest[part] = np.abs(axes[_SCALE]).max(axis=0).max(axis=1)
+
+        parallel.each(bound, list(blocks(len(self._chunks), 128)))
         self.centre = np.median(self._centres, axis=0)
         self._extent = np.max(np.linalg.norm(self._centres - self.centre, axis=1) + self._spreads)
 

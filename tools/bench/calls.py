@@ -79,6 +79,7 @@ _REFERENCE = _op("import_scene.splats", filepath=lambda site: site.saved(".ply")
 _SAVE = _op("wm.save_as_mainfile", filepath=_blend, compress=False)
 
 CALLS: dict[str, Entry] = {
+    "A plain copy in numpy": lambda site: lambda: [array.copy("K") for array in site.splats.arrays.values()],
     **{
         f"{verb} {name}": _op(f"{verb.lower()}_scene.splats", filepath=partial(path_of, ending=ending))
         for name, ending in _FORMATS.items()
