@@ -22,9 +22,12 @@ def run(version, *arguments):
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
-    paths = {version: tmp_path_factory.mktemp("saved") / f"{version}.blend" for version in VERSIONS}
-    for version, path in paths.items():
-        run(version, "save", path)
+    """Each has moved since it was saved, with the files that it refers to."""
+    paths = {}
+    for version in VERSIONS:
+        folder = tmp_path_factory.mktemp("saved")
+        run(version, "save", folder / f"{version}.blend")
+        paths[version] = folder.rename(folder.with_name(f"moved{version}")) / f"{version}.blend"
     return paths
 
 
