@@ -1,9 +1,12 @@
 """An animated scene goes out as numbered files, and comes back as a sequence."""
 
+from itertools import count, islice
+
 import numpy as np
 import pytest
 
 from support.blender import CAMERA, add_splats, api, assert_same_picture, bpy, import_file, module, select, snapshot
+from support.formats import skip_without_library
 from support.scenes import random_splats, write_ply
 from support.sequences import write_frames
 
@@ -50,6 +53,26 @@ def test_every_format_holds_a_frame_with_nothing_to_show(tmp_path, ending):
     played = import_file(tmp_path / name.format("11"), sequence=True)
     first, second = (scene.frame_set(frame) or api.splats(played) for frame in (9, 10))
     assert (tmp_path / name.format("09")).exists() and (first.opacity < 1 / 255).all() and len(second) == 50
+
+
+@pytest.mark.parametrize("name", ["a_#.ply", "a_#.usdc", "a_#/lod-meta.json"])
+def test_stopping_at_any_step_keeps_only_whole_frames_and_the_scenes_time(tmp_path, name):
+    skip_without_library(name)
+    obj, scene = add_splats(random_splats(100, 0)), bpy.context.scene
+    scene.frame_end, kept = 2, set()
+    scene.frame_set(7, subframe=0.5)
+    for stop in count(1):
+        (folder := tmp_path / str(stop)).mkdir()
+        steps = module("features.files.numbered_export").export(scene, {obj}, folder / name, 3, 0)
+        is_finished = len(list(islice(steps, stop))) < stop
+        steps.close()
+        assert (scene.frame_current, scene.frame_subframe) == (7, 0.5)
+        paths = [folder / name.replace("#", str(frame + 1)) for frame, _ in enumerate(folder.iterdir())]
+        assert all(len(module("formats").read(path).splats) == 100 for path in paths)
+        kept.add(len(paths))
+        if is_finished:
+            break
+    assert kept == {0, 1, 2}
 
 
 def test_it_refuses_to_write_over_its_own_frames_or_nothing_at_all(tmp_path):
