@@ -46,6 +46,7 @@ class Session:
         self.told_of_plain_render: set[int] = set()  # scenes, by their session_uid
         self.gpu_report: list[str] = []
         self.on_escape: Callable[[], None] | None = None  # while a long tool or a render runs
+        self.long_tools: list[Callable[[], None]] = []  # what stops each that is running
         self.navigated_after: float | None = None  # the start of the last redraw that Auto Depth has probed
         self._late_edits = LateEdits(_UPDATES, self._after_late_edits)
         self.on_close = ExitStack()
@@ -81,6 +82,12 @@ class Session:
         self.on_close.callback(
             lambda: bpy.app.timers.unregister(first) if bpy.app.timers.is_registered(first) else None
         )
+        self.on_close.callback(self._stop_long_tools)
+
+    def _stop_long_tools(self) -> None:
+        """Blender drops the running operators of a disabled extension without cancelling them."""
+        for stop in self.long_tools[::-1]:
+            stop()
 
     def forget_objects(self) -> None:
         self.inventory.forget()

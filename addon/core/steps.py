@@ -1,7 +1,7 @@
 """Long work as a generator, so that its caller can show progress, and stop it by closing it.
 
 It yields how far it is, from 0 to 1. It changes nothing of the user's before its last yield,
-and leaves no thread running at one.
+and leaves no thread running once it has ended or is closed.
 """
 
 from collections.abc import Callable, Generator, Sequence

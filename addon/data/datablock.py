@@ -16,6 +16,7 @@ from ..core.capture import USUAL_UP
 from ..core.motion.rest import Rest, follow, is_at
 from ..core.quaternions import normalise
 from ..core.splats import ANTIALIASED, MAX_DEGREE, NORMAL, Splats
+from ..core.steps import Steps, finish
 from . import attributes, survey
 from .attributes import Points
 
@@ -300,11 +301,17 @@ def positions_of(data: Points) -> np.ndarray:
 
 
 def write(mesh: bpy.types.Mesh, splats: Splats) -> None:
+    finish(write_in_steps(mesh, splats))
+
+
+def write_in_steps(mesh: bpy.types.Mesh, splats: Splats) -> Steps[None]:
+    """Only for a new mesh, since stopping leaves it half written."""
     if len(mesh.vertices) != len(splats):
         mesh.clear_geometry()
         mesh.vertices.add(len(splats))
-    for column in columns(splats):
+    for index, column in enumerate(every := list(columns(splats))):
         attributes.write(mesh, *column)
+        yield (index + 1) / (len(every) + 1)
     write_normals(mesh, splats)
     write_rest(mesh, Rest.of(splats))
     mesh.splat_layout.version = FORMAT_VERSION

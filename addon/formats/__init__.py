@@ -2,7 +2,7 @@
 
 from .common.errors import SplatFileError
 from .naming import name_of
-from .reading import read
+from .reading import read, read_in_steps
 from .table import EXTENSIONS, WRITERS, Writer
 from .writing import expected_size, write, write_in_steps, writer_for
 
@@ -14,6 +14,7 @@ __all__ = [
     "expected_size",
     "name_of",
     "read",
+    "read_in_steps",
     "write",
     "write_in_steps",
     "writer_for",

@@ -7,10 +7,11 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from ..core.capture import Capture
+from ..core.steps import Steps
 from .common import archives
 from .common.errors import SplatFileError, plain_errors
 from .common.limits import MAX_ARCHIVE_DEPTH, at_most_files
-from .common.progress import Progress, no_progress, stage
+from .common.progress import Progress, in_steps, no_progress, stage
 from .finding import choose, files_below
 from .recognising import OPENING_BYTES, format_of, is_archive, opening_of, unrecognised
 from .table import load
@@ -41,6 +42,11 @@ def read(path: Path, progress: Progress = no_progress, level: int = 0) -> Captur
             raise SplatFileError("it does not exist") from error
     progress(1.0)
     return capture
+
+
+def read_in_steps(path: Path, level: int = 0) -> Steps[Capture]:
+    """As `read`. Closed early, it leaves no thread and no temporary file."""
+    return in_steps(lambda progress: read(path, progress, level))
 
 
 def _read_folder(folder: Path, progress: Progress, level: int) -> Capture:

@@ -2,6 +2,7 @@
 
 Blender does not register an operator that a file browser runs. The redo panel would go on showing the one before,
 and adjusting that would undo both. So a browser is an operator of its own, which calls the real one.
+If that goes on as a long tool, Blender registers it and shows its reports when it ends.
 """
 
 import re
@@ -26,7 +27,7 @@ class Browsed(bpy.types.Operator):
         self.reported += f"{kind} {' '.join(sentences.splitlines())}\n"
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
-        if any(getattr(self, name, None) for name in ("filepath", "files")):  # dropped
+        if any(getattr(self, name, None) for name in ("filepath", "files")):  # dropped, or chosen in the browser
             return self.execute(context)
         attrgetter(self.browser)(bpy.ops)("INVOKE_DEFAULT", **_options(self))
         return {"CANCELLED"}
@@ -46,23 +47,23 @@ class Browser(bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         area = largest_viewport(context) or context.area
         earlier = context.window_manager.operators[-1:]
-        errors = ""
+        errors, result = "", set[str]()
+        way = "INVOKE_DEFAULT" if self.options.is_invoke else "EXEC_DEFAULT"
         with context.temp_override(area=area, region=area.regions[-1] if area else None):
             try:
-                attrgetter(self.runs)(bpy.ops)("EXEC_DEFAULT", True, **_options(self))
+                result = attrgetter(self.runs)(bpy.ops)(way, True, **_options(self))
             except RuntimeError as error:
                 errors = str(error)
         done = [each for each in context.window_manager.operators[-1:] if each not in earlier]
         for kind, sentences in relayed(errors, done[0].properties.reported if done else ""):
             self.report({kind}, sentences)
-        return {"FINISHED"} if done else {"CANCELLED"}
+        return {"FINISHED"} if done or "RUNNING_MODAL" in result else {"CANCELLED"}
 
 
 def relayed(errors: str, reported: str) -> list[tuple[Any, str]]:
-    """Beside errors the rest count as warnings, since Blender's pop-up lists nothing milder."""
     failures = [("ERROR", re.sub(r"^(Error:|Operator \S+poll\(\)) ", "", line)) for line in errors.splitlines()]
     others = (line.split(" ", 1) for line in reported.splitlines())
-    return failures + [("WARNING" if errors else kind, sentences) for kind, sentences in others]
+    return failures + [(kind, sentences) for kind, sentences in others]
 
 
 def _options(operator: bpy.types.Operator) -> dict[str, object]:

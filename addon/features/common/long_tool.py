@@ -8,15 +8,18 @@ from functools import partial
 import bpy
 
 from ...core.steps import Steps, finish
+from ...data.extension import session
 from . import guard
 
 _FIRST_SLICE, _SLICE = 0.25, 0.1  # seconds of work between two looks at the keyboard
 
 
 def set_status(window: bpy.types.Window, status: str | Callable | None) -> None:
-    if window in bpy.context.window_manager.windows[:]:  # the user may have closed it
-        with bpy.context.temp_override(window=window):
-            window.workspace.status_text_set(status)
+    """If the user has closed the window, through another: all windows draw the same status."""
+    windows = bpy.context.window_manager.windows[:]
+    for each in [window] if window in windows else windows[:1]:
+        with bpy.context.temp_override(window=each):
+            each.workspace.status_text_set(status)
 
 
 def _progress_bar(label: str, done: float) -> Callable[[bpy.types.Header, bpy.types.Context], None]:
@@ -64,6 +67,8 @@ class LongTool(bpy.types.Operator):
             self.listen(context)
             stack.callback(guard.dismiss)
             guard.post(context, partial(self._escapes.append, True))
+            session().long_tools.append(stop := partial(self.cancel, context))
+            stack.callback(session().long_tools.remove, stop)
             self._stack = stack.pop_all()
         return {"RUNNING_MODAL"}
 

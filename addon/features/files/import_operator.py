@@ -1,5 +1,6 @@
 """The import itself, also of files that are dropped on the viewport."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -11,14 +12,18 @@ from bpy_extras.io_utils import poll_file_object_drop
 
 from ... import formats
 from ...core.capture import Capture
+from ...core.steps import Steps, between
 from ...core.transforms import box_corners, bulk_box, moved
 from ...data import extension
 from ...data.objects import select_only
 from ..common.browser import Browsed
+from ..common.long_tool import LongTool
 from ..level.orientation import sample_of, solid_centres
 from ..sequence import referring
 from ..sequence.numbering import Numbering, numbering_of, sequences_among
 from . import framing, importing, obstacles, standing
+
+_READING = 0.7  # of a file's progress
 
 
 def _names(objects: list[bpy.types.Object]) -> str:
@@ -27,7 +32,7 @@ def _names(objects: list[bpy.types.Object]) -> str:
 
 
 class _Imported(NamedTuple):
-    obj: bpy.types.Object
+    mesh: bpy.types.Mesh
     capture: Capture  # with only a sample of its splats
     name: str
     summary: str
@@ -72,7 +77,7 @@ class ImportOperator(bpy.types.Operator):
     )
 
 
-class ImportSplats(Browsed, ImportOperator):
+class ImportSplats(Browsed, LongTool, ImportOperator):
     """Import Gaussian splat captures"""
 
     bl_idname = "import_scene.splats"
@@ -96,31 +101,37 @@ class ImportSplats(Browsed, ImportOperator):
         paths = [folder / file.name for file in self.files if file.name] or [chosen]
         return sequences_among(paths) if self.sequence else paths
 
-    def _import(self, context: bpy.types.Context, path: Path, index: int) -> _Imported:
-        capture = formats.read(path, lambda done: context.window_manager.progress_update(index + done), self.level)
+    def _import(self, path: Path, if_stopped: ExitStack) -> "Steps[_Imported]":
+        """Into a mesh with no object, which nothing shows."""
+        yield 0  # a small file is read without a step
+        capture = yield from between(0, _READING, formats.read_in_steps(path, self.level))
+        numbering = numbering_of(path) if self.sequence else Numbering.lone(path)
         stays = self.sequence or self.reference
-        if stays or capture.clip:  # a mesh cannot hold the motion, so a 4D file is embedded by packing it
-            numbering = numbering_of(path) if self.sequence else Numbering.lone(path)
-            obj = importing.add_reference(context, numbering, capture, self.level, self.sequence, packs=not stays)
-            name, content = numbering.name, referring.summary_of(obj.data)
+        refers = stays or capture.clip  # a mesh cannot hold the motion, so a 4D file is embedded by packing it
+        mesh = bpy.data.meshes.new(name := numbering.name if refers else formats.name_of(path))
+        if_stopped.callback(importing.discard, mesh)
+        if refers:
+            importing.fill_by_reference(mesh, numbering, capture, self.level, self.sequence, packs=not stays)
+            content = referring.summary_of(mesh)
         else:
-            obj = importing.add_capture(context, name := formats.name_of(path), capture)
+            yield from between(_READING, 1, importing.fill(mesh, capture))
             content = f"{len(capture.splats):,} splats"
-        obj.data.splat_layout.source = str(path.absolute())
+            yield 1
+        mesh.splat_layout.source = str(path.absolute())
         summary = "; ".join([f"Imported {name}: {content}", *capture.notes])
         sample = replace(capture, splats=sample_of(capture.splats), clip=None)
-        return _Imported(obj, sample, name, summary, framing.reach_of(capture.splats))
+        return _Imported(mesh, sample, name, summary, framing.reach_of(capture.splats))
 
-    def _show(self, context: bpy.types.Context, imported: list[_Imported]) -> str:
+    def _show(self, context: bpy.types.Context, imported: list[_Imported], objects: list[bpy.types.Object]) -> str:
         """Returns what it did about meshes in the way."""
         corners, samples, reach = [], [], 0.0
-        for each in imported:
-            splats, to_world = each.capture.splats, np.array(each.obj.matrix_world)
+        for each, obj in zip(imported, objects, strict=True):
+            splats, to_world = each.capture.splats, np.array(obj.matrix_world)
             corners.append(moved(box_corners(bulk_box(splats.position)), to_world))
             samples.append(moved(solid_centres(splats), to_world))
-            reach = max(reach, each.reach + each.obj.location.length)
+            reach = max(reach, each.reach + obj.location.length)
         points = np.concatenate(samples)
-        space = framing.frame(context, [each.obj for each in imported], np.concatenate(corners), points, reach)
+        space = framing.frame(context, objects, np.concatenate(corners), points, reach)
         # With nobody looking, a script's scene stays as it is.
         return self._clear_view(context, space, points) if space and not bpy.app.background else ""
 
@@ -140,34 +151,41 @@ class ImportSplats(Browsed, ImportOperator):
             said.append(f"The capture is behind {_names(scenery)}: Local View (/) shows it alone.")
         return " ".join(said)
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
+    def steps(self, context: bpy.types.Context) -> Steps[set[str]]:
         paths = self._paths()
-        imported, self.reported = [], ""
+        imported, errors, self.reported = [], [], ""
         extension.expose_bundled_libraries()
-        context.window_manager.progress_begin(0, len(paths))
-        try:
+        with ExitStack() as if_stopped:
             for index, path in enumerate(paths):
+                steps = between(index / len(paths), (index + 1) / len(paths), self._import(path, if_stopped))
                 try:
-                    imported.append(self._import(context, path, index))
+                    imported.append((yield from steps))
                 except formats.SplatFileError as error:
-                    self.report({"ERROR"}, f"Cannot import {path.name}: {error}.")
-        finally:
-            context.window_manager.progress_end()
+                    errors.append(f"Cannot import {path.name}: {error}.")
+            if_stopped.pop_all()
+        for sentence in errors:
+            self.report({"ERROR"}, sentence)
         if not imported:
             return {"CANCELLED"}
+        for sentence in self._add(context, imported):
+            self.say("WARNING" if errors else "INFO", sentence)  # the file browser's pop-up lists nothing milder
+        return {"FINISHED"}
+
+    def _add(self, context: bpy.types.Context, imported: list[_Imported]) -> list[str]:
+        """Returns the reports."""
+        objects = [importing.add_object(context, each.name, each.mesh) for each in imported]
         sentences, names = [], [each.name for each in imported]
         axes = standing.stand([each.capture for each in imported], names, self.up_axis)
         self.axes = "\n".join(f"{name}: {axis.partition(',')[0]}" for name, axis in zip(names, axes, strict=True))
-        for each, axis in zip(imported, axes, strict=True):
-            importing.place(each.obj, each.capture, context.scene)
+        for each, obj, axis in zip(imported, objects, axes, strict=True):
+            importing.place(obj, each.capture, context.scene)
             sentences.append(f"{each.summary}; {axis}.")
-        select_only(context, [each.obj for each in imported])
+        select_only(context, objects)
         if len(imported) > 1:
             sentences.append(f"Imported {len(imported)} captures. {'; '.join(self.axes.splitlines()[:6])}.")
-        sentences[-1] = f"{sentences[-1]} {self._show(context, imported)}".strip()  # the status bar shows only the last
-        for sentence in sentences:
-            self.say("INFO", sentence)
-        return {"FINISHED"}
+        cleared = self._show(context, imported, objects)
+        sentences[-1] = f"{sentences[-1]} {cleared}".strip()  # the status bar shows only the last
+        return sentences
 
 
 class DropSplats(bpy.types.FileHandler):

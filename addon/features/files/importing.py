@@ -7,6 +7,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ...core.capture import ONE_MOMENT, Capture
+from ...core.steps import Steps, finish
 from ...core.transforms import upright
 from ...data import datablock, disk, extras, survey, vertex_dots
 from ...data.extension import session
@@ -23,16 +24,43 @@ def place(obj: bpy.types.Object, capture: Capture, scene: bpy.types.Scene) -> No
         obj.data.splat_layout.ply_up = capture.up
 
 
-def add_capture(context: bpy.types.Context, name: str, capture: Capture) -> bpy.types.Object:
-    """In the file's own axes. Adds to the capture's notes where an extra column cannot keep its name."""
-    obj = bpy.data.objects.new(name, bpy.data.meshes.new(name))
-    datablock.write(obj.data, capture.splats)
-    obj.data.splat_layout.is_new = True
-    renamed = extras.write(obj.data, capture.splats.extras)
+def fill(mesh: bpy.types.Mesh, capture: Capture) -> Steps[None]:
+    """Of a new mesh. Adds to the capture's notes where an extra column cannot keep its name."""
+    yield from datablock.write_in_steps(mesh, capture.splats)
+    mesh.splat_layout.is_new = True
+    renamed = extras.write(mesh, capture.splats.extras)
     capture.notes += [f"the column {column!r} is the attribute {stored!r}" for column, stored in renamed.items()]
-    extras.set_comments(obj.data, capture.comments)
+    extras.set_comments(mesh, capture.comments)
+    mesh.splat_layout.antialiased = capture.antialiased
+
+
+def fill_by_reference(
+    mesh: bpy.types.Mesh, numbering: Numbering, capture: Capture, level: int, is_sequence: bool, packs: bool
+) -> None:
+    """As `fill`, but the splats stay in their files. `capture` is what the numbering's path holds."""
+    finish(fill(mesh, replace(capture, splats=referring.stand_in(capture.splats.position))))
+    stored = mesh.splat_layout.disk
+    stored.level, stored.is_sequence, stored.up = level, is_sequence, capture.up
+    referring.refer(mesh, numbering, capture, bpy.context.scene)
+    capture.notes[:] = [note for note in capture.notes if not note.startswith(ONE_MOMENT)] + numbering.notes
+    if is_sequence and disk.length_of(mesh) == 1:
+        capture.notes.append("no other file is numbered like it")
+    capture.notes.append("packed into the .blend" if packs and referring.pack(mesh) else "left on disk")
+    session().disk_files.offer(disk.file_at(mesh, disk.path_of(mesh)), capture)
+
+
+def discard(mesh: bpy.types.Mesh) -> None:
+    """Of one that has no object yet."""
+    bpy.data.batch_remove([each for each in (mesh, mesh.splat_layout.disk.holder) if each])
+    session().disk_files.forget_deleted(session().inventory.current())
+
+
+def add_object(context: bpy.types.Context, name: str, mesh: bpy.types.Mesh) -> bpy.types.Object:
+    """In the file's own axes."""
+    obj = bpy.data.objects.new(name, mesh)
     vertex_dots.hide(obj)
-    obj.data.splat_layout.antialiased = capture.antialiased
+    if datablock.is_on_disk(mesh):
+        obj.splat_layout.frame_start = context.scene.frame_start
     collection = context.collection or context.scene.collection
     usable = collection.library is None and collection.override_library is None
     (collection if usable else context.scene.collection).objects.link(obj)
@@ -42,18 +70,6 @@ def add_capture(context: bpy.types.Context, name: str, capture: Capture) -> bpy.
     return obj
 
 
-def add_reference(
-    context: bpy.types.Context, numbering: Numbering, capture: Capture, level: int, is_sequence: bool, packs: bool
-) -> bpy.types.Object:
-    """As `add_capture`, but the splats stay in their files. `capture` is what the numbering's path holds."""
-    obj = add_capture(context, numbering.name, replace(capture, splats=referring.stand_in(capture.splats.position)))
-    obj.splat_layout.frame_start = context.scene.frame_start
-    stored = obj.data.splat_layout.disk
-    stored.level, stored.is_sequence, stored.up = level, is_sequence, capture.up
-    referring.refer(obj.data, numbering, capture, context.scene)
-    capture.notes[:] = [note for note in capture.notes if not note.startswith(ONE_MOMENT)] + numbering.notes
-    if is_sequence and disk.length_of(obj.data) == 1:
-        capture.notes.append("no other file is numbered like it")
-    capture.notes.append("packed into the .blend" if packs and referring.pack(obj.data) else "left on disk")
-    session().disk_files.offer(disk.file_at(obj.data, disk.path_of(obj.data)), capture)
-    return obj
+def add_capture(context: bpy.types.Context, name: str, capture: Capture) -> bpy.types.Object:
+    finish(fill(mesh := bpy.data.meshes.new(name), capture))
+    return add_object(context, name, mesh)

@@ -1,47 +1,18 @@
 """Imports through the file browser, as a window of its own."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from support import camera_files as files
 from support.places import furnished_room
 from support.scenes import write_ply
+from support.window_browser import confirm, start_browser
 
 if TYPE_CHECKING:
     import bpy
 
 
-def browser():
-    places = ((each, area) for each in bpy.context.window_manager.windows for area in each.screen.areas)
-    found = [{"window": each, "area": area} for each, area in places if area.type == "FILE_BROWSER"]
-    return found[0] if found and found[0]["area"].spaces.active.params else None
-
-
-def is_open():
-    return bool(browser())
-
-
-def count_windows():
-    return len(bpy.context.window_manager.windows)
-
-
-def start(window, operator):
-    """Returns the folder in which the browser opens."""
-    window.run(lambda: getattr(bpy.ops.import_scene, operator)("INVOKE_DEFAULT"))
-    window.wait_until(lambda: window.run(is_open, viewport=None))
-    assert window.run(count_windows) == 2
-    return Path(window.run(lambda: browser()["area"].spaces.active.params.directory.decode()))
-
-
 def choose(window, path):
-    def confirm():
-        with bpy.context.temp_override(**browser()):
-            params = bpy.context.space_data.params
-            params.directory, params.filename = str(path.parent).encode(), path.name
-            bpy.ops.file.execute()
-
-    window.run(confirm, viewport=None)
-    window.wait_until(lambda: window.run(count_windows) == 1)
+    confirm(window, path)
     window.settle()
 
 
@@ -56,12 +27,12 @@ def test_browsers_start_in_the_right_folder_and_leave_the_right_redo(window, tmp
     (model := tmp_path / "sparse").mkdir()
     window.run(lambda: setattr(bpy.context.preferences.view, "filebrowser_display_type", "WINDOW"))
     window.push_undo()
-    start(window, "splats_browse")
+    start_browser(window, "splats_browse")
     choose(window, write_ply(tmp_path / "room.ply", furnished_room(0, count=3000)))
     assert window.run(last_operator) == "IMPORT_SCENE_OT_splats"
     assert window.run(lambda: any(region.type == "HUD" and region.width > 1 for region in bpy.context.area.regions))
 
-    assert start(window, "splat_cameras") == tmp_path
+    assert start_browser(window, "splat_cameras") == tmp_path
     choose(window, files.write_colmap_text(model, files.views()))
     assert window.run(last_operator) == "IMPORT_SCENE_OT_splat_cameras"
     assert "Imported 9 cameras" in window.run(lambda: bpy.context.window_manager.operators[-1].properties.reported)
@@ -70,6 +41,6 @@ def test_browsers_start_in_the_right_folder_and_leave_the_right_redo(window, tmp
     window.run(lambda: bpy.ops.ed.undo())
     assert cameras() == 0
 
-    assert start(window, "splats_browse") == tmp_path
+    assert start_browser(window, "splats_browse") == tmp_path
     choose(window, tmp_path / "room.ply")
     assert window.run(lambda: "room.001" in bpy.data.objects)
