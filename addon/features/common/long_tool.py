@@ -15,11 +15,12 @@ _FIRST_SLICE, _SLICE = 0.25, 0.1  # seconds of work between two looks at the key
 
 
 def set_status(window: bpy.types.Window, status: str | Callable | None) -> None:
-    """If the user has closed the window, through another: all windows draw the same status."""
     windows = bpy.context.window_manager.windows[:]
-    for each in [window] if window in windows else windows[:1]:
-        with bpy.context.temp_override(window=each):
-            each.workspace.status_text_set(status)
+    if window in windows:
+        with bpy.context.temp_override(window=window):
+            window.workspace.status_text_set(status)
+    elif windows:  # the others share a closed one's status, but an override while it closes crashes 4.3
+        bpy.app.timers.register(partial(set_status, windows[0], status))
 
 
 def _progress_bar(label: str, done: float) -> Callable[[bpy.types.Header, bpy.types.Context], None]:

@@ -214,7 +214,7 @@ class Import:
 
     def assert_left_nothing(self):
         assert self.window.run(contents) == self.before and not any(self.temporary.iterdir())
-        assert bar_length(self.window) < 50
+        self.window.wait_until(lambda: bar_length(self.window) < 50)
 
 
 @pytest.fixture
