@@ -64,7 +64,8 @@ def in_front_of(context: bpy.types.Context, camera: Camera, depth: np.ndarray) -
     with ExitStack() as stack:
         stack.enter_context(_standing_in(context, camera, depth))
         stack.enter_context(changed(space.overlay, **dict.fromkeys(_ON_EVERY_MESH, False)))
-        stack.enter_context(changed(context.scene.display, viewport_aa="OFF"))  # the meshes are all of one grey
+        stack.callback(setattr, context.preferences, "is_dirty", context.preferences.is_dirty)
+        stack.enter_context(changed(context.preferences.system, viewport_aa="OFF"))  # the meshes are all of one grey
         stack.enter_context(changed(space.shading, **_FLAT, **dict.fromkeys(_EFFECTS, False)))
         for grey in (0, 1):
             with changed(space.shading, single_color=(grey,) * 3, background_color=(grey,) * 3):

@@ -88,11 +88,14 @@ def test_overlays_show_where_they_would_over_a_mesh(space):
     for x, y, in_front in ((-1.5, -1, False), (0, 1, False), (2, 1, True)):
         bpy.ops.object.empty_add(type="CIRCLE", radius=0.3, location=(x, y, 0.5))
         bpy.context.object.show_in_front = in_front
+    preferences = bpy.context.preferences
+    preferences.is_dirty, samples = False, preferences.system.viewport_aa
     before = len(bpy.data.objects), len(bpy.data.meshes), space.shading.color_type
     is_marked = np.abs(still() - bare).max(axis=2) > 0.05
     near, hidden, on_top = (part.sum() for part in np.split(is_marked, [55, 105], axis=1))
     assert near > 30 and on_top > 20 and not hidden
     assert (len(bpy.data.objects), len(bpy.data.meshes), space.shading.color_type) == before
+    assert (preferences.is_dirty, preferences.system.viewport_aa) == (False, samples)
 
 
 @pytest.mark.parametrize("kind", ["PERSP", "ORTHO"])
