@@ -123,7 +123,7 @@ class Renderer:
         self, frame: Frame, detail: Detail = FULL, spare: Picture | None = None, is_hurried: bool = False
     ) -> Picture:
         """`spare` is drawn over, if it has the right size. One that `is_hurried` may put off some work on shadows."""
-        size, format = frame.camera.size, "RGBA32F" if frame.as_depth else "RGBA16F"
+        size, format = frame.camera.size, tiles.DEPTH_FORMAT if frame.as_depth else "RGBA16F"
         picture = spare if spare and spare.texture.size == size else Picture(self.device, size, format)
         picture.signature = None  # until it is whole
         self.load(frame)
@@ -163,8 +163,8 @@ class Renderer:
                 return 0.0
             raster = self.costs.cheaper(splats.weight) if route.raster == "AUTO" else route.raster
             solid, rings = Walls.of(self.device, frame.occluders, frame.camera, target.size), frame.has_rings
-            if raster == "TILES" and not (rings or frame.as_depth) and tiles.can_draw(splats, target.size):
-                tiles.draw(self.scratch, target, splats, solid, detail)
+            if raster == "TILES" and not rings and tiles.can_draw(splats, target.size):
+                (tiles.draw_depths if frame.as_depth else tiles.draw)(self.scratch, target, splats, solid, detail)
             else:
                 raster = "QUADS"
                 quads.draw(target, splats, solid, detail, rings=rings, as_depth=frame.as_depth, skips=route.skips)

@@ -6,7 +6,8 @@
  * A bin's own job takes its entries up to the second multiple of STRETCH. Each later stretch is a job of an
  * earlier dispatch, whose result that job lays behind its own. So no thread runs for long.
  *
- * For a SURFACE it blends depths, as shadows/surface.glsl describes them, and only what lies beyond the walls. */
+ * For a SURFACE it blends depths, as shadows/surface.glsl describes them, and only what lies beyond the walls.
+ * For a DEPTH picture, each splat's view depth is its colour. Both take every splat through the loop for contact. */
 
 #include "lib/table.glsl"
 #include "lib/words.glsl"
@@ -71,7 +72,7 @@ void main()
   is_job = is_job && (is_stretch == 0 || job >= next_stretch);
 #if SURFACE
   is_job = is_job && all(greaterThanEqual(vec2(place), bin_box.xy)) && all(lessThan(vec2(place), bin_box.xy + bin_box.zw));
-#else
+#elif !DEPTH
   is_job = is_job && has_walls(place, wall_box) == (WALLED != 0);
 #endif
   start = is_stretch == 0 ? start : stretch_start;
@@ -93,7 +94,7 @@ void main()
   uvec4 bits = uvec4(0u), next_bits = uvec4(0u);
   bool is_at_wall = false;
 #define CONTACT 0
-#if !SURFACE
+#if !SURFACE && !DEPTH
 #include "tiles/turns.glsl"
 #endif
 #if WALLED
@@ -125,7 +126,7 @@ void main()
   for (int i = 0; i < PIXELS; i++) {
     vec4 pixel = vec4(pixels[i].rgb, 1.0 - pixels[i].a);
     /* The splats left out are best guessed to look like those in front of them. */
-    bool is_closed = SURFACE == 0 && showing <= closed && pixel.a > 0.5;
+    bool is_closed = SURFACE == 0 && DEPTH == 0 && showing <= closed && pixel.a > 0.5;
 #if WALLED
     is_closed = is_closed && limits[i] >= FAR;
 #endif

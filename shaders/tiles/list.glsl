@@ -51,7 +51,7 @@ void main()
     bool is_listed = all(lessThanEqual(low, high)) && depths.x <= horizon.x;
     bool meets_wall = depths.y >= horizon.y && has_walls(ivec2(bin), wall_box);
     float key = entry_key(uint(bin.y) * uint(columns) + uint(bin.x), uvec4(box - inside.xyxy) / uint(TILE));
-    float value = index_to_float(is_surface != 0 ? MEETS_WALL + rank : meets_wall ? MEETS_WALL + rank : index);
+    float value = index_to_float(needs_depths != 0 || meets_wall ? MEETS_WALL + rank : index);
     imageStore(entries, cell(entry), vec4(is_listed ? key : CULLED, value, 0.0, 0.0));
 
     bool is_last = ++place == weight_on(pair.y);

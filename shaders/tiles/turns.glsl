@@ -33,7 +33,11 @@ for (bool has_more = block < end_block; has_more && showing > closed;) {
 #endif
     Record record = unpack_record(texelFetch(records, cell(index), 0));
     uvec2 words = texelFetch(paints, cell(index), 0).xy;
+#if DEPTH
+    vec4 paint = vec4(vec3(found != 0u ? depth : 0.0), -1.0);
+#else
     vec4 paint = vec4(unpack_colour(words.x), -1.0);
+#endif
 
     vec2 fade = fade_of(record.opacity, fringe, record.sigma.x);
     vec2 per_pixel = FALLOFF / record.sigma, offset = vec2(origin) + 0.5 - record.centre;

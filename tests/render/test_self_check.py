@@ -85,6 +85,7 @@ def test_numpy_stands_in_for_the_gpu_sort(splats, rewrite, change, capfd):
         ("tiles/blend.glsl", *NONSENSE),
         ("tiles/blend.glsl", "pixels[i].a * vec4(behind.rgb, -behind.a)", "0.0 * behind"),
         ("tiles/turns.glsl", "ratio *= bends.z;", ""),
+        ("tiles/turns.glsl", "found != 0u ? depth : 0.0", "1.0"),
         ("tiles/list.glsl", "meets_wall ?", "false ?"),
         ("tiles/index.glsl", "<< turn;", "<< 0u;"),
     ],

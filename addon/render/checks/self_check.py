@@ -43,7 +43,7 @@ def _pixels(texture: Texture) -> np.ndarray:
 
 
 def _drawn(device: Device, frame: Frame, route: Route, detail: Detail = FULL) -> np.ndarray:
-    canvas = Canvas(device, frame.camera.size, "RGBA16F")
+    canvas = Canvas(device, frame.camera.size, tiles.DEPTH_FORMAT if frame.as_depth else "RGBA16F")
     Renderer(device).draw(canvas, frame, detail, route)
     return _pixels(canvas.front)
 
@@ -56,10 +56,21 @@ def _group(device: Device, splats: Splats, matrix: np.ndarray, display: str = "S
     return group
 
 
-def _draws_known_scene(device: Device, route: Route) -> bool:
+def _known_frame(device: Device) -> Frame:
     groups = [_group(device, *capture) for capture in known_scene.captures()]
-    picture = _drawn(device, Frame(groups, CAMERA, Occluders(known_scene.walls(), False).trimmed(), "AUTO"), route)
+    return Frame(groups, CAMERA, Occluders(known_scene.walls(), False).trimmed(), "AUTO")
+
+
+def _draws_known_scene(device: Device, route: Route) -> bool:
+    picture = _drawn(device, _known_frame(device), route)
     return _is_close(known_scene.block_means(picture) / 255, known_scene.ANSWER / 255)
+
+
+def _draws_depths(device: Device, route: Route) -> bool:
+    """As quads draw them."""
+    frame = replace(_known_frame(device), as_depth=True)
+    plain = _drawn(device, frame, route._replace(raster="QUADS"))
+    return _is_close(known_scene.block_means(_drawn(device, frame, route) - plain) / 255, 0)
 
 
 def _keeps_file_order(device: Device, route: Route) -> bool:
@@ -216,7 +227,7 @@ def broken_parts(device: Device) -> frozenset[Part]:
         Part.PROJECTION: lambda: route.computes,
         Part.SORT: lambda: _sorts(device) and _draws_known_scene(device, route._replace(gpu_sort=True)),
         Part.SKIPPING: lambda: _draws_known_scene(device, skipping) and _draws_crowd(device, skipping),
-        Part.TILES: lambda: _draws_known_scene(device, tiled) and _draws_crowd(device, tiled),
+        Part.TILES: lambda: all(draws(device, tiled) for draws in (_draws_known_scene, _draws_crowd, _draws_depths)),
         Part.MERGING: lambda: _merges(device, route),
         Part.PATCHING: lambda: _patches(device) and _repaints(device),
         Part.RINGS: lambda: _draws_ring(device, route),

@@ -28,7 +28,7 @@ STRETCH = 16384  # entries; llvmpipe silently ends a shader's loops after 65535 
 _STRETCH_COLUMNS = 16
 _HANDS = 13  # into which the jobs are dealt
 _MOST_SLICES = 64
-SURFACE_FORMAT = "RGBA32F"
+SURFACE_FORMAT = DEPTH_FORMAT = "RGBA32F"
 
 _DEFINES = {"TILE": _TILE, "BOX_BITS": _BOX_BITS, "BLOCK": _BLOCK} | tickets.DEFINES
 _SORTED = {"entries": "FLOAT_2D"} | scan.TOTAL
@@ -37,7 +37,7 @@ _LIST = Program(
     group_size=64,
     defines=_DEFINES | canvas.DEFINES | {"ENTRIES": _ENTRIES},
     constants=walls.CONSTANTS
-    | {"size": "VEC2", "fringe": "FLOAT", "count": "INT", "is_surface": "INT"}
+    | {"size": "VEC2", "fringe": "FLOAT", "count": "INT", "needs_depths": "INT"}
     | canvas.CONSTANTS,
     samplers=order.SAMPLERS | canvas.SAMPLERS | {"starts": "FLOAT_2D"},
     images={"entries": "RG32F"},
@@ -53,12 +53,12 @@ _STARTS = Program(
 )
 
 
-def _blend(walled: bool, surface: bool = False) -> Program:
+def _blend(walled: bool, surface: bool = False, depth: bool = False) -> Program:
     return Program(
         "tiles/blend",
         group_size=_SIDE**2,
         defines=_DEFINES
-        | {"WALLED": int(walled), "SURFACE": int(surface)}
+        | {"WALLED": int(walled), "SURFACE": int(surface), "DEPTH": int(depth)}
         | {"STRETCH": STRETCH, "STRETCH_COLUMNS": _STRETCH_COLUMNS, "HANDS": _HANDS},
         constants=walls.CONSTANTS
         | {"bin_box": "VEC4", "size": "VEC2", "opaque": "FLOAT", "fringe": "FLOAT"}
@@ -67,11 +67,12 @@ def _blend(walled: bool, surface: bool = False) -> Program:
         | _SORTED
         | dict.fromkeys(["bin_starts", "front", "stretches"], "FLOAT_2D")
         | {"line_bits": "UINT_2D"},
-        images={"picture": SURFACE_FORMAT if surface else "RGBA16F"},
+        images={"picture": SURFACE_FORMAT if surface else DEPTH_FORMAT if depth else "RGBA16F"},
     )
 
 
 _BLEND, _SURFACE = {walled: _blend(walled) for walled in (False, True)}, _blend(walled=True, surface=True)
+_DEPTH = _blend(walled=True, depth=True)
 
 
 def _longest_slice(splats: Order, size: tuple[int, int]) -> int:
@@ -118,6 +119,11 @@ def draw(scratch: Scratch, target: Canvas, splats: Order, solid: Walls, detail: 
     _draw(scratch, target, splats, solid, detail, programs, {})
 
 
+def draw_depths(scratch: Scratch, target: Canvas, splats: Order, solid: Walls, detail: Detail) -> None:
+    """Each splat's view depth in place of its colour."""
+    _draw(scratch, target, splats, solid, detail, {_DEPTH: _bins_of(Rectangle(0, 0, *target.size))}, {})
+
+
 def draw_surface(
     scratch: Scratch, target: Canvas, splats: Order, starts: Walls, detail: Detail, window: Rectangle, camera: Camera
 ) -> None:
@@ -138,7 +144,7 @@ def _draw(
 ) -> None:
     """Each program blends its own bins, and gets the values in `own` too."""
     bins, most = _bins_of(Rectangle(0, 0, *target.size)).area, _longest_slice(splats, target.size)
-    blank = scratch.blank(target.format)
+    blank, needs_depths = scratch.blank(target.format), _SURFACE in programs or _DEPTH in programs
 
     def blend(values: dict[str, Any], stretches: int = 0) -> None:
         for program, box in programs.items():
@@ -146,7 +152,7 @@ def _draw(
             jobs = {"hand_size": hand_size, "bin_box": (*box.origin, *box.size), "is_stretch": int(stretches > 0)}
             program.dispatch(scratch.device, hand_size * _HANDS * _SIDE**2, **jobs, **values | own)
 
-    shared = splats.textures | solid.uniforms() | {"size": target.size, "is_surface": int(detail.is_surface)}
+    shared = splats.textures | solid.uniforms() | {"size": target.size, "needs_depths": int(needs_depths)}
     shared |= {"fringe": detail.fringe, "opaque": detail.opaque}
     for part in blocks(splats.weight, -(-splats.weight // -(-splats.weight // most))):
         values = shared | _binned(scratch, splats, part, most, bins, shared | target.horizons(solid, detail.opaque))
