@@ -80,7 +80,7 @@ class Sight:
             self._meshes = session().viewports.meshes.shown_in(context, as_drawn=True)
             # The shared renderer's buffers are as large as the scene, and hold the viewport's order.
             self._renderer = Renderer(drawing.device)
-            self._renderer.broken = drawing.renderer.broken
+            self._renderer.broken, self._renderer.costs = drawing.renderer.broken, drawing.renderer.costs
 
     @classmethod
     def of_region(cls, context: bpy.types.Context, obj: bpy.types.Object, through: bool) -> "Sight":

@@ -64,13 +64,20 @@ def test_it_takes_every_layer_of_the_front_and_not_the_wall_behind(front, view, 
     assert np.count_nonzero(through != inside) <= 2 and not (seen & ~through).any()
 
 
-def test_a_small_thing_is_taken_without_the_wall_that_it_hides():
+@pytest.mark.back_end
+@pytest.mark.parametrize("raster", ["QUADS", "TILES"])
+def test_a_small_thing_is_taken_without_the_wall_that_it_hides(raster, monkeypatch):
+    assert not api.self_check()
+    drawing = module("data.extension").session().drawing
+    monkeypatch.setattr(drawing.renderer, "costs", module("render.costs").Costs(rasters={raster: (0, 0)}))
+    before = drawing.device.counts.copy()
     thing = fuzzy(0.7, 0.02, 0.012, 1000, half=0.12)
     splats = Splats.joined([thing, fuzzy(1, 0.02, 0.012, 60_000)])
     seen = api.under(add_splats(splats), VIEW, LENS, EVERYWHERE)
     from_middle = np.abs(splats.position[1000:, ::2] - (-0.01, 0)).max(axis=1)
     assert seen[:1000].mean() >= 0.95 and seen[1000:][from_middle < 0.1].mean() <= 0.01
     assert seen[1000:][from_middle > 0.2].mean() >= 0.95
+    assert (drawing.device.counts - before)[raster.lower()] == 3
 
 
 def test_a_floor_at_a_slant_and_a_wall_behind_haze_are_seen():
