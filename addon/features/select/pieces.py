@@ -9,7 +9,7 @@ import numpy as np
 from ...core.splats import Splats, blocks
 from ...core.steps import Steps, between, finish
 from .neighbours import Neighbours, middle_sizes, nearest, roots_of
-from .supports import surfaces_among
+from .supports import Support, surfaces_among
 
 _FIRST, _GROWTH = 300, 1.5  # the splats in the first ball, and each next one's radius
 _SAMPLES = 2500  # of a ball
@@ -26,12 +26,15 @@ def squared_gaps(points: np.ndarray, others: np.ndarray) -> np.ndarray:
     return gaps
 
 
-def _island(gaps: np.ndarray, reaches: np.ndarray, is_free: np.ndarray, radii: np.ndarray) -> np.ndarray | None:
+def _island(links: np.ndarray, radii: np.ndarray) -> np.ndarray | None:
     """The samples that are joined to the innermost, unless they reach the rim or are a mere crumb."""
-    is_linked = (gaps <= np.minimum.outer(reaches, reaches)) & is_free & is_free[:, None]
-    roots = roots_of(np.array(np.nonzero(is_linked)), len(gaps))
+    roots = roots_of(links, len(radii))
     island = roots == roots[radii.argmin()]
     return island if radii[island].max() < _RIM and np.count_nonzero(island) >= _CRUMB else None
+
+
+def _is_above(supports: list[Support], points: np.ndarray) -> np.ndarray:
+    return ~np.any([support.holds(points) for support in supports], axis=0)
 
 
 def _lifted(points: np.ndarray, samples: np.ndarray) -> np.ndarray | None:
@@ -40,18 +43,19 @@ def _lifted(points: np.ndarray, samples: np.ndarray) -> np.ndarray | None:
         return None
     gaps, radii = squared_gaps(samples, samples), np.linalg.norm(samples, axis=1)
     reaches = np.sort(np.partition(gaps, _LINKS[0], axis=1)[:, : _LINKS[0] + 1], axis=1).T[_LINKS]
-    is_free, is_outer, is_above = np.ones(len(samples), bool), radii > _RIM, np.ones(len(points), bool)
+    is_outer = radii > _RIM
     areas = reaches[0].clip(1e-12, 9 * abs(np.median(reaches[0])) + 1e-12).astype(float)
     if not (supports := [each for each in surfaces_among(samples[is_outer], areas[is_outer]) if each.top < 0]):
         return None
-    for support in supports:
-        is_free &= ~support.holds(samples)
-        is_above &= ~support.holds(points)
-    islands = (_island(gaps, each, is_free, radii) for each in reaches)
+    links = np.array(np.divmod(np.flatnonzero(gaps <= reaches[0, :, None]), len(gaps)))
+    links = links[:, _is_above(supports, samples)[links].all(axis=0)]
+    lengths = gaps[links[0], links[1]]
+    islands = (_island(links[:, lengths <= each[links].min(axis=0)], radii) for each in reaches)
     if (island := next((each for each in islands if each is not None), None)) is None:
         return None
     reach, taken = np.median(reaches[0, island]), np.zeros(len(points), bool)
-    rows = np.flatnonzero(is_above & (np.linalg.norm(points, axis=1) <= radii[island].max() + reach**0.5))
+    is_near = np.linalg.norm(points, axis=1) <= radii[island].max() + reach**0.5
+    rows = np.flatnonzero(is_near & _is_above(supports, points))
     for some in blocks(len(rows), 2048):
         taken[rows[some]] = squared_gaps(points[rows[some]], samples[island]).min(axis=1) <= reach
     return taken
@@ -59,7 +63,7 @@ def _lifted(points: np.ndarray, samples: np.ndarray) -> np.ndarray | None:
 
 def _joined(splats: Splats, rows: np.ndarray, seed: int) -> Steps[np.ndarray]:
     """Those of the sorted rows that touch the seed, directly or not."""
-    graph = yield from Neighbours.of(splats.position[rows], middle_sizes(splats.scale[rows]))
+    graph = yield from Neighbours.of(splats.position.take(rows, axis=0), middle_sizes(splats.scale.take(rows, axis=0)))
     return rows[graph.piece_of(int(np.searchsorted(rows, seed)))]
 
 
@@ -74,7 +78,10 @@ def _rows_of_piece(splats: Splats, seed: int, lifts_off: bool) -> Steps[np.ndarr
         yield 0.5 * len(rows) / len(splats)
         if 2 * len(rows) > len(splats) > 100 * _SAMPLES:
             break
-        points, solid = offsets[rows] / np.float32(radius), np.flatnonzero(splats.opacity[rows] >= faintest)
+        points, solid = (
+            offsets.take(rows, axis=0) / np.float32(radius),
+            np.flatnonzero(splats.opacity[rows] >= faintest),
+        )
         thing = _lifted(points, points[random.choice(solid, min(len(solid), _SAMPLES), replace=False)])
         if thing is not None or len(rows) < 4 * _SAMPLES:
             whole = finish(_joined(splats, rows, seed))

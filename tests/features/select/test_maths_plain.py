@@ -88,3 +88,17 @@ def test_shrinking_keeps_all_that_was_selected_before_growing(seed):
     grown = finish(neighbours.stepped(splats, mask, grows=True))
     shrunk = finish(neighbours.stepped(splats, grown, grows=False))
     assert shrunk[mask].all() and shrunk.sum() < grown.sum()
+
+
+@pytest.mark.parametrize("present", [(-5,), (-6, -5, -4, -3), (-6, -4, -3), (-7, -3)])
+def test_splats_touch_in_adjoining_cells_of_the_finer_ones_grid(present):
+    random = np.random.default_rng(0)
+    positions, octaves = random.uniform(-0.3, 0.3, (400, 3)).astype(np.float32), random.choice(present, 400)
+    sides = 2.0 ** np.minimum.outer(octaves, octaves)[..., None]
+    touch = (np.abs(positions // sides - positions[:, None] // sides) <= 1).all(axis=2)
+    touch &= np.abs(octaves - octaves[:, None]) < 3
+    graph = finish(neighbours.Neighbours.in_grids(positions, octaves, np.zeros(3, np.float32)))
+    roots = neighbours.roots_of(np.array(np.nonzero(touch)), 400)
+    for row in range(400):
+        assert np.array_equal(graph.touching(np.arange(400) == row), touch[row])
+        assert np.array_equal(graph.piece_of(row), roots == roots[row])
