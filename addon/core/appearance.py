@@ -67,6 +67,11 @@ class Appearance:
         """Takes a stored colour to the one that is shown."""
         return (self.saturation * np.eye(3) + (1 - self.saturation) * np.array(LUMA)) * self.gains
 
+    @property
+    def changes_bands(self) -> bool:
+        """Whether `bake` changes the SH beyond the first term."""
+        return self.bands < MAX_DRAWN_DEGREE or bool((self.colour_matrix != np.eye(3)).any())
+
     def numbers(self) -> dict[str, Any]:
         """Each setting of LOOK, with a choice as its index."""
         return {

@@ -67,9 +67,14 @@ def reshape_windows(
     parallel.each(reshape_some, list(blocks(len(rows), -(-16384 // rows.shape[1]))))
 
 
+def is_straight(sight: np.ndarray) -> bool:
+    """Whether a 3x3 map leaves every direction as it is."""
+    return is_identity(sight / max(np.abs(sight).max(), 1e-300))
+
+
 def resample_colours(splats: Splats, sight: np.ndarray) -> None:
     """In place: the colour seen along d becomes the one that was seen along `sight @ d`."""
-    if splats.degree == 0 or is_identity(sight / max(np.abs(sight).max(), 1e-300)):
+    if splats.degree == 0 or is_straight(sight):
         return
     matrix = sh.resampling(sight, splats.degree).astype(np.float32)
     for rows in blocks(len(splats), parallel.SMALL_PRODUCT // (3 * matrix.size)):

@@ -48,17 +48,17 @@ class AppliedTransforms:
         present = {obj.session_uid for obj in scene.objects}
         yield from (seen for uid, seen in self._ever_seen.items() if uid not in present)
 
-    def _merge_join(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> bool:
-        """True if it has discarded crops."""
+    def _merge_join(self, obj: bpy.types.Object, depsgraph: bpy.types.Depsgraph) -> set[int] | None:
+        """The crops that it has discarded. None if nothing was joined."""
         key = obj.session_uid, len(obj.data.vertices)
         own = self._seen.get(obj.session_uid) or self._before_joins.get(key)
         is_other_undo = not own and obj.session_uid in self._ever_seen and key not in self._before_joins
         gone = self._gone_from(depsgraph.scene.original)
         if is_other_undo or not can_settle(obj.data) or not (parts := joins.parts_of(obj, own, gone)):
-            return False
+            return None
         self._before_joins[key] = own
         joins.discard(spent := joins.merge(obj, parts, own, depsgraph), obj)
-        return bool(spent)
+        return spent
 
     def _settle(self, users: Sequence[bpy.types.Object]) -> None:
         """Their mesh. The first is the likeliest to have changed with it."""
@@ -122,8 +122,9 @@ class AppliedTransforms:
             if mesh.splat_layout.is_new:
                 mesh.splat_layout.is_new = False
             elif mesh.session_uid in changes.reshaped or mesh.splat_layout.version < datablock.FORMAT_VERSION:
-                has_discarded |= self._merge_join(objects[0], depsgraph)
-                self._settle(objects)
+                if (spent := self._merge_join(objects[0], depsgraph)) is None:
+                    self._settle(objects)
+                has_discarded |= bool(spent)
         if changes.reshaped:
             self._migrate_linked()
         for uid in due:

@@ -1,7 +1,6 @@
 """Keeps the picture through a Join, which appends whole meshes to one object and deletes the other objects."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
 import bpy
@@ -10,11 +9,11 @@ from mathutils import Vector
 from mathutils.kdtree import KDTree
 
 from ..core.appearance import SETTINGS, Appearance, settings_in
-from ..core.baking import resample_colours, reshape
+from ..core.baking import is_straight, resample_colours, reshape
 from ..core.motion.fitting import Moved
 from ..core.motion.rest import Rest
-from ..core.splats import ANTIALIASED
-from ..core.transforms import inverse_directions
+from ..core.splats import ANTIALIASED, MAX_DEGREE, Splats
+from ..core.transforms import inverse_directions, is_identity
 from . import animation, attributes, crops, datablock, extras
 from .rows import bound_modifier, keep_rows
 
@@ -98,24 +97,39 @@ def _kept(parts: Sequence[Part], rest: Rest, own: Appearance, shown: np.ndarray 
     return keep & (by_own | ~is_own), False
 
 
+def _look_to_bake(seen: Appearance, own: Appearance, baked: Set[str], reset: Set[str]) -> Appearance:
+    """The object's keys go on acting on the whole, so a value that they give now must not be applied twice."""
+    values = {name: getattr(seen, name) for name in baked if name in reset or getattr(seen, name) != getattr(own, name)}
+    return Appearance(**values)
+
+
+def _bake(mesh: bpy.types.Mesh, parts: Sequence[Part], looks: Sequence[Appearance]) -> Splats:
+    """Its splats as they are to be stored. The higher SH bands are most of a mesh, so they come only if they change."""
+    stretch = datablock.stretch_of(mesh)
+    sights = [seen.facts.stretch @ inverse_directions(stretch @ matrix[:3, :3]) for _, matrix, seen in parts]
+    keeps_bands = all(map(is_straight, sights)) and not any(look.changes_bands for look in looks)
+    splats = datablock.read_stored(mesh, 0 if keeps_bands else MAX_DEGREE)
+    for (rows, matrix, _), look, sight in zip(parts, looks, sights, strict=True):
+        look.bake(splats[rows])
+        if not is_identity(matrix[:3, :3]):
+            reshape(splats[rows], matrix[:3, :3])
+        resample_colours(splats[rows], sight)
+    return splats
+
+
 def merge(obj: bpy.types.Object, parts: Sequence[Part], own: Seen | None, depsgraph: bpy.types.Depsgraph) -> set[int]:
     """Bakes into each part what the joined object cannot say for it. Returns the crops that have done their work."""
     mesh, look = obj.data, own.appearance if own else Appearance()
-    splats, rest, stretch = datablock.read_stored(mesh), datablock.rest_of(mesh), datablock.stretch_of(mesh)
+    rest, baked, animated = datablock.rest_of(mesh), set(_differing(parts, look)), animation.animated_paths(obj)
     assert rest
-    baked, flags = set(_differing(parts, look)), splats.extras.get(ANTIALIASED, np.zeros(len(splats), bool))
-    animated = animation.animated_paths(obj)
-    reset = {name for name in baked if f"splat_layout.{name}" not in animated}  # keys go on acting on the whole
-    for rows, matrix, seen in parts:
-        values = {name: getattr(seen.appearance, name) for name in (reset if seen is own else baked)}
-        replace(Appearance(), **values).bake(splats[rows])
-        if seen is not own:
-            reshape(splats[rows], matrix[:3, :3])
-            resample_colours(splats[rows], seen.facts.stretch @ inverse_directions(stretch @ matrix[:3, :3]))
-        flags[rows] |= seen.facts.antialiased
+    reset = {name for name in baked if f"splat_layout.{name}" not in animated}
+    splats = _bake(mesh, parts, [_look_to_bake(part.seen.appearance, look, baked, reset) for part in parts])
+    flags = splats.extras.get(ANTIALIASED, np.zeros(len(splats), bool))
+    for part in parts:
+        flags[part.rows] |= part.seen.facts.antialiased
     for name in reset:
         setattr(obj.splat_layout, name, SETTINGS[name]["default"])
-    keep, keeps_own = _kept(parts, rest, look, _shown_positions(obj, depsgraph))
+    keep, keeps_own = _kept(parts, rest, look, _shown_positions(obj, depsgraph) if len(look.crops) else None)
     if (
         own and mesh.users > 1 and (reset or not keeps_own) and not bound_modifier(mesh)
     ):  # its linked duplicates have a look of their own

@@ -181,6 +181,19 @@ def test_an_animated_crop_of_the_active_object_deletes_nothing():
     assert len(objects[2].data.vertices) == 2700 and objects[2].children
 
 
+def test_the_active_objects_keys_act_on_the_whole_but_only_once():
+    *others, active = objects = three_captures()
+    for obj in objects:
+        obj.splat_layout.exposure = -1
+    others[0].splat_layout.saturation = 0.2
+    active.keyframe_insert("splat_layout.exposure", frame=1)
+    before = join(*objects)
+    active.splat_layout.exposure = -3.2
+    active.keyframe_insert("splat_layout.exposure", frame=2)
+    bpy.context.scene.frame_set(2)
+    assert_same_picture(api.render(*CAMERA), before * (0.5, 0.5, 0.5, 1))
+
+
 def test_the_vertices_of_a_joined_mesh_are_not_exported(tmp_path):
     bpy.ops.mesh.primitive_cube_add()
     join(bpy.context.object, add_splats(random_splats(100)))
