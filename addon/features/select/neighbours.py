@@ -51,7 +51,7 @@ def roots_of(pairs: np.ndarray, count: int) -> np.ndarray:
 class _Grid(NamedTuple):
     rows: np.ndarray  # of the splats that lie in it
     numbers: np.ndarray  # of their cells
-    count: int  # of the cells
+    cell_count: int
     pairs: np.ndarray  # (2, n) of adjoining cells
 
 
@@ -106,7 +106,7 @@ class Neighbours:
         for octave, grid in zip(present, grids, strict=True):
             cells_of[octaves.take(grid.rows) - octave, grid.rows] = count + grid.numbers
             grid.pairs[:] += count
-            count += grid.count
+            count += grid.cell_count
         # A grid that is no splat's own would join nothing more.
         return cls(np.where(cells_of < 0, cells_of[0], cells_of), np.hstack([grid.pairs for grid in grids]))
 
@@ -115,7 +115,7 @@ class Neighbours:
         is_held = np.zeros(self._count, bool)
         is_held[self._cells_of.compress(mask, axis=1)] = True
         is_held[self._pairs.compress(is_held.take(self._pairs).any(axis=0), axis=1)] = True
-        return is_held.take(self._cells_of).any(axis=0)
+        return is_held[self._cells_of].any(axis=0)
 
     def piece_of(self, row: int) -> np.ndarray:
         """All that a chain of neighbours joins to a splat."""
