@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 
@@ -24,6 +23,7 @@ from .layers import DAMAGED, open_stage
 from .scene import FIELD_TYPE, first_time, placements
 
 Placed = list[tuple[Field, np.ndarray]]
+OPENING = 0.9  # of the progress, at most
 
 
 def recognises(_path: Path, opening: bytes) -> bool:
@@ -40,7 +40,7 @@ def read(path: Path, progress: Progress) -> Capture:
         # While it lives, this takes pxr's warnings, which would fill the console.
         warnings = require("pxr.UsdUtils").CoalescingDiagnosticDelegate()
         try:
-            return _read_stage(open_stage(named), progress)
+            return _read_stage(named, progress)
         except SplatFileError as error:
             cause = str(error)
         except (RuntimeError, UnicodeError):  # pxr's errors, and instancers that contain themselves
@@ -75,7 +75,9 @@ def _rightly_named(path: Path) -> Iterator[Path]:
         yield shutil.copyfile(path, Path(folder, "layer" + suffixes[0]))
 
 
-def _read_stage(scene: Any, progress: Progress) -> Capture:
+def _read_stage(path: Path, progress: Progress) -> Capture:
+    opened = open_stage(path, stage(progress, 0, OPENING))
+    scene, progress = opened.stage, stage(progress, OPENING * opened.done, 1)
     time = first_time(scene)
     found = placements(scene, time)
     is_incomplete = bool(scene.GetCompositionErrors())

@@ -6,6 +6,8 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,10 +15,11 @@ STARTED = "trial started"
 # What the trial may take: a base, and an allowance for each byte of the files.
 SECONDS, SECONDS_PER_BYTE = 5, 1e-6
 MEMORY, MEMORY_PER_BYTE = 512 << 20, 64
+_REPORT_SECONDS = 0.1
 
 
-def fails(layers: list[str], library_folder: Path) -> bool:
-    """False too where no trial can run, so that such a system still reads sound files."""
+def fails(layers: list[str], library_folder: Path, waiting: Callable[[], None]) -> bool:
+    """False too where no trial can run, so that such a system still reads sound files. `waiting` may raise."""
     if not sys.executable:
         return False
     environment = os.environ | {
@@ -25,17 +28,24 @@ def fails(layers: list[str], library_folder: Path) -> bool:
         "USDC_ENABLE_ZERO_COPY_ARRAYS": "0",  # only copying an array checks that it ends within the file
     }
     try:
-        trial = subprocess.run(
+        trial = subprocess.Popen(
             [sys.executable, "-P", "-B", __file__],
             env=environment,
-            input=json.dumps(layers).encode(),
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
     except OSError:
         return False
-    return trial.returncode != 0 and STARTED.encode() in trial.stdout
+    with trial, ThreadPoolExecutor(1) as pool:
+        try:
+            talk = pool.submit(trial.communicate, json.dumps(layers).encode())
+            while not wait([talk], _REPORT_SECONDS).done:
+                waiting()
+        finally:
+            trial.kill()
+    return trial.returncode != 0 and STARTED.encode() in talk.result()[0]
 
 
 def _read_every_value(layers: list[str]) -> None:
