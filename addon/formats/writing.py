@@ -2,9 +2,11 @@
 
 import os
 import secrets
-from contextlib import ExitStack
+import sys
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -16,6 +18,8 @@ from .common.columns import listed
 from .common.commented import comments_of
 from .common.errors import SplatFileError, plain_errors
 from .table import WRITERS, Writer, load
+
+_SAVED_BYTES = 8 << 20
 
 
 def writer_for(path: Path) -> Writer:
@@ -52,6 +56,21 @@ def expected_size(writer: Writer, count: int, degree: int, column_bytes: int = 0
     return round(size) + count * column_bytes * writer.holds_columns
 
 
+def _saving_early(stream: BinaryIO, steps: Steps[list[str]]) -> Steps[list[str]]:
+    """Has the disk take each step's bytes during the next. Linux would leave them all to the last, long sync."""
+    saved = 0
+    with closing(steps):
+        while True:
+            try:
+                done = next(steps)
+            except StopIteration as end:
+                return end.value
+            if sys.platform == "linux" and (written := stream.tell()) > saved + _SAVED_BYTES:
+                os.posix_fadvise(stream.fileno(), saved, written - saved, os.POSIX_FADV_DONTNEED)
+                saved = written
+            yield done
+
+
 def write(path: Path, capture: Capture) -> list[str]:
     return finish(write_in_steps(path, capture))
 
@@ -73,7 +92,8 @@ def write_in_steps(path: Path, capture: Capture) -> Steps[list[str]]:
             with stream:
                 if target.is_file():  # first, so that a private file's content is never open to others
                     permissions.inherit(target, draft)
-                notes += yield from getattr(load(writer.module), writer.function)(stream, capture, *folders)
+                steps = getattr(load(writer.module), writer.function)(stream, capture, *folders)
+                notes += yield from _saving_early(stream, steps)
                 stream.flush()
                 os.fsync(stream.fileno())
             yield 1  # the disk may have taken long

@@ -6,10 +6,10 @@ from typing import BinaryIO
 import numpy as np
 
 from ...core.capture import Capture
-from ...core.splats import blocks
 from ...core.steps import Steps
 from ..common.activation import log_scale, logit
 from ..common.fixed_rows import BLOCK_ROWS
+from ..common.streaming import write_rows
 from .comments import NOT_ACTIVATED, ORIGIN, describing, stating
 from .extra_columns import as_properties
 from .header import header_bytes
@@ -42,12 +42,13 @@ def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
         comments.append(stating(ORIGIN, capture.offset))
     stream.write(header_bytes({"vertex": (properties, len(splats))}, comments))
 
-    buffer = np.zeros(BLOCK_ROWS, properties)
     del groups["normal"]  # filled only as extra columns
-    grouped = buffer.view(_grouped(properties, {group: names for group, names in groups.items() if names}))
-    for rows in blocks(len(splats), BLOCK_ROWS):
+    grouped = _grouped(properties, {group: names for group, names in groups.items() if names})
+
+    def encoded(rows: slice) -> np.ndarray:
         part = splats[rows]
-        values = grouped[: len(part)]
+        buffer = np.zeros(len(part), properties)
+        values = buffer.view(grouped)
         values["position"] = part.position + np.array(capture.offset, np.float64)
         values["dc"] = part.sh[:, 0]
         for channel in range(3) if per_channel else ():
@@ -56,9 +57,10 @@ def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
         values["scale"] = log_scale(part.scale)
         values["rotation"] = part.rotation
         for name, column in extras.items():
-            buffer[name][: len(part)] = column[rows]
-        stream.write(buffer[: len(part)].tobytes())
-        yield rows.stop / len(splats)
+            buffer[name] = column[rows]
+        return buffer
+
+    yield from write_rows(stream, encoded, len(splats), BLOCK_ROWS)
     return notes
 
 

@@ -1,14 +1,17 @@
 """Describes a capture as a USD layer with one ParticleField3DGaussianSplat."""
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...core import parallel
 from ...core.capture import Capture
-from ...core.splats import Splats
+from ...core.splats import Splats, blocks
 from ...core.transforms import bounding_box
 from ..common.commented import comments_of
+from ..common.interleaving import by_splat
 from ..common.libraries import require
 from .field import ANTIALIASED_KEY, COEFFICIENTS, DEGREE
 from .scene import FIELD_TYPE
@@ -22,9 +25,11 @@ class Column(NamedTuple):
     type_name: str
     values: Callable[[Splats], np.ndarray]
 
+    def rows(self, splats: Splats) -> np.ndarray:
+        return np.ascontiguousarray(self.values(splats), "<f4")
+
     def array(self, splats: Splats) -> Any:
-        kind = require("pxr.Sdf").ValueTypeNames.Find(self.type_name).type.pythonClass
-        return kind.FromNumpy(np.ascontiguousarray(self.values(splats), np.float32))
+        return require("pxr.Sdf").ValueTypeNames.Find(self.type_name).type.pythonClass.FromNumpy(self.rows(splats))
 
 
 COLUMNS = (
@@ -32,7 +37,7 @@ COLUMNS = (
     Column("scales", "float3[]", lambda splats: splats.scale),
     Column("orientations", "quatf[]", lambda splats: np.roll(splats.rotation, -1, axis=1)),  # pxr keeps w last
     Column("opacities", "float[]", lambda splats: splats.opacity),
-    Column(COEFFICIENTS, "float3[]", lambda splats: splats.sh.reshape(-1, 3)),
+    Column(COEFFICIENTS, "float3[]", lambda splats: by_splat(splats.sh).reshape(-1, 3)),
 )
 
 
@@ -71,5 +76,8 @@ def empty_layer(capture: Capture) -> Any:
 
 
 def _extent(splats: Splats) -> np.ndarray:
-    reach = _REACH * np.maximum.reduce(list(splats.scale.T))[:, None]
-    return np.array([bounding_box(splats.position - reach)[0], bounding_box(splats.position + reach)[1]], np.float32)
+    def corners(rows: slice) -> tuple[list[float], list[float]]:
+        reach, axes = _REACH * reduce(np.maximum, splats.scale[rows].T), splats.position[rows].T
+        return [(axis - reach).min() for axis in axes], [(axis + reach).max() for axis in axes]
+
+    return bounding_box(np.concatenate(parallel.each(corners, list(blocks(len(splats), 65536))), dtype=np.float32))

@@ -8,6 +8,7 @@ from ...core.splats import MAX_DEGREE, Splats
 from ..common.activation import activate_opacity, activate_scale, normalise_rotation
 from ..common.columns import listed
 from ..common.errors import SplatFileError
+from ..common.interleaving import copy_sh
 
 COEFFICIENTS = "radiance:sphericalHarmonicsCoefficients"
 DEGREE = "radiance:sphericalHarmonicsDegree"
@@ -41,7 +42,7 @@ class Field:
         splats.opacity[:] = self.opacity[rows]
         activate_opacity(splats.opacity, is_logit=False)
         coefficients = (self.degree + 1) ** 2
-        splats.sh[:, :coefficients] = self.sh[rows, :coefficients]
+        copy_sh(self.sh[rows, :coefficients], splats.sh[:, :coefficients])
         splats.sh[:, coefficients:] = 0
 
     def _radiance(self) -> tuple[int, np.ndarray]:
