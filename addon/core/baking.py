@@ -77,8 +77,16 @@ def resample_colours(splats: Splats, sight: np.ndarray) -> None:
     if splats.degree == 0 or is_straight(sight):
         return
     matrix = sh.resampling(sight, splats.degree).astype(np.float32)
-    for rows in blocks(len(splats), parallel.SMALL_PRODUCT // (3 * matrix.size)):
-        splats.sh[rows] = np.tensordot(matrix, splats.sh[rows].transpose(1, 0, 2), 1).transpose(1, 0, 2)
+
+    def resample(rows: slice) -> None:
+        coefficients = splats.sh[rows].transpose(1, 0, 2)
+        before = coefficients.reshape(len(matrix), -1)
+        after = np.empty(before.shape, before.dtype)
+        for some in blocks(before.shape[1], parallel.SMALL_PRODUCT // matrix.size):
+            np.matmul(matrix, before[:, some], out=after[:, some])
+        coefficients[:] = after.reshape(coefficients.shape)
+
+    parallel.each(resample, list(blocks(len(splats), 4096)))
 
 
 def bake(splats: Splats, matrix: np.ndarray, stretch: np.ndarray | None = None) -> None:

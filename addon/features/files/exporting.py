@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 from ... import formats
+from ...core import parallel
 from ...core.appearance import Appearance
 from ...core.baking import bake
 from ...core.capture import USUAL_UP, Capture, Vector
@@ -45,10 +46,15 @@ class _Copy(NamedTuple):
 
 def _drawable(splats: Splats) -> Splats:
     """Edits and modifiers can leave values that no file may hold."""
-    normalise(splats.rotation)
-    np.abs(splats.scale, out=splats.scale)
-    np.clip(splats.opacity, 0, 1, out=splats.opacity)
-    finite = np.concatenate([splats[rows].finite_rows() for rows in blocks(len(splats))] or [np.ones(0, bool)])
+
+    def mend(rows: slice) -> np.ndarray:
+        part = splats[rows]
+        normalise(part.rotation)
+        np.abs(part.scale, out=part.scale)
+        np.clip(part.opacity, 0, 1, out=part.opacity)
+        return part.finite_rows()
+
+    finite = np.concatenate(parallel.each(mend, list(blocks(len(splats)))) or [np.ones(0, bool)])
     return splats if finite.all() else splats[finite]
 
 
