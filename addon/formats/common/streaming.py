@@ -7,7 +7,7 @@ from typing import IO
 import numpy as np
 
 from ...core import parallel
-from ...core.splats import blocks
+from ...core.splats import Splats, blocks
 from ...core.steps import Steps
 
 _BLOCKS_PER_STEP = 16
@@ -21,3 +21,7 @@ def write_rows(stream: IO[bytes], encode: Callable[[slice], np.ndarray], count: 
             for values in encoded:
                 stream.write(values.reshape(-1).view(np.uint8).data)
         yield some.stop / len(ranges)
+
+
+def write_splats(stream: IO[bytes], encode: Callable[[Splats], np.ndarray], splats: Splats, size: int) -> Steps[None]:
+    return write_rows(stream, lambda rows: encode(splats[rows]), len(splats), size)

@@ -54,7 +54,7 @@ def pack(splats: Splats) -> tuple[np.ndarray, np.ndarray]:
         _word(position, VECTOR_BITS),
         _word(smaller / np.sqrt(2) + 0.5, ROTATION_BITS) | largest.astype(np.uint32) << 30,
         _word(scale, VECTOR_BITS),
-        _word(np.column_stack([colour, splats.opacity]), COLOUR_BITS),
+        _word(np.vstack([colour.T, splats.opacity]).T, COLOUR_BITS),
     ]
     return np.hstack([position_range, scale_range, colour_range]), np.column_stack(words)
 
@@ -88,6 +88,9 @@ def _between(ends: np.ndarray, fractions: np.ndarray) -> np.ndarray:
 
 def _ranged(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each chunk's lows and highs, and how far between them each value lies."""
-    starts, chunk = np.arange(0, len(values), CHUNK_SIZE), np.arange(len(values)) // CHUNK_SIZE
-    low, high = (extreme.reduceat(values, starts).astype(np.float64) for extreme in (np.minimum, np.maximum))
-    return np.hstack([low, high]), (values - low[chunk]) / np.where(high > low, high - low, 1)[chunk]
+    columns = np.pad(values.T.astype(np.float64, order="C"), ((0, 0), (0, -len(values) % CHUNK_SIZE)), "edge")
+    chunks = columns.reshape(len(columns), -1, CHUNK_SIZE)
+    low, high = chunks.min(axis=2), chunks.max(axis=2)
+    chunks -= low[..., None]
+    chunks /= np.where(high > low, high - low, 1)[..., None]
+    return np.vstack([low, high]).T, chunks.reshape(len(columns), -1).T[: len(values)]

@@ -1,15 +1,17 @@
 """Writes a compressed PLY."""
 
-from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
 
 from ...core.capture import Capture
 from ...core.splats import Splats, blocks
-from ...core.steps import Steps, between
+from ...core.steps import Steps, between, in_rounds
 from ..common.fixed_rows import BLOCK_ROWS
+from ..common.interleaving import copy_sh
 from ..common.losses import commented_offset
+from ..common.progress import ROWS_PER_TASK
+from ..common.streaming import write_rows
 from ..ply.comments import FILLER, OFFSET, describing, stating
 from ..ply.header import header_bytes
 from ..ply.properties import numbered
@@ -37,7 +39,7 @@ def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
 
     stream.write(header_bytes(elements, comments))
     yield from between(0.2, 0.6, _write_chunks(stream, splats, order, filler))
-    is_clipped = yield from between(0.6, 1, _write_bands(stream, rest, order))
+    is_clipped = splats.degree and (yield from between(0.6, 1, _write_bands(stream, rest, order)))
 
     filler_count = len(order) - len(splats)
     notes = {
@@ -48,23 +50,33 @@ def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
 
 
 def _write_chunks(stream: BinaryIO, splats: Splats, order: np.ndarray, filler: list[slice]) -> Steps[None]:
-    plain = replace(splats, sh=splats.sh[:, :1])
     words = np.empty((len(order), len(bits.WORDS)), "<u4")  # held back until every range is written
-    for rows in blocks(len(order), 64 * bits.CHUNK_SIZE):
-        ranges, words[rows] = bits.pack(plain[order[rows]])
-        stream.write(ranges.astype("<f4").tobytes())
-        yield rows.stop / len(order)
+    arrays = (splats.position, splats.scale, splats.rotation, splats.opacity, splats.sh[:, 0])
+    contiguous = list(map(np.ascontiguousarray, arrays))  # or each take would copy them
+
+    def packed(rows: slice) -> np.ndarray:
+        position, scale, rotation, opacity, dc = (array.take(order[rows], axis=0) for array in contiguous)
+        ranges, words[rows] = bits.pack(Splats(position, scale, rotation, opacity, dc[:, None]))
+        return ranges.astype("<f4")
+
+    yield from write_rows(stream, packed, len(order), 64 * bits.CHUNK_SIZE)
     for rows in filler:
         words[rows, -1] &= 0xFFFFFF00  # opacity is the lowest byte
     stream.write(words.data)
 
 
 def _write_bands(stream: BinaryIO, rest: np.ndarray, order: np.ndarray) -> Steps[bool]:
-    """Returns whether any coefficient was out of range."""
-    is_clipped = False
-    for rows in blocks(len(order), BLOCK_ROWS):
-        sh = rest[order[rows]]
-        is_clipped |= bool(np.abs(sh).max(initial=0) > bits.SH_LIMIT)
-        stream.write(bits.sh_to_bytes(sh).transpose(0, 2, 1).tobytes())
-        yield rows.stop / len(order)
-    return is_clipped
+    """Returns whether any coefficient was out of range. Sorting whole rows of bytes is far faster than the floats."""
+    stored = np.empty((len(rest), 3, rest.shape[1]), np.uint8)
+
+    def store(span: slice) -> float:
+        largest = 0.0
+        for rows in blocks(span.stop - span.start, BLOCK_ROWS):
+            copy_sh(bits.sh_to_bytes(sh := rest[span][rows]), stored[span][rows].transpose(0, 2, 1))
+            largest = max(largest, sh.max(), -sh.min())
+        return largest
+
+    largest = yield from between(0, 0.7, in_rounds(store, list(blocks(len(rest), ROWS_PER_TASK))))
+    sorting = write_rows(stream, lambda rows: stored.take(order[rows], axis=0), len(order), 4 * BLOCK_ROWS)
+    yield from between(0.7, 1, sorting)
+    return max(largest) > bits.SH_LIMIT

@@ -9,12 +9,13 @@ import numpy as np
 from ...core import quaternions
 from ...core.capture import Capture
 from ...core.sh import DC
-from ...core.splats import Splats, blocks
+from ...core.splats import Splats
 from ...core.srgb import to_linear
-from ...core.steps import Steps
+from ...core.steps import Steps, between
 from ...core.transforms import bounding_box
 from ..common.commented import comments_of
 from ..common.errors import SplatFileError
+from ..common.streaming import write_splats
 from .accessors import FLOAT, UNSIGNED_BYTE, WIDTHS
 from .colour import SRGB
 from .document import BINARY_CHUNK, CHUNK, GENERATOR, HEADER, JSON_CHUNK, MAGIC
@@ -44,11 +45,9 @@ def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
 
     stream.write(HEADER.pack(MAGIC, 2, total) + CHUNK.pack(len(text), JSON_CHUNK) + text)
     stream.write(CHUNK.pack(size, BINARY_CHUNK))
-    written = 0
-    for encode in encoders.values():
-        for rows in blocks(len(splats), 65536):
-            written += stream.write(encode(splats[rows]).tobytes())
-            yield written / size
+    for index, encode in enumerate(encoders.values()):
+        steps = write_splats(stream, encode, splats, 65536)
+        yield from between(index / len(encoders), (index + 1) / len(encoders), steps)
     return []
 
 

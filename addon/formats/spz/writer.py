@@ -3,6 +3,8 @@
 import struct
 import zlib
 from collections import Counter
+from contextlib import closing
+from functools import reduce
 from typing import BinaryIO
 
 import numpy as np
@@ -13,6 +15,7 @@ from ...core.splats import Splats, blocks
 from ...core.steps import Steps
 from ..common import losses
 from ..common.archives import GZIP_MAGIC
+from ..common.interleaving import by_splat
 from .container import ANTIALIASED, HEADER, MAGIC, OUR_STAMP, USUAL_BITS, Header
 from .quantisation import BAND_STEPS, COLOUR_STEPS, LEAST_LOG_SCALE, MAX_FIXED, SCALE_STEPS, to_smallest_three
 
@@ -44,10 +47,11 @@ def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
     checksum, size = zlib.crc32(data), len(data)
     pieces = [(name, rows) for name in header.widths for rows in blocks(len(splats), 65536)]
     for some in blocks(len(pieces), 2 * parallel.THREADS):
-        for data, deflated, counts in parallel.each(packed, pieces[some]):
-            stream.write(deflated)
-            checksum, size = zlib.crc32(data, checksum), size + len(data)
-            clipped.update(counts)
+        with closing(parallel.results(packed, pieces[some])) as results:
+            for data, deflated, counts in results:
+                stream.write(deflated)
+                checksum, size = zlib.crc32(data, checksum), size + len(data)
+                clipped.update(counts)
         yield size / (HEADER.size + header.size)
     stream.write(_deflated(b"", zlib.Z_FINISH) + struct.pack("<2I", checksum, size % 2**32))
 
@@ -83,7 +87,8 @@ class _Encoder:
 
     def position(self, part: Splats) -> np.ndarray:
         fixed = self._rounded("position", part.position * 2.0**self.header.fractional_bits, -MAX_FIXED, MAX_FIXED)
-        return fixed.astype("<i4", order="C").view(np.uint8).reshape(-1, 4)[:, :3]
+        words = fixed.astype("<i4", order="C").view(np.uint8).reshape(-1, 4)
+        return np.column_stack(list(words.T[:3]))
 
     def opacity(self, part: Splats) -> np.ndarray:
         return self._bytes("opacity", part.opacity * 255)
@@ -100,7 +105,7 @@ class _Encoder:
         return to_smallest_three(rotation)
 
     def bands(self, part: Splats) -> np.ndarray:
-        return self._bytes("view-dependent colour", part.sh[:, 1:] * BAND_STEPS + 128)
+        return by_splat(self._bytes("view-dependent colour", part.sh[:, 1:] * BAND_STEPS + 128))
 
     def _bytes(self, what: str, steps: np.ndarray) -> np.ndarray:
         return self._rounded(what, steps, 0, 255).astype(np.uint8)
@@ -109,5 +114,7 @@ class _Encoder:
         rounded = np.rint(steps)
         kept = np.clip(rounded, low, high)
         if (changed := kept != rounded).any():
-            self.clipped[what] += int(np.count_nonzero(changed.any(axis=tuple(range(1, steps.ndim)))))
+            while changed.ndim > 1:  # many times faster than numpy's own reduction along a short axis
+                changed = reduce(np.logical_or, changed.swapaxes(0, 1))
+            self.clipped[what] += int(np.count_nonzero(changed))
         return kept
