@@ -14,7 +14,7 @@ class ArrayType(NamedTuple):
     shape: tuple[int, ...]  # of one element
     is_quaternion: bool  # text has w first, and memory has it last
 
-    def of(self, pieces: list[np.ndarray]) -> Any:
+    def joined(self, pieces: list[np.ndarray]) -> Any:
         """Joins rows in pxr's order, and empties the list meanwhile, so that they are not held twice."""
         end = sum(map(len, pieces))
         array = self.kind(end)

@@ -27,7 +27,7 @@ def read_array(stream: BinaryIO, end: int, of: ArrayType, reached: Callable[[int
                 return None
             pieces.append(rows)
         reached(stream.tell())
-    return of.of(pieces)
+    return of.joined(pieces) if pieces else None
 
 
 def _pieces(stream: BinaryIO, end: int, of: ArrayType) -> Iterator[bytes | None]:

@@ -1,12 +1,19 @@
-"""Writes USD as text. pxr spells it all, but the long arrays a piece at a time, so that the work can be stopped."""
+"""Writes USD as text. pxr spells all but the long arrays, for which it is slow and cannot be stopped."""
 
 import re
+from functools import partial
 from typing import BinaryIO
 
+import numpy as np
+
 from ...core.capture import Capture
-from ...core.splats import blocks
-from ...core.steps import Steps
-from .authoring import COLUMNS, empty_layer, values_per_splat
+from ...core.splats import Splats
+from ...core.steps import Steps, between
+from ..common.streaming import write_rows
+from .authoring import COLUMNS, Column, empty_layer, values_per_splat
+from .spelling import spelt
+
+_BLOCK_VALUES = 1 << 15
 
 
 def expected_size(count: int, degree: int) -> float:
@@ -18,12 +25,17 @@ def write(stream: BinaryIO, capture: Capture) -> Steps[list[str]]:
     # From the end, since the comments come first and may hold anything.
     opening, brace, body = empty_layer(capture).ExportToString().rpartition("{")
     stream.write((opening + brace).encode())
-    written, total = 0, len(splats) * values_per_splat(splats.degree)
+    written, total = 0, values_per_splat(splats.degree)
     for piece in re.split(r"(?<= = \[)(?=\])", body):
         stream.write(piece.encode())
         if column := columns.get(piece.removesuffix(" = [").rpartition(" ")[2]):
-            for rows in blocks(len(splats), 4096):
-                stream.write((", " * bool(rows.start) + str(column.array(splats[rows]))[1:-1]).encode())
-                written += column.values(splats[rows]).size
-                yield written / total
+            each = column.values(splats[:1]).size
+            steps = write_rows(stream, partial(_text, column, splats), len(splats), _BLOCK_VALUES // each)
+            yield from between(written / total, (written := written + each) / total, steps)
     return []
+
+
+def _text(column: Column, splats: Splats, rows: slice) -> np.ndarray:
+    values = column.rows(splats[rows])
+    text = spelt(np.roll(values, 1, axis=1) if column.type_name == "quatf[]" else values)  # text has w first
+    return text if rows.start else text[len(", ") :]

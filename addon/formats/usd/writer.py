@@ -3,7 +3,6 @@
 import struct
 import zipfile
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any, BinaryIO
@@ -13,9 +12,9 @@ import numpy as np
 from ...core.capture import Capture
 from ...core.steps import Steps, between
 from ..common.errors import SplatFileError
-from ..common.streaming import write_rows
+from ..common.streaming import write_splats
 from . import crate
-from .authoring import COLUMNS, PRIM, Column, empty_layer, values_per_splat
+from .authoring import COLUMNS, PRIM, empty_layer, values_per_splat
 
 MAX_PACKAGE_BYTES = zipfile.ZIP64_LIMIT * 0.95  # pxr reads no ZIP64, which Python uses from there on
 _LAYER_NAME = "splats.usdc"
@@ -46,17 +45,14 @@ def _write(stream: IO[bytes], home: Path, capture: Capture) -> Steps[list[str]]:
     splats, layer, rooms = capture.splats, empty_layer(capture), []
     for length, column in enumerate(COLUMNS, _LEAST_STAND_IN):
         attribute, one = layer.GetPrimAtPath(PRIM).attributes[column.name], column.rows(splats[:1])
-        attribute.default = type(attribute.default).FromNumpy(np.repeat(one[:1], length, axis=0))
+        attribute.default = column.array(np.repeat(one[:1], length, axis=0))
         rooms.append(crate.Room(length, len(one) * len(splats), one.nbytes * len(splats)))
     *openings, ending = crate.around(_exported(layer, home), rooms)
-
-    def encoded(column: Column, rows: slice) -> np.ndarray:
-        return column.rows(splats[rows])
 
     done, total = 0, sum(room.size for room in rooms)
     for opening, column, room in zip(openings, COLUMNS, rooms, strict=True):
         stream.write(opening)
-        steps = write_rows(stream, partial(encoded, column), len(splats), _BLOCK_BYTES * len(splats) // room.size)
+        steps = write_splats(stream, column.rows, splats, _BLOCK_BYTES * len(splats) // room.size)
         yield from between(done / total, (done := done + room.size) / total, steps)
     stream.write(ending)
     return []

@@ -8,6 +8,8 @@ import pytest
 from addon.core.capture import Capture
 from addon.formats import SplatFileError, read, write
 from addon.formats.usd import writer
+from addon.formats.usd.authoring import COLUMNS
+from addon.formats.usd.spelling import spelt
 from support.formats import assert_same
 from support.scenes import random_splats
 
@@ -36,6 +38,32 @@ def test_every_value_is_kept(tmp_path, ending):
     low, high = np.array(prim.GetAttribute("extent").Get())
     assert (low < splats.position).all() and (splats.position < high).all()
     assert ending != ".usdz" or path.read_bytes().index(b"PXR-USDC") == 64
+
+
+@needs_pxr
+@pytest.mark.parametrize("count", [1, 3, 5000])
+@pytest.mark.parametrize("ending", [".usdc", ".usda", ".usdz"])
+def test_pxr_reads_the_same_bits_and_can_save_over_them(tmp_path, ending, count):
+    from pxr import Sdf
+
+    splats, path, random = random_splats(count, 2), tmp_path / f"a{ending}", np.random.default_rng(0)
+    splats.sh[:] *= 10.0 ** random.integers(-12, 8, splats.sh.shape)
+    splats.sh[0, :3] = [[0, -0.0, 1e-45], [999, 999.00006, 1000], [3e38, 0.099999994, -1e-11]]
+    write(path, Capture(splats))
+    if ending == ".usdc":  # which pxr saves in place
+        layer = Sdf.Layer.FindOrOpen(str(path))
+        layer.GetAttributeAtPath("/Splats.extent").default = [(index, 0, 0) for index in range(1000)]
+        layer.Save()
+    layer = Sdf.Layer.OpenAsAnonymous(str(path))
+    for column in COLUMNS:
+        found = layer.GetAttributeAtPath(f"/Splats.{column.name}").default
+        assert np.asarray(found).tobytes() == column.values(splats).tobytes()
+
+
+def test_text_has_no_more_digits_than_it_needs():
+    rows = np.array([[0.1, -20, 0], [1e-7, 100.5, 1 / 3]], np.float32)
+    assert spelt(rows).tobytes() == b", (0.1, -20, 0), (0.0000001, 100.5, 0.33333334)"
+    assert spelt(rows[0]).tobytes() == b", 0.1, -20, 0"
 
 
 def test_a_package_beyond_its_limit_is_refused(tmp_path, monkeypatch):
