@@ -26,6 +26,7 @@ def fails(layers: list[str], library_folder: Path, waiting: Callable[[], None]) 
         "PYTHONPATH": str(library_folder),
         "PXR_WORK_THREAD_LIMIT": "1",  # the stacks of threads would count as memory
         "USDC_ENABLE_ZERO_COPY_ARRAYS": "0",  # only copying an array checks that it ends within the file
+        "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # page faults would take most of that copy's time
     }
     try:
         trial = subprocess.Popen(

@@ -1,5 +1,6 @@
 """Writing USD."""
 
+import zipfile
 from importlib.util import find_spec
 
 import numpy as np
@@ -58,6 +59,15 @@ def test_pxr_reads_the_same_bits_and_can_save_over_them(tmp_path, ending, count)
     for column in COLUMNS:
         found = layer.GetAttributeAtPath(f"/Splats.{column.name}").default
         assert np.asarray(found).tobytes() == column.values(splats).tobytes()
+
+
+@needs_pxr
+def test_a_package_of_many_steps_is_whole(tmp_path):
+    splats, path = random_splats(100_000, 3), tmp_path / "a.usdz"
+    write(path, Capture(splats))
+    with zipfile.ZipFile(path) as archive:
+        assert archive.testzip() is None
+    assert np.array_equal(read(path).splats.sh, splats.sh)
 
 
 def test_text_has_no_more_digits_than_it_needs():
