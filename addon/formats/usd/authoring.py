@@ -28,8 +28,8 @@ class Column(NamedTuple):
     def rows(self, splats: Splats) -> np.ndarray:
         return np.ascontiguousarray(self.values(splats), "<f4")
 
-    def array(self, rows: np.ndarray) -> Any:
-        return require("pxr.Sdf").ValueTypeNames.Find(self.type_name).type.pythonClass.FromNumpy(rows)
+    def array(self, splats: Splats) -> Any:
+        return require("pxr.Sdf").ValueTypeNames.Find(self.type_name).type.pythonClass.FromNumpy(self.rows(splats))
 
 
 COLUMNS = (
@@ -64,9 +64,7 @@ def empty_layer(capture: Capture) -> Any:
         attribute.default = value
         return attribute
 
-    added = {
-        column.name: add(column.name, column.type_name, column.array(column.rows(splats[:0]))) for column in COLUMNS
-    }
+    added = {column.name: add(column.name, column.type_name, column.array(splats[:0])) for column in COLUMNS}
     added[COEFFICIENTS].SetInfo("elementSize", splats.sh.shape[1])
     added[COEFFICIENTS].SetInfo("interpolation", "vertex")
     add(DEGREE, "int", splats.degree, sdf.VariabilityUniform)

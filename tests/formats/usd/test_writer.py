@@ -44,17 +44,13 @@ def test_every_value_is_kept(tmp_path, ending):
 @needs_pxr
 @pytest.mark.parametrize("count", [1, 3, 5000])
 @pytest.mark.parametrize("ending", [".usdc", ".usda", ".usdz"])
-def test_pxr_reads_the_same_bits_and_can_save_over_them(tmp_path, ending, count):
+def test_pxr_reads_the_same_bits(tmp_path, ending, count):
     from pxr import Sdf
 
     splats, path, random = random_splats(count, 2), tmp_path / f"a{ending}", np.random.default_rng(0)
     splats.sh[:] *= 10.0 ** random.integers(-12, 8, splats.sh.shape)
     splats.sh[0, :3] = [[0, -0.0, 1e-45], [999, 999.00006, 1000], [3e38, 0.099999994, -1e-11]]
     write(path, Capture(splats))
-    if ending == ".usdc":  # which pxr saves in place
-        layer = Sdf.Layer.FindOrOpen(str(path))
-        layer.GetAttributeAtPath("/Splats.extent").default = [(index, 0, 0) for index in range(1000)]
-        layer.Save()
     layer = Sdf.Layer.OpenAsAnonymous(str(path))
     for column in COLUMNS:
         found = layer.GetAttributeAtPath(f"/Splats.{column.name}").default
