@@ -74,10 +74,13 @@ def encoded(splats: Splats, order: np.ndarray, facts: dict) -> Steps[tuple[dict[
     made = yield from between(start, middle, in_rounds(lambda make: make(order), list(makers.values())))
     groups = dict(zip(makers, made, strict=True)) | bands
     images = {name: image for _, own in groups.values() for name, image in own.items()}
-    contents = yield from between(middle, 1, in_rounds(webp.encode, list(images.values())))
+    contents = {}
+    for name, image in images.items():
+        contents[name] = webp.encode(image)
+        yield middle + (1 - middle) * len(contents) / len(images)
     meta = {"version": version, "asset": ASSET, "count": len(splats)}
     meta |= {key: entry | {"files": list(own)} for key, (entry, own) in groups.items()} | facts
-    return {META: json.dumps(meta, separators=(",", ":")).encode(), **dict(zip(images, contents, strict=True))}, version
+    return {META: json.dumps(meta, separators=(",", ":")).encode(), **contents}, version
 
 
 def _image(order: np.ndarray, *columns: np.ndarray) -> np.ndarray:
@@ -130,8 +133,12 @@ def _colours(splats: Splats, version: int, order: np.ndarray) -> Group:
 
 def _prominence(splats: Splats) -> np.ndarray:
     """How much a splat's colour counts."""
-    x, y, z = np.abs(splats.scale.T).clip(1e-9, 1e9)
-    return np.maximum(splats.opacity, 1e-3) * (x * y + y * z + z * x) ** _AREA_POWER
+
+    def areas(scale: np.ndarray) -> np.ndarray:
+        x, y, z = np.abs(scale).clip(1e-9, 1e9)
+        return x * y + y * z + z * x
+
+    return np.maximum(splats.opacity, 1e-3) * _by_blocks(areas, splats.scale) ** _AREA_POWER
 
 
 def _bands(splats: Splats, order: np.ndarray) -> Steps[Group]:
@@ -143,8 +150,10 @@ def _bands(splats: Splats, order: np.ndarray) -> Steps[Group]:
     yield 1
     codebook, codes = quantised(entries, tolerance=level * (_LONE_ROUNDING_ERROR if is_exact else _ROUNDING_ERROR))
     yield 1
-    pixels = np.pad(codes, ((0, -len(codes) % _ENTRIES_PER_ROW), (0, 0), (0, 0)), "edge")
-    pixels = np.pad(pixels, ((0, 0), (0, 0), (0, 1)), constant_values=255)
+    pixels = np.full((len(codes) + -len(codes) % _ENTRIES_PER_ROW, bands.shape[1], 4), 255, np.uint8)
+    for channel in range(3):
+        pixels[: len(codes), :, channel] = codes[..., channel]
+    pixels[len(codes) :] = pixels[len(codes) - 1]
     images = {
         "shN_centroids.webp": pixels.reshape(-1, _ENTRIES_PER_ROW * bands.shape[1], 4),
         "shN_labels.webp": _image(order, labels & 255, labels >> 8 & 255, labels >> 16),

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,13 +13,13 @@ from ...core.capture import Capture
 from ...core.decimation import decimating
 from ...core.spatial import morton_order
 from ...core.splats import Splats
-from ...core.steps import Steps, between
+from ...core.steps import Steps, between, in_rounds
 from . import encoding
 from .tree import Tree
 
 FILE_SPLATS = 1 << 19  # about what a viewer fetches at once
 _FEWEST_LEVELS, _COARSEST_SPLATS = 3, 1 << 18
-_MERGING = 0.6  # of a level's time
+_MERGING = 0.45  # of a level's time
 
 _Leaves = dict[int, np.ndarray]  # the rows in each
 
@@ -70,12 +70,15 @@ class _Levels:
         self.counts.append(len(splats))
 
     def _write(self, name: str, splats: Splats, leaves: _Leaves) -> Steps[None]:
-        part, start = Splats.empty(sum(map(len, leaves.values())), splats.degree), 0
-        for leaf, rows in leaves.items():
-            own = slice(start, start := start + len(rows))
-            _gather(splats, rows, part[own])
+        starts = [0, *accumulate(map(len, leaves.values()))]
+        part, places = Splats.empty(starts[-1], splats.degree), dict(zip(leaves, pairwise(starts), strict=True))
+
+        def add(leaf: int) -> None:
+            own = slice(*places[leaf])
+            _gather(splats, leaves[leaf], part[own])
             self.tree.add(leaf, len(self.counts), part[own], len(self.names), own.start)
-            yield 0.1 * own.stop / len(part)
+
+        yield from between(0, 0.1, in_rounds(add, list(leaves)))
         files, version = yield from between(0.1, 1, encoding.encoded(part, np.arange(len(part)), self.facts))
         self.version = max(self.version, version)
         (self.folder / name).mkdir()

@@ -10,6 +10,7 @@ from itertools import product
 
 import numpy as np
 
+from ...core import parallel
 from ...core.splats import blocks
 
 MAX_SIDE = 16383
@@ -22,6 +23,27 @@ _GREEN, _RED, _BLUE, _ALPHA = 1, 0, 2, 3
 _GREEN_SYMBOLS, _DISTANCE_SYMBOLS = 280, 40
 _LENGTH_ORDER = (17, 18, 0, 1, 2, 3, 4, 5, 16, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
 _SAMPLE_PIXELS = 32768
+_LENGTH_BITS, _LENGTH_MASK = np.uint64(8), np.uint64(255)
+
+
+def _overflow(words: np.ndarray, shifts: np.ndarray | np.uint64) -> np.ndarray:
+    """What shifting them up pushes out."""
+    return words >> np.uint64(1) >> (np.uint64(63) - shifts)
+
+
+def _packed(values: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, int]:
+    """Words of uint64 values, and how many bits those take.
+
+    Each value is shorter than a word, so one starts in every word, and only the last can leave it.
+    """
+    ends = np.cumsum(lengths)
+    shifts = (ends - lengths) & np.uint64(63)
+    lasts = np.append(np.flatnonzero(shifts[:-1] + lengths[:-1] > 63), len(values) - 1)
+    sums = np.cumsum(values << shifts).take(lasts)  # their bits do not overlap, and a difference undoes overflow
+    words = np.append(sums, np.uint64(0))
+    words[1:-1] -= sums[:-1]
+    words[1:] |= _overflow(values.take(lasts), shifts.take(lasts))
+    return words, int(ends[-1])
 
 
 class _Bits:
@@ -38,18 +60,14 @@ class _Bits:
             self._words.append((self._rest & (2**64 - 1)).to_bytes(8, "little"))
             self._rest, self._rest_length = self._rest >> 64, self._rest_length - 64
 
-    def put_all(self, values: np.ndarray, lengths: np.ndarray) -> None:
-        """Of uint64. Each is shorter than a word, so one starts in every word, and only the last can leave it."""
-        starts = np.cumsum(lengths) - lengths + np.uint64(self._rest_length)
-        places, shifts = starts >> np.uint64(6), starts & np.uint64(63)
-        lasts = np.append(np.flatnonzero(places[1:] != places[:-1]), len(values) - 1)
-        words = np.zeros(len(lasts) + 1, "<u8")
-        words[:-1] = np.bitwise_or.reduceat(values << shifts, np.append(0, lasts[:-1] + 1))
-        words[1:] |= values[lasts] >> np.uint64(1) >> (np.uint64(63) - shifts[lasts])
-        words[0] |= np.uint64(self._rest)
-        full, self._rest_length = divmod(int(starts[-1] + lengths[-1]), 64)
-        self._words.append(words[:full].tobytes())
-        self._rest = int(words[full])
+    def put_packed(self, words: np.ndarray, length: int) -> None:
+        shift = np.uint64(self._rest_length)
+        moved = np.append(words << shift, np.uint64(0)).astype("<u8", copy=False)
+        moved[0] |= np.uint64(self._rest)
+        moved[1:] |= _overflow(words, shift)
+        full, self._rest_length = divmod(self._rest_length + length, 64)
+        self._words.append(moved[:full].tobytes())
+        self._rest = int(moved[full])
 
     def whole(self) -> bytes:
         """Of an even length, as RIFF wants it."""
@@ -60,7 +78,7 @@ class _Code:
     """The canonical Huffman code for how often each symbol occurs."""
 
     def __init__(self, counts: np.ndarray, longest: int = 15) -> None:
-        used, least = np.flatnonzero(counts).tolist(), 1
+        used, least = np.flatnonzero(counts).tolist(), max(int(counts.sum()) >> longest + 1, 1)
         while (stated := _depths(np.maximum(counts, least), used)).max() > longest:
             least *= 2
         self.stated = stated
@@ -80,19 +98,21 @@ class _Code:
         for symbol in _LENGTH_ORDER:
             bits.put(int(inner.stated[symbol]), 3)
         bits.put(0, 1)  # every symbol's length follows
-        bits.put_all(inner.values[lengths], inner.lengths[lengths])
+        bits.put_packed(*_packed(inner.values[lengths], inner.lengths[lengths]))
 
 
 def _depths(counts: np.ndarray, used: list[int]) -> np.ndarray:
-    depths = [0] * len(counts)
-    trees = sorted((int(counts[symbol]), [symbol]) for symbol in used)
+    trees = sorted(zip(counts[used].tolist(), used, strict=True))
+    branches: list[tuple[int, int]] = []  # branch n is the node after the symbols and n other branches
     while len(trees) > 1:
-        (count, symbols), (other_count, others) = heapq.heappop(trees), heapq.heappop(trees)
-        heapq.heappush(trees, (count + other_count, symbols + others))
-        for symbol in symbols + others:
-            depths[symbol] += 1
+        (count, one), (other_count, other) = heapq.heappop(trees), heapq.heappop(trees)
+        heapq.heappush(trees, (count + other_count, len(counts) + len(branches)))
+        branches.append((one, other))
+    depths = [0] * (len(counts) + len(branches))
+    for node, (one, other) in reversed(list(enumerate(branches, len(counts)))):
+        depths[one] = depths[other] = depths[node] + 1
     depths[used[0]] = max(depths[used[0]], 1)
-    return np.array(depths, np.uint64)
+    return np.array(depths[: len(counts)], np.uint64)
 
 
 def encode(pixels: np.ndarray) -> bytes:
@@ -122,20 +142,24 @@ def encode(pixels: np.ndarray) -> bytes:
 
 def _residuals(pixels: np.ndarray, less_green: bool, predicted: bool) -> np.ndarray:
     """(pixels, 4)"""
-    left = pixels.copy()
+    left = pixels.copy() if less_green or predicted else pixels
     if predicted:
         left[:, 1:] -= pixels[:, :-1]
         left[1:, 0] -= pixels[:-1, 0]
         left[0, 0, _ALPHA:] -= 255
     for channel in (_RED, _BLUE) if less_green else ():
         left[..., channel] -= left[..., _GREEN]
-    return left.reshape(-1, 4)
+    return np.ascontiguousarray(left).reshape(-1, 4)
 
 
 def _counts(residuals: np.ndarray) -> np.ndarray:
-    """(4, 256)"""
-    parts = (residuals[rows].T for rows in blocks(len(residuals), 65536))
-    return np.sum([[np.bincount(channel, minlength=256) for channel in part] for part in parts], axis=0)
+    """(4, 256). Two channels are counted as fast as one."""
+
+    def count(rows: slice) -> np.ndarray:
+        joints = (np.bincount(pairs, minlength=1 << 16).reshape(256, 256) for pairs in residuals[rows].view("<u2").T)
+        return np.array([joint.sum(axis=axis) for joint in joints for axis in (0, 1)])
+
+    return np.sum(parallel.each(count, list(blocks(len(residuals), 1 << 18))), axis=0)
 
 
 def _entropy(residuals: np.ndarray) -> float:
@@ -149,11 +173,21 @@ def _put_pixels(bits: _Bits, residuals: np.ndarray) -> None:
     codes |= {channel: _Code(counts[channel]) for channel in (_RED, _BLUE, _ALPHA)}
     for code in (*codes.values(), _Code(np.eye(_DISTANCE_SYMBOLS, dtype=int)[0])):
         code.declare(bits)
-    for rows in blocks(len(residuals), 32768):
-        values, lengths = np.zeros((2, rows.stop - rows.start), np.uint64)
-        for channel, code in codes.items():
-            if code.lengths.any():
-                symbols = residuals[rows, channel].astype(np.intp)
-                values |= code.values.take(symbols) << lengths
-                lengths += code.lengths.take(symbols)
-        bits.put_all(values, lengths)
+    early = _pair_table(codes[_GREEN], codes[_RED]).ravel()
+    late = _pair_table(codes[_BLUE], codes[_ALPHA]).T.ravel()
+
+    def pack(rows: slice) -> tuple[np.ndarray, int]:
+        pairs = residuals[rows].view("<u2")
+        first, second = early.take(pairs[:, 0]), late.take(pairs[:, 1])
+        length = first & _LENGTH_MASK
+        values = first >> _LENGTH_BITS | second >> _LENGTH_BITS << length
+        return _packed(values, length + (second & _LENGTH_MASK))
+
+    for packed in parallel.each(pack, list(blocks(len(residuals), 32768))):
+        bits.put_packed(*packed)
+
+
+def _pair_table(first: _Code, second: _Code) -> np.ndarray:
+    """(256, 256): the bits of two bytes in turn, above their length."""
+    values, lengths = first.values[:256, None], first.lengths[:256, None]
+    return (values | second.values << lengths) << _LENGTH_BITS | lengths + second.lengths

@@ -15,6 +15,7 @@ from addon.core.spatial import morton_order
 from addon.core.splats import Splats
 from addon.core.steps import finish
 from addon.formats import SplatFileError, read, write, write_in_steps
+from addon.formats.sog import palette as palette_module
 from addon.formats.sog import streamed_writer, tree
 from addon.formats.sog.codebook import quantised
 from addon.formats.sog.palette import palette
@@ -63,6 +64,22 @@ def test_a_palette_grows_to_its_tolerance_and_serves_heavy_rows_best(tolerance):
     errors = np.square(entries[labels] - bands).mean(axis=(1, 2))
     assert np.average(errors, weights=weights) ** 0.5 == pytest.approx(tolerance, rel=0.2)
     assert errors[::60].mean() < errors.mean() / 4
+
+
+@pytest.mark.parametrize(("rows", "size"), [(6000, 400), (300, 6000), (500, 100)])
+def test_each_entry_of_a_divided_palette_is_the_mean_of_its_rows(rows, size, monkeypatch):
+    monkeypatch.setattr(palette_module, "_PART_ROWS", rows)
+    monkeypatch.setattr(palette_module, "_PART_SIZE", size)
+    random, progress = np.random.default_rng(0), []
+    bands = (random.normal(size=(6000, 3, 3)) * random.lognormal(size=(6000, 1, 1))).astype(np.float32)
+    bands, weights = np.vstack([bands, bands[:500]]), random.uniform(0.1, 1, 6500)
+    entries, labels = finish(palette(bands, weights, 2000, 0), progress.append)
+    sums = np.zeros(entries.shape)
+    np.add.at(sums, labels, bands * weights[:, None, None])
+    np.testing.assert_allclose(entries, sums / np.bincount(labels, weights)[:, None, None], atol=1e-4)
+    assert 1950 < len(entries) <= 2000 and (labels[:500] == labels[6000:]).all()
+    assert np.std(entries[labels] - bands) < 0.2 * np.std(bands)
+    assert len(progress) > 5 and (np.diff([0, *progress, 1]) > -1e-9).all()
 
 
 @needs_images
