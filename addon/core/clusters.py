@@ -54,6 +54,10 @@ class Pairs(NamedTuple):
     rank: np.ndarray  # rises with the cost
 
 
+def _columns(table: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return table.take(columns, axis=1, mode="clip")  # which is a third faster than checking them
+
+
 def _areas(shapes: np.ndarray, roundness: float) -> np.ndarray:
     """In proportion to what each covariance covers, seen from all sides."""
     xx, yy, zz, xy, xz, yz = shapes
@@ -96,14 +100,14 @@ class Clusters(NamedTuple):
         return self.table[_MASS]
 
     def taken(self, columns: np.ndarray) -> "Clusters":
-        return Clusters(self.table.take(columns, axis=1), self.leaders.take(columns))
+        return Clusters(_columns(self.table, columns), self.leaders.take(columns))
 
     def joined(self, other: "Clusters") -> "Clusters":
         return Clusters(np.hstack([self.table, other.table]), np.hstack([self.leaders, other.leaders]))
 
     def along_curve(self, columns: np.ndarray, turn: np.ndarray) -> "Clusters":
         """These columns in a turned Z-order. Each turn brings together neighbours that the others keep apart."""
-        points = np.einsum("ij,jn->in", turn, self.table[_PLACE].take(columns, axis=1)).T
+        points = np.einsum("ij,jn->in", turn, _columns(self.table[_PLACE], columns)).T
         return self.taken(columns.take(morton_order(points, Grid.around(thinned(points, 256)))))
 
     def _costs(self) -> list[np.ndarray]:
@@ -130,7 +134,8 @@ class Clusters(NamedTuple):
         """Those that are each other's cheapest partner. There is at least one, given two clusters."""
         count, low_bits = len(self.leaders), np.uint32((1 << _TAG_BITS) - 1)
         # A scrambled tag decides between like costs, or on an even slope each would choose the next, and none pair up.
-        tags = np.arange(_REACH * count, dtype=np.uint32).reshape(count, _REACH).T * np.uint32(648_055) & low_bits
+        tags = np.arange(0, _REACH * count, _REACH, dtype=np.uint32) + np.arange(_REACH, dtype=np.uint32)[:, None]
+        tags = tags * np.uint32(648_055) & low_bits
         ranks, best = np.full((_REACH, count), 0xFFFFFFFF, np.uint32), np.full(count, 0xFFFFFFFF, np.uint32)
         is_chosen, costs = np.zeros(ranks.shape, bool), self._costs()
         for step, cost in enumerate(costs, 1):
@@ -146,7 +151,7 @@ class Clusters(NamedTuple):
         """In place, into the heavier of each pair. Returns the columns of the heavier and of the lighter."""
         swing = (second - first) * (self.masses.take(second) > self.masses.take(first))
         heavy, light = first + swing, second - swing
-        merged, other = self.table.take(heavy, axis=1), self.table.take(light, axis=1)
+        merged, other = _columns(self.table, heavy), _columns(self.table, light)
         mass = merged[_MASS] + other[_MASS]
         share, gaps = other[_MASS] / mass, other[_PLACE] - merged[_PLACE]
         merged += share * (other - merged)

@@ -16,7 +16,8 @@ from .splats import ANTIALIASED, Splats, blocks
 from .steps import Steps, between, in_rounds
 
 _BATCH = 65536  # clusters that a thread takes at once. None merges with one of another batch
-_SHARE = 0.5  # of a round's pairs, that merge
+# The share of a round's pairs that merge. It is greater while the goal is far, since most would merge later anyway.
+_LEAST_SHARE, _MOST_SHARE, _HASTE = 0.5, 0.9, 1.4
 
 
 class Decimation(NamedTuple):
@@ -47,7 +48,8 @@ def _neighbourhoods(rows: np.ndarray, kinds: np.ndarray) -> Iterator[tuple[int, 
 def _cheapest(batches: list[_Batch], most: int) -> list[np.ndarray]:
     """For each batch, which of its pairs merge."""
     ranks = np.concatenate([batch.pairs.rank for batch in batches])
-    wanted, is_chosen = min(most, int(_SHARE * len(ranks)) + 1), np.zeros(len(ranks), bool)
+    share = np.clip(_HASTE * most / sum(len(batch.clusters.leaders) for batch in batches), _LEAST_SHARE, _MOST_SHARE)
+    wanted, is_chosen = min(most, int(share * len(ranks)) + 1), np.zeros(len(ranks), bool)
     is_chosen[np.argpartition(ranks, wanted - 1)[:wanted]] = True
     return np.split(is_chosen, np.cumsum([len(batch.pairs.rank) for batch in batches])[:-1])
 

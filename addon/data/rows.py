@@ -1,6 +1,6 @@
 """Deletes, copies and changes some splats of a data block, and keeps all else that the user has added."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import compress
 
@@ -57,11 +57,16 @@ def _fits_numpy(mesh: bpy.types.Mesh) -> bool:
     return not has_more and attributes.KINDS.keys() >= set(point_kinds(mesh).values())
 
 
-def gather_rows(mesh: bpy.types.Mesh, keep: np.ndarray) -> Steps[dict[str, np.ndarray]]:
-    """The part of `keep_rows` that changes nothing. Empty where the mesh holds more than numpy can carry."""
+def gather_rows(
+    mesh: bpy.types.Mesh, keep: np.ndarray, new: Mapping[str, np.ndarray] | None = None
+) -> Steps[dict[str, np.ndarray]]:
+    """The part of `keep_rows` that changes nothing. Empty where the mesh holds more than numpy can carry.
+
+    Attributes that have `new` values for the kept rows are not read.
+    """
     kinds, gathered = point_kinds(mesh), {}
     for name in kinds if _fits_numpy(mesh) else ():
-        gathered[name] = attributes.read(mesh, name).compress(keep, axis=0)
+        gathered[name] = new[name] if new and name in new else attributes.read(mesh, name).compress(keep, axis=0)
         yield len(gathered) / len(kinds)
     return gathered
 

@@ -43,7 +43,8 @@ def decimate(context: bpy.types.Context, obj: bpy.types.Object, ratio: float) ->
     kept, fewer, shifts = merged
     keep = np.zeros(len(mesh.vertices), bool)
     keep[kept] = True
-    gathered = yield from between(0.85, 0.95, rows.gather_rows(mesh, keep))
+    new = {name: values for name, _, values in datablock.columns(fewer)}
+    gathered = yield from between(0.85, 0.95, rows.gather_rows(mesh, keep, new))
     rows.keep_rows(mesh, keep, gathered)
     rows.move_shape_keys(mesh, np.s_[:], lambda points: points + shifts)
     datablock.write(mesh, fewer)
