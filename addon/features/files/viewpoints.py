@@ -14,6 +14,7 @@ _SECTORS = 24
 _ANGLES = 2 * np.pi * np.arange(_SECTORS) / _SECTORS
 _IN_VIEW = np.maximum(np.cos(_ANGLES[:, None] - _ANGLES) - 0.7, 0)  # of each sector, when facing each
 _MOST_SPOTS = 32
+_BLOCKING = 0.2  # the density of a wall, as a share of that of all points laid on the plan
 
 
 class Viewpoint(NamedTuple):
@@ -53,14 +54,17 @@ def _look_from(eye: np.ndarray, points: np.ndarray, eye_height: float, width: fl
     sectors = np.rint(np.arctan2(offsets[:, 1], offsets[:, 0]) * (_SECTORS / (2 * np.pi))).astype(int) % _SECTORS
     rings = np.minimum(distances / width * 64, 63).astype(int)
 
-    def tally(is_counted: np.ndarray) -> np.ndarray:
-        counts = np.bincount((64 * sectors + rings)[is_counted], minlength=64 * _SECTORS)
-        return counts.reshape(_SECTORS, 64).cumsum(axis=1)
+    is_level = np.abs(heights) < 0.3
 
-    few = max(len(points) / 5000, 3)
-    at_eye_level = tally(np.abs(heights) < 0.3)
-    ends = np.maximum(0.25 * at_eye_level[:, -1:], few)
-    reach = np.minimum((at_eye_level < ends).sum(axis=1), 63)
+    def tally(weights: np.ndarray | None = None) -> np.ndarray:
+        sums = np.bincount((64 * sectors + rings)[is_level], weights, minlength=64 * _SECTORS)
+        return sums.reshape(_SECTORS, 64).cumsum(axis=1)
+
+    few, at_eye_level = max(len(points) / 5000, 3), tally()
+    # A near wall has few of a direction's points, but each of them covers more of it.
+    areas = 0.6 * eye_height * _ANGLES[1] * np.maximum(distances[is_level], 0.1 * eye_height)
+    is_covered = (tally(width**2 / len(points) / areas) >= _BLOCKING) & (at_eye_level > 1)
+    reach = np.minimum(((at_eye_level < np.maximum(0.25 * at_eye_level[:, -1:], few)) & ~is_covered).sum(axis=1), 63)
     is_seen = (rings <= reach[sectors] + 2) & (np.abs(offsets[:, 2]) < 0.6 * distances)
     worths = _IN_VIEW @ np.sqrt(np.bincount(sectors[is_seen], minlength=_SECTORS) * np.minimum(reach, 32))
     facing = worths.argmax()

@@ -55,6 +55,16 @@ def test_a_room_is_seen_from_inside_at_eye_height(seed, without):
     assert np.linalg.norm(eye - target) > 0.8 and (np.abs(target[:2]) < 0.8 * size[:2]).all()
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_near_wall_blocks_the_view_of_the_detail_that_is_behind_it(seed):
+    random = np.random.default_rng(seed)
+    partition = random.uniform((-3, -6, 0), (-3, 6, 3), (2500, 3))
+    shelves = random.uniform((4, -6, 0), (6, 6, 2.2), (12_000, 3))
+    corridor = random.uniform((-4.2, -6, 0), (-3, 6, 0), (4000, 3))
+    eye, target = viewpoint(np.concatenate([box(random, (12, 12, 3), count=2000), partition, shelves, corridor]))
+    assert (eye[0] > -3) == (target[0] > -3)
+
+
 @pytest.mark.parametrize("sky", [0, 3000])
 @pytest.mark.parametrize("seed", range(4))
 def test_a_garden_is_seen_from_its_lawn(seed, sky):
