@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,8 @@ from ... import formats
 from ...core.playback import numbers_in, renumbered
 from ...formats.common.columns import listed
 from ...formats.common.errors import plain_errors
-from ...formats.naming import name_without_endings
+from ...formats.finding import STEP
+from ...formats.naming import is_index, name_without_endings
 
 _FOLDERS = 3  # above the file, as in frame_7/point_cloud/iteration_30000/point_cloud.ply
 
@@ -81,10 +83,24 @@ def numbering_of(path: Path) -> Numbering:
     return _filled(path, slot, found[slot]) if len(found.get(slot, ())) > 1 else lone
 
 
+def _frames_in(path: Path) -> list[Path]:
+    """A folder stands for the numbered captures in it, unless it has an index or they are steps of a training."""
+    with suppress(OSError):  # its import says so
+        if path.is_dir() and not any(map(is_index, path.iterdir())):
+            captures = (
+                each for each in path.iterdir() if each.is_dir() or each.name.lower().endswith(formats.EXTENSIONS)
+            )
+            frames = sorted(
+                each for each in captures if re.match(r"(?!\.).*[0-9]", each.name) and not STEP.search(each.name)
+            )
+            return frames if len(frames) > 1 else [path]
+    return [path]
+
+
 def sequences_among(paths: list[Path]) -> list[Path]:
     """The first of each sequence's files."""
     firsts, covered = [], set[Path]()
-    for path in (Numbering.lone(each).path for each in paths):
+    for path in (Numbering.lone(frame).path for each in paths for frame in _frames_in(each)):
         if path not in covered:
             firsts.append(path)
             try:

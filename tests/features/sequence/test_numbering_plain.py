@@ -57,3 +57,18 @@ def test_a_frame_and_its_subframes_show_the_file_that_exact_numbers_give(start, 
     place = 23 - place if tenths < 0 else place
     playback = Playback(start, float(np.float32(tenths / 10)), loop)
     assert playback.whole_place(frame + subframe, 24) == (place % 24 if loop else np.clip(place, 0, 23))
+
+
+@pytest.mark.parametrize(
+    ("names", "first"),
+    [
+        ("take/a_1.sog take/a_2.sog take/._a_0.sog take/notes_1.txt", "take/a_1.sog"),
+        ("take/f1/meta.json take/f2/meta.json", "take/f1"),
+        ("take/lod-meta.json take/0_0/meta.json take/0_1/meta.json", "take"),
+        ("take/a_1.ply", "take"),
+        ("f1/iteration_7000/a.ply f1/iteration_30000/a.ply f2/iteration_30000/a.ply", "f1"),
+    ],
+)
+def test_a_folder_stands_for_the_sequence_in_it(tmp_path, names, first):
+    touch(tmp_path, names)
+    assert sequences_among([tmp_path / names.partition("/")[0]]) == [tmp_path / first]
