@@ -84,7 +84,7 @@ class Align(TwoCaptureOperator, PairClicks):
         return PairClicks.modal(self, context, event) if self.stage else super().modal(context, event)
 
     def cancel(self, context: bpy.types.Context) -> None:
-        if hasattr(self, "_stack"):  # the clicks are over, and the work is under way
+        if self.has_begun:  # the clicks are over
             super().cancel(context)
         else:
             PairClicks.cancel(self, context)

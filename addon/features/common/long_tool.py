@@ -96,5 +96,10 @@ class LongTool(bpy.types.Operator):
         self.report({"WARNING"}, self.after_escape())
         return {"CANCELLED"}
 
+    @property
+    def has_begun(self) -> bool:
+        return hasattr(self, "_stack")
+
     def cancel(self, _context: bpy.types.Context) -> None:
-        self._stack.close()
+        if self.has_begun:  # Blender also calls this for a dialog that is dismissed
+            self._stack.close()

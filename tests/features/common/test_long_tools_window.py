@@ -118,6 +118,16 @@ def test_what_draws_many_pictures_stops_and_leaves_none(window, ball, operator, 
     assert not window.run(is_working) and window.run(pictures) == before
 
 
+def test_an_export_dialog_can_be_dismissed(window, ball, tmp_path):
+    window.run(lambda: setattr(bpy.context.preferences.view, "filebrowser_display_type", "SCREEN"))
+    window.run(lambda: bpy.ops.export_scene.splats("INVOKE_DEFAULT", filepath=str(tmp_path / "new.ply")))
+    window.move((400, 300))
+    window.key("Escape")
+    window.run(lambda: setattr(bpy.context.preferences.view, "filebrowser_display_type", "WINDOW"))
+    assert window.run(lambda: bpy.context.area.type) == "VIEW_3D" and not (tmp_path / "new.ply").exists()
+    window.check_console()
+
+
 def test_an_export_from_the_file_browser_stops_and_keeps_the_old_file(window, ball, tmp_path):
     path = tmp_path / "out" / "old.ply"
     path.parent.mkdir()
