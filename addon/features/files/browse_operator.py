@@ -15,8 +15,9 @@ class BrowseSplats(Browser, ImportOperator):
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         last = context.window_manager.operator_properties_last(ImportSplats.browser)
-        if last.directory and not self.directory:
-            self.directory = last.directory
+        # Without a folder, Blender would fill in the name of the .blend.
+        if folder := self.directory or last.directory or bpy.path.abspath("//"):
+            self.directory = folder
         return Browser.invoke(self, context, event)
 
 

@@ -11,4 +11,7 @@ def require(name: str) -> ModuleType:
         return importlib.import_module(name)
     except ImportError as error:
         package = name.partition(".")[0]
-        raise SplatFileError(f"it needs the Python library {package}, which this build of Blender lacks") from error
+        cause = (
+            f"it needs the Python library {package}, which this build of Blender lacks and those from blender.org have"
+        )
+        raise SplatFileError(cause) from error
