@@ -72,15 +72,24 @@ def _filled(path: Path, slot: int, found: list[str]) -> Numbering:
     return Numbering(path, slot, numbers, [f"missing from its numbers: {listed(missing)}"] * bool(missing))
 
 
+def _nearness(path: Path, slot: int) -> tuple[bool, int]:
+    """A folder further up counts takes, however many there are. One that counts a training's steps comes last."""
+    depth = len(_numbered_part(renumbered(path, slot, "\0")).parts)
+    return not STEP.search(path.parts[depth - 1]), depth
+
+
 def numbering_of(path: Path) -> Numbering:
-    """By the number in its name that most files differ in or, for a name such as meta.json, by that of a folder."""
+    """By the number in its name that most files differ in or, for one such as meta.json, by the nearest folder's."""
     path = (lone := Numbering.lone(path)).path
     above = path.parent if re.search("[0-9]", name_without_endings(path)) else path.parents[: _FOLDERS + 1][-1]
     slots = [slot for slot, run in enumerate(numbers_in(path)) if run.start() >= len(str(above))]
     with plain_errors("list the folder of"):
         found = {slot: _found(path, slot) for slot in slots} if path.exists() else {}
-    slot = max(found, key=lambda slot: len(found[slot]), default=0)
-    return _filled(path, slot, found[slot]) if len(found.get(slot, ())) > 1 else lone
+    varied = [slot for slot, numbers in found.items() if len(numbers) > 1]
+    if not varied:
+        return lone
+    slot = max(varied, key=lambda slot: (*_nearness(path, slot), len(found[slot])))
+    return _filled(path, slot, found[slot])
 
 
 def _frames_in(path: Path) -> list[Path]:

@@ -28,7 +28,9 @@ def touch(folder, names):
         ("scan", "scan/1712000000123.ply scan/1712000000157.ply scan/1712000000190.ply", ""),
         ("[a]+", "[a]+9.lcc2 [a]+10.lcc2", "aa11.lcc2"),
         ("shot.v", "shot.v_9/meta.json shot.v_10/meta.json", "shot.v_11/notes.txt"),
+        ("f", "t1/f1/meta.json t1/f2/meta.json", "t2/f1/meta.json t3/f1/meta.json t4/f1/meta.json"),
         ("f", "f9/cloud/iteration_700/cloud.ply f10/cloud/iteration_700/cloud.ply", ""),
+        ("f", "f1/iteration_7/a.ply f2/iteration_7/a.ply", "f1/iteration_8/a.ply f1/iteration_9/a.ply"),
     ],
 )
 def test_any_frame_leads_to_all_in_natural_order(tmp_path, name, frames, others):
