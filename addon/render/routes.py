@@ -4,7 +4,7 @@ from collections.abc import Set
 from enum import Enum
 from typing import NamedTuple
 
-import gpu
+from .device.programs import is_software_gpu
 
 SORTS = ("AUTO", "GPU", "NUMPY")
 RASTERS = ("AUTO", "QUADS", "TILES")
@@ -56,10 +56,6 @@ class Route(NamedTuple):
     gpu_sort: bool = False
     skips: bool = False  # quads skip what is hidden
     raster: str = "QUADS"
-
-
-def is_software_gpu() -> bool:
-    return gpu.platform.device_type_get() == "SOFTWARE"
 
 
 def works(part: Part, broken: Set[Part]) -> bool:

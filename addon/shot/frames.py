@@ -13,7 +13,7 @@ import gpu
 
 from ..data.extension import session
 from ..data.overrides import changed
-from ..render.routes import is_software_gpu
+from ..render.device.programs import is_software_gpu
 from ..scene import view_transform
 from ..scene.geometry_cache import GeometryCache
 from ..scene.panoramic_lens import PanoramicCamera

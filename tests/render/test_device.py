@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.backend import BACKEND
-from support.blender import module, started_device
+from support.blender import bpy, module, started_device
 from support.scenes import random_splats
 
 pytestmark = pytest.mark.back_end
@@ -59,6 +59,51 @@ def test_binding_a_sampler_harms_no_other_uniform(program_of):
     program.constants.clear()  # so that nothing sets it again
     program.dispatch(started_device(), 1, **values)
     assert read_back(values["answer"]).tolist() == [330]
+
+
+def render_while(action):
+    """Calls it in the GPU context of Blender's renders."""
+
+    class Engine(bpy.types.RenderEngine):
+        bl_idname = bl_label = "UNDER_TEST"
+        bl_use_gpu_context = True
+
+        def render(self, _depsgraph):
+            action()
+
+    scene = bpy.context.scene
+    scene.camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
+    scene.render.resolution_x = scene.render.resolution_y = 4
+    bpy.utils.register_class(Engine)
+    try:
+        scene.render.engine = Engine.bl_idname
+        bpy.ops.render.render()
+    finally:
+        bpy.utils.unregister_class(Engine)
+
+
+@pytest.mark.parametrize("computes", [True, False])
+def test_a_pass_runs_again_after_a_render_has_freed_another_shader(program_of, computes):
+    """As EEVEE and Workbench free any of Blender's that has been idle for a minute."""
+    text = "void main() { imageStore(answer, ivec2(0), vec4(number)); }"
+    program = program_of(text, constants={"number": "FLOAT"}, images={"answer": "R32F"})
+
+    def run(device, number):
+        answer = textures.empty_table(device, 1, "R32F")
+        if computes:
+            program.dispatch(device, 1, number=number, answer=answer)
+            return read_back(answer).tolist()
+        with programs.drawing_to(answer), programs.raster_state():
+            module("render.device.read_back").COPY.draw(
+                device, original=textures.table_of(device, np.float32([number]))
+            )
+        return answer.read().tolist()
+
+    ours, other = started_device(), module("render.device.state").Device()
+    assert run(other, 1) == run(ours, 1) == [1]
+    for number in (2, 3):
+        render_while(other.release)
+        assert run(ours, number) == [number]
 
 
 @pytest.mark.parametrize("degree", range(4))

@@ -75,6 +75,8 @@ def test_every_shader_file_belongs_to_a_program_and_the_self_check_runs_them():
     unused = {program.name for program in PROGRAMS if program not in session().drawing.device.shaders}
     # Only a GPU whose compute projection fails takes the other one.
     expected = {"project/project"} | (set() if programs.is_opengl() else {"device/probe"})
+    if not (programs.is_opengl() and programs.is_software_gpu()):
+        expected.add("device/idle")
     assert unused == expected
 
 

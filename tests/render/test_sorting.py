@@ -87,5 +87,5 @@ def test_the_sort_asked_for_is_the_one_that_runs(sort, on_gpu):
     add_splats(random_splats())
     before = work_done()
     api.render(*CAMERA, sort=sort)
-    hardware = not module("render.routes").is_software_gpu()
+    hardware = not module("render.device.programs").is_software_gpu()
     assert (work_done() - before)["radix_sort"] == (hardware if on_gpu is None else on_gpu)

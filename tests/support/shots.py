@@ -16,7 +16,7 @@ EEVEE = "BLENDER_EEVEE_NEXT" if bpy.app.version < (5, 0) else "BLENDER_EEVEE"
 
 def skip_eevee_on_software_vulkan():
     module("viewport.gpu_start").start_gpu()
-    if gpu.platform.backend_type_get() == "VULKAN" and module("render.routes").is_software_gpu():
+    if gpu.platform.backend_type_get() == "VULKAN" and module("render.device.programs").is_software_gpu():
         pytest.skip("EEVEE crashes now and then in Mesa's software Vulkan driver; the OpenGL runs cover it")
 
 

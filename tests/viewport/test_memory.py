@@ -24,7 +24,7 @@ def preferences():
 @contextmanager
 def memory_left(megabytes):
     api.self_check()  # a compiler that runs out of memory ends the process
-    if sys.platform != "linux" or not module("render.routes").is_software_gpu():
+    if sys.platform != "linux" or not module("render.device.programs").is_software_gpu():
         pytest.skip("only a software GPU on Linux can be made to run out of memory")
     faults.leave_memory(module, megabytes)
     try:

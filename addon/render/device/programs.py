@@ -39,6 +39,10 @@ def is_opengl() -> bool:
     return gpu.platform.backend_type_get() == "OPENGL"
 
 
+def is_software_gpu() -> bool:
+    return gpu.platform.device_type_get() == "SOFTWARE"
+
+
 def triangle_batch(corners: np.ndarray, triangles: np.ndarray) -> gpu.types.GPUBatch:
     layout = gpu.types.GPUVertFormat()
     layout.attr_add(id="corner", comp_type="F32", len=3, fetch_mode="FLOAT")
@@ -118,8 +122,19 @@ class Program:
             raise CompileError(f"this GPU cannot compile {self.name}.glsl")
         return compiled
 
+    def _run_another(self, device: Device) -> None:
+        """After a render has freed any shader, Mesa's software OpenGL unbinds the last one that ran, but takes it for
+        bound still. It would crash if that one ran next."""
+        idle = _IDLE[bool(self.group_size)]._compiled(device).shader
+        if self.group_size:
+            gpu.compute.dispatch(idle, 1, 1, 1)
+        else:
+            _numbered_quads(device, 1).draw(idle)
+
     def _bound(self, device: Device, values: Mapping[str, Any]) -> gpu.types.GPUShader:
         shader, texture_binder = self._compiled(device)
+        if is_opengl() and is_software_gpu():
+            self._run_another(device)
         texture_binder.bind()
         for name in self.samplers:
             texture_binder.uniform_sampler(name, values[name].gpu)
@@ -165,6 +180,9 @@ class Program:
         info.vertex_source("#define VERTEX\n" + (source(self.vertex_stage, {}) if self.vertex_stage else text))
         info.fragment_source(text)
         return gpu.shader.create_from_info(info)
+
+
+_IDLE = {computes: Program("device/idle", group_size=int(computes)) for computes in (False, True)}
 
 
 @contextmanager
