@@ -136,18 +136,19 @@ class Window(Input):
 
     def _grab(self, viewport):
         self.settle()
-        if viewport is None:
-            return ImageGrab.grab(xdisplay=self.display)
-        view = self.view(viewport)
-        return ImageGrab.grab((*view.corner, *np.add(view.corner, view.size)), xdisplay=self.display)
+        return self._grab_now(None if viewport is None else self.view(viewport))
+
+    def _grab_now(self, view):
+        box = None if view is None else np.ravel([view.corner, np.add(view.corner, view.size)]).tolist()
+        return ImageGrab.grab(box, xdisplay=self.display)
 
     def screenshot(self, viewport=0):
         """(height, width, 3) in 0..1, top row first, of a viewport or, with None, the whole window."""
         return np.asarray(self._grab(viewport)) / 255
 
-    def glance(self):
-        """The whole window as it is now, for a Blender that is too busy to settle."""
-        return np.asarray(ImageGrab.grab(xdisplay=self.display)) / 255
+    def glance(self, view=None):
+        """That view or the whole window as it is now, for a Blender that is too busy to settle."""
+        return np.asarray(self._grab_now(view)) / 255
 
     def save_screenshot(self, path, viewport=None, **options):
         self._grab(viewport).save(path, **options)

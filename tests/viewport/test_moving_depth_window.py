@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pytest
-from PIL import ImageGrab
 from viewport.test_viewport_window import set_shading
 
 from support.reference import Placed
@@ -59,8 +58,7 @@ def picture_after(window, view, step):
     drawn = window.run(redraws)
     window.wait_until(lambda: window.run(redraws) > drawn + 1)  # until the screen has it
     assert window.run(lambda: pacer().has_partial_depth)
-    box = *view.corner, *np.add(view.corner, view.size)
-    return np.asarray(ImageGrab.grab(box, xdisplay=window.display)) / 255, work
+    return window.glance(view), work
 
 
 def orbit(way="ORBITLEFT"):
