@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import bpy
 
-from .shader_graph import DEEPEST, Groups, constant_at, has_nodes, output_of, source_of
+from .shader_graph import Groups, constant_at, has_nodes, output_of, shaders_at
 
 _POLISHED = 0.35  # a roughness, up to which a surface that is no metal shows its surroundings
 _MIRRORS = ("BSDF_GLOSSY", "BSDF_ANISOTROPIC", "BSDF_METALLIC", "EEVEE_SPECULAR")
@@ -36,19 +36,11 @@ def _of_principled(node: bpy.types.Node, groups: Groups) -> Finish:
     )
 
 
-def _of_shader(socket: bpy.types.NodeSocket, groups: Groups, depth: int = 0) -> Finish:
-    source, groups = source_of(socket, groups)
-    if not source.is_output or depth > DEEPEST:
-        return Finish()
-    node = source.node
+def _of_shader(node: bpy.types.Node, groups: Groups) -> Finish:
     if node.type == "BSDF_PRINCIPLED":
         return _of_principled(node, groups)
-    if node.type not in ("MIX_SHADER", "ADD_SHADER"):
-        refracts = node.type in ("BSDF_GLASS", "BSDF_REFRACTION")
-        return Finish(node.type in (*_MIRRORS, "BSDF_GLASS"), refracts, node.type == "BSDF_TRANSPARENT")
-    share = constant_at(node.inputs[0], groups) if node.type == "MIX_SHADER" else None
-    used = (each for each, leaves_out in zip(node.inputs[-2:], (1, 0), strict=True) if share != leaves_out)
-    return Finish.any(_of_shader(each, groups, depth + 1) for each in used)
+    refracts = node.type in ("BSDF_GLASS", "BSDF_REFRACTION")
+    return Finish(node.type in (*_MIRRORS, "BSDF_GLASS"), refracts, node.type == "BSDF_TRANSPARENT")
 
 
 def finish_of(material: bpy.types.Material | None, engine: str) -> Finish:
@@ -60,4 +52,4 @@ def finish_of(material: bpy.types.Material | None, engine: str) -> Finish:
         )
     if not (output := output_of(material, engine)):
         return Finish()
-    return _of_shader(output.inputs["Surface"], ())
+    return Finish.any(_of_shader(*each) for each in shaders_at(output.inputs["Surface"], ()))

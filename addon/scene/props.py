@@ -10,9 +10,10 @@ from mathutils import Matrix
 
 from ..core.transforms import box_corners
 from ..render.triangles import Triangles
+from .finishes import finish_of
 from .meshes import MeshCache, is_solid
 from .reader import stacked
-from .shader_graph import output_of, source_of
+from .shader_graph import output_of, shaders_at
 from .snapshot import Snapshot
 
 _BOX_FACES = np.array([(0, a, a | b, 7, 7 ^ a, 7 ^ (a | b)) for a in (1, 2, 4) for b in (1, 2, 4) if a != b])
@@ -20,7 +21,7 @@ _BOX_FACES = np.array([(0, a, a | b, 7, 7 ^ a, 7 ^ (a | b)) for a in (1, 2, 4) f
 
 class Kind(Enum):
     SURFACE = auto()
-    HOLDOUT = auto()
+    HOLDOUT = auto()  # wherever the engine does not shade it
     VOLUME = auto()  # its triangles only hold it
 
 
@@ -47,7 +48,9 @@ def _kind_of(material: bpy.types.Material | None, engine: str) -> Kind:
     if not (output := output_of(material, engine)):
         return Kind.SURFACE
     if (surface := output.inputs["Surface"]).is_linked:
-        return Kind.HOLDOUT if source_of(surface, ())[0].node.type == "HOLDOUT" else Kind.SURFACE
+        holds_out = any(node.type == "HOLDOUT" for node, _ in shaders_at(surface, ()))
+        # The engine's alpha does not tell a clear part from one that is held out.
+        return Kind.HOLDOUT if holds_out and not finish_of(material, engine).is_blended else Kind.SURFACE
     return Kind.VOLUME if output.inputs["Volume"].is_linked else Kind.SURFACE
 
 
@@ -72,7 +75,7 @@ def _parts(
     if engine == "BLENDER_WORKBENCH":
         kinds = [Kind.SURFACE] * len(materials)
     elif obj.is_holdout or owner.original.holdout_get(view_layer=layer):
-        kinds = [Kind.HOLDOUT] * len(materials)
+        kinds, materials = [Kind.HOLDOUT] * len(materials), [None] * len(materials)
     else:
         kinds = [_kind_of(material, engine) for material in materials]
     maker, parts = instance.instance_object or obj, []

@@ -1,6 +1,6 @@
 """Follows a material's links without running its nodes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import bpy
 import numpy as np
@@ -45,6 +45,20 @@ def source_of(socket: bpy.types.NodeSocket, groups: Groups) -> tuple[bpy.types.N
             return output, groups
         socket = earlier
     return socket, groups
+
+
+def shaders_at(socket: bpy.types.NodeSocket, groups: Groups, depth: int = 0) -> Iterator[tuple[bpy.types.Node, Groups]]:
+    """Those that can have a share in what a Mix or an Add Shader gives."""
+    source, groups = source_of(socket, groups)
+    if not source.is_output or depth > DEEPEST:
+        return
+    if (node := source.node).type not in ("MIX_SHADER", "ADD_SHADER"):
+        yield node, groups
+        return
+    share = constant_at(node.inputs[0], groups) if node.type == "MIX_SHADER" else None
+    for each, leaves_out in zip(node.inputs[-2:], (1, 0), strict=True):
+        if share != leaves_out:
+            yield from shaders_at(each, groups, depth + 1)
 
 
 def constant_at(socket: bpy.types.NodeSocket, groups: Groups) -> float | None:

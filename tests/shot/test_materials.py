@@ -48,6 +48,37 @@ def test_a_holdout_cuts_splats_at_its_depth(tmp_path, engine, kind):
     shots.assert_splats_match(picture, wanted, OFF_THE_EDGE)
 
 
+def mix_in_holdout(obj, share):
+    tree, mix = obj.active_material.node_tree, shade(obj, "ShaderNodeMixShader", "Surface")
+    tree.links.new(tree.nodes["Principled BSDF"].outputs[0], mix.inputs[1])
+    tree.links.new(tree.nodes.new("ShaderNodeHoldout").outputs[0], mix.inputs[2])
+    if share == "checks":
+        checks = tree.nodes.new("ShaderNodeTexChecker")
+        checks.inputs["Scale"].default_value = 31
+        tree.links.new(checks.outputs[1], mix.inputs[0])
+    else:
+        mix.inputs[0].default_value = share
+
+
+@pytest.mark.parametrize(
+    ("engine", "share", "is_blurred"),
+    [("CYCLES", 0.3, True), ("CYCLES", 0.8, False), ("CYCLES", "checks", False), (EEVEE, 0.3, False)],
+)
+def test_a_holdout_mixed_with_a_surface_cuts_splats_by_its_share(tmp_path, engine, share, is_blurred):
+    scene, wall = set_up(tmp_path, engine), shots.add_wall(y=-0.4)
+    scene.view_settings.view_transform, lens = "Standard", scene.camera.data.dof
+    lens.use_dof, lens.focus_distance = is_blurred, 3.6
+    mix_in_holdout(wall, share)
+    right = np.s_[:, SIZE[0] // 2 + 3 :]
+    picture, alone, front = rendered(tmp_path)[right], plain(tmp_path)[right], expected(depth=wall_depth(3.6))[right]
+    assert 0.1 < alone[..., 3].mean() < 0.9
+    np.testing.assert_allclose(picture[..., 3], front[..., 3] + (1 - front[..., 3]) * alone[..., 3], atol=0.03)
+    near = (front[..., :3] / (front[..., 3:] + 1e-9)).clip(0, 1) ** 2.2 * front[..., 3:]
+    wanted = near + (1 - front[..., 3:]) * alone[..., :3] ** 2.2 * alone[..., 3:]
+    light = picture[..., :3] ** 2.2 * picture[..., 3:]
+    assert reference.psnr(light ** (1 / 2.2), wanted ** (1 / 2.2)) >= 40
+
+
 @pytest.mark.parametrize("target", ["CYCLES", "EEVEE"])
 def test_a_holdout_shader_counts_only_for_the_engine_of_its_output(tmp_path, target):
     set_up(tmp_path, "CYCLES")

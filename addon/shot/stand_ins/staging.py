@@ -81,7 +81,7 @@ def _stand_in(stage: Stage, take: Take, splat_light: Transform) -> Triangles | N
     """Returns the blocker. The first view of a stereo pair serves both."""
     engine, moment = stage.scene.render.engine, take.middle
     cameras = [replace(each, aperture=0.0) for each in moment.cameras.values()]
-    finishes = _finishes([prop for prop in moment.props if prop.kind != Kind.HOLDOUT], engine)
+    finishes = _finishes([prop for prop in moment.props if prop.kind != Kind.HOLDOUT or prop.materials], engine)
     shown = optics.seen(finishes, [pinhole for each in cameras for pinhole in _pinholes(each)])
     if (
         shown and moment.surroundings and not stage.layer.material_override
