@@ -3,7 +3,7 @@
 A picture in *light* is premultiplied, and holds display values to the power of 2.2, as the viewport mixes them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -45,6 +45,15 @@ def light_to_display(picture: np.ndarray) -> np.ndarray:
     display = np.clip(straight(picture), 0, 1)
     display[..., :3] **= 1 / _GAMMA
     return display
+
+
+def mean_in_light(pictures: Iterable[np.ndarray]) -> np.ndarray:
+    """Of the renderer's premultiplied values, and as such."""
+    total, count = np.zeros(4, np.float32), 0
+    for picture in pictures:
+        total, count = total + trained_to_light(picture, 1), count + 1
+    mean = light_to_display(total / count)
+    return premultiplied(mean[..., :3], mean[..., 3])
 
 
 def light_to_scene(picture: np.ndarray, splat_light: Callable[[np.ndarray], np.ndarray], is_linear: bool) -> np.ndarray:

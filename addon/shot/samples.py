@@ -97,12 +97,12 @@ def _lens(count: int, settings: bpy.types.CameraDOFSettings | None) -> np.ndarra
     return np.column_stack([points.real / (settings.aperture_ratio if settings else 1), points.imag])
 
 
-def _times(shares: np.ndarray, render: bpy.types.RenderSettings) -> np.ndarray:
-    """By when the shutter's curve has let in these shares of the light."""
+def shutter_times(count: int, render: bpy.types.RenderSettings) -> np.ndarray:
+    """From 0 to 1. By the shutter's curve, each stands for an equal share of the light."""
     mapping, ends = render.motion_blur_shutter_curve, np.linspace(0, 1, 257)
     mapping.initialize()
     openings = [max(mapping.evaluate(mapping.curves[0], time), 1e-6) for time in (ends[1:] + ends[:-1]) / 2]
-    return np.interp(shares, np.cumsum([0, *openings]) / sum(openings), ends)
+    return np.interp((np.arange(count) + 0.5) / count, np.cumsum([0, *openings]) / sum(openings), ends)
 
 
 def row_duration(scene: bpy.types.Scene) -> float:
@@ -115,7 +115,7 @@ def samples_of(take: Take, view: str, scene: bpy.types.Scene) -> list[Sample]:
     is_rolling = len(take.moments) > 1 and row_duration(scene) < 1
     count = _MOST if is_rolling else _count(take, view)
     middles, blur = (np.arange(count) + 0.5) / count, _OVERLAP / math.sqrt(count)
-    times = middles if is_rolling else _times(middles, scene.render)
+    times = middles if is_rolling else shutter_times(count, scene.render)
     places = _lens(count, getattr(scene.camera.data, "dof", None)) * math.sqrt(1 - blur**2)
     width = scene.cycles.filter_width if scene.render.engine == "CYCLES" else scene.render.filter_size
     offsets = np.array([NormalDist().inv_cdf(share) for share in middles]) * _FILTER_WIDTHS * width

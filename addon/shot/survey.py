@@ -1,7 +1,7 @@
 """Learns what a frame needs from a dry run of Blender's render, which alone has render visibility and modifiers."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
@@ -31,6 +31,7 @@ _MOMENTS = 9  # in between, things move straight
 _OPENS_AT = {"START": 0.0, "CENTER": -0.5, "END": -1.0}
 
 Key = tuple[str, float, str]
+Grouping = Callable[[Sequence[Placement]], list[Group]]
 
 
 def key_of(engine: bpy.types.RenderEngine, depsgraph: bpy.types.Depsgraph) -> Key:
@@ -65,7 +66,7 @@ class _Reader:
             self.relay.active_view_set(view)
             self._cameras[view] = self.relay.camera_override.original
         self._has_catcher = has_shadow_catcher(self.engine, self.depsgraph.objects)
-        self._unblurred: list[Group] | None = None
+        self._unblurred: dict[str, list[Group]] = {}  # as they are at the frame itself
 
     def _camera(self, view: str) -> Camera:
         scene, camera = self.depsgraph.scene_eval, self._cameras[view].evaluated_get(self.depsgraph)
@@ -97,21 +98,24 @@ class _Reader:
         shown, held = (groups_of(uploads_of(snapshot, some, self.uploads)) for some in parts)
         return shown + [group.flat(0) for group in held]
 
+    def _exposed(self, use: str, placements: Sequence[Placement], grouped: Grouping) -> list[Group]:
+        if use not in self._unblurred:
+            self._unblurred[use] = grouped([each for each in placements if not self._is_blurred(each)])
+        groups = grouped(list(filter(self._is_blurred, placements))) + self._unblurred[use]
+        check_memory(groups)
+        return groups
+
     def moment(self, offset: float = 0.0) -> Moment:
         """The first must be the frame's own."""
-        if self._unblurred is not None:
+        if self._unblurred:
             self.go_to(offset)
             self._inventory.forget_deforming(self.depsgraph.scene.original)
         snapshot = Snapshot(self._inventory, self.depsgraph)
-        placements = snapshot.shown_in(None)
-        if self._unblurred is None:
-            self._unblurred = self._groups(snapshot, [each for each in placements if not self._is_blurred(each)])
-        groups = self._groups(snapshot, list(filter(self._is_blurred, placements))) + self._unblurred
-        surroundings = groups_of(
-            uploads_of(snapshot, list(filter(self._is_reflected, snapshot.placements)), self.uploads)
+        groups = self._exposed("seen", snapshot.shown_in(None), partial(self._groups, snapshot))
+        reflected = list(filter(self._is_reflected, snapshot.placements))
+        surroundings = self._exposed(
+            "reflected", reflected, lambda some: groups_of(uploads_of(snapshot, some, self.uploads))
         )
-        for each in (groups, surroundings):
-            check_memory(each)
         cameras = {view: self._camera(view) for view in self._cameras}
         needs_props = self.engine != "BLENDER_WORKBENCH" or any(camera.aperture for camera in cameras.values())
         props = props_of(snapshot, self.meshes, self.engine) if (groups or surroundings) and needs_props else []

@@ -21,6 +21,11 @@ def _group_between(near: Group, far: Group, share: float) -> Group:
     return replace(near, copies=copies)
 
 
+def _groups_between(near: list[Group], far: list[Group], share: float) -> list[Group]:
+    others = {(group.upload, group.is_flat): group for group in far}
+    return [_group_between(group, others.get((group.upload, group.is_flat), group), share) for group in near]
+
+
 def _camera_between(near: Camera, far: Camera, share: float) -> Camera:
     view = np.linalg.inv(_between(np.linalg.inv(near.view), np.linalg.inv(far.view), share))
     return replace(near, view=view, projection=_between(near.projection, far.projection, share))
@@ -36,18 +41,18 @@ class Moment:
     reflected_shadows: Plan | None  # in what the stand-ins show, where it does not
 
     def signature(self) -> tuple:
-        props = [prop.signature() for prop in self.props]
-        return [group.signature() for group in self.groups], props, [each.signature() for each in self.cameras.values()]
+        parts = self.groups, self.surroundings, self.props, self.cameras.values()
+        return tuple([each.signature() for each in part] for part in parts)
 
     def towards(self, far: "Moment", share: float) -> "Moment":
         """Only matrices change on the way."""
-        groups, props, others = self.groups, self.props, {(group.upload, group.is_flat): group for group in far.groups}
-        groups = [_group_between(group, others.get((group.upload, group.is_flat), group), share) for group in groups]
+        groups, props = _groups_between(self.groups, far.groups, share), self.props
+        surroundings = _groups_between(self.surroundings, far.surroundings, share)
         if len(props) == len(far.props):
             pairs = zip(props, far.props, strict=True)
             props = [replace(one, matrices=_between(one.matrices, other.matrices, share)) for one, other in pairs]
         cameras = {view: _camera_between(camera, far.cameras[view], share) for view, camera in self.cameras.items()}
-        return replace(self, groups=groups, props=props, cameras=cameras)
+        return replace(self, groups=groups, surroundings=surroundings, props=props, cameras=cameras)
 
 
 @dataclass(eq=False)

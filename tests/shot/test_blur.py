@@ -6,7 +6,7 @@ import pytest
 from support import reference, shots
 from support.blender import Matrix, api, bpy, module
 from support.scenes import specks
-from support.shots import SIZE, rendered
+from support.shots import SIZE, move, rendered
 
 WALL = np.array([0.6, 0.5, 0.05])
 VIEWS = 150
@@ -84,16 +84,6 @@ def test_a_blurred_mesh_has_no_halo_or_speckle_against_splats(tmp_path, samples,
         shots.add_wall(y=3, colour=(1, 0, 1)).location.x = 0
     around_edge = np.s_[:, 85:135]
     assert_near(*(each[around_edge] for each in (rendered(tmp_path), across_lens(wall_y=-0.5), light(wall_y=-0.5))))
-
-
-def move(obj, path, index, change):
-    """From frame 1 to 3, at a pace that changes. The render is of frame 2."""
-    scene = bpy.context.scene
-    for frame in (1, 3):
-        getattr(obj, path)[index] += change * (-0.5 if frame == 1 else 1)
-        obj.keyframe_insert(path, index=index, frame=frame)
-    scene.render.use_motion_blur, scene.render.motion_blur_shutter = True, 0.8
-    scene.frame_set(2)
 
 
 SHARES = (np.arange(60) + 0.5) / 60

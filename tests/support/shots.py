@@ -87,6 +87,16 @@ def colour_world(colour):
     return node
 
 
+def move(obj, path, index, change):
+    """From frame 1 to 3, at a pace that changes. The render is of frame 2."""
+    scene = bpy.context.scene
+    for frame in (1, 3):
+        getattr(obj, path)[index] += change * (-0.5 if frame == 1 else 1)
+        obj.keyframe_insert(path, index=index, frame=frame)
+    scene.render.use_motion_blur, scene.render.motion_blur_shutter = True, 0.8
+    scene.frame_set(2)
+
+
 def add_compositor(scene, kind="CompositorNodeInvert", socket="Color"):
     """One node between the render and the output. By default it turns the picture into its negative."""
     if bpy.app.version < (5, 0):

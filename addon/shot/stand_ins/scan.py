@@ -15,6 +15,7 @@ from ...render.renderer import Frame, Renderer
 from ...render.routes import Part, works
 from ...viewport.drawing import demand_of
 from ...viewport.live_shadows import Plan, seen_through
+from ..pixels import mean_in_light
 
 T = TypeVar("T")
 
@@ -36,6 +37,10 @@ THOROUGH, _SEARCHED = _Thorough(0), _Thorough(ROUGH.coarseness, may_shrink=False
 class Scan:
     groups: Sequence[Group]
     shadows: Plan | None = None
+    over_shutter: Sequence["Scan"] = ()  # where the splats move meanwhile
+
+    def unshadowed(self) -> "Scan":
+        return Scan(self.groups, None, [each.unshadowed() for each in self.over_shutter])
 
     def unshaded(self) -> "Scan":
         """For opacity alone."""
@@ -63,6 +68,8 @@ class Scan:
 
     def picture(self, camera: Camera, before: np.ndarray | None = None, detail: Detail = FULL) -> np.ndarray:
         """Premultiplied, of the splats that are nearer than the depths `before`."""
+        if self.over_shutter:
+            return mean_in_light(each.picture(camera, before, detail) for each in self.over_shutter)
         walls = None if before is None else Occluders(before.astype(np.float32), from_depth_buffer=False).trimmed()
 
         def draw(renderer: Renderer, frame: Frame) -> np.ndarray:

@@ -16,11 +16,14 @@ from ...scene.panoramic_lens import PanoramicCamera
 from ...scene.props import Kind, Prop
 from ...scene.shader_graph import has_nodes
 from ...scene.view_transform import Transform
+from ..samples import shutter_times
 from ..takes import Shot, Take
 from . import blocker, materials, optics, probes, traced
 from .painter import Painter
 from .scan import Scan
 from .stage import Stage
+
+_STREAK_SAMPLES = 24
 
 
 def _has_fog(world: bpy.types.World | None) -> bool:
@@ -32,6 +35,14 @@ def _still(take: Take) -> Scan:
     """The splats that stay as they are while the shutter is open."""
     signatures = [{group.signature() for group in moment.groups} for moment in take.moments]
     return Scan([group for group in take.middle.groups if all(group.signature() in each for each in signatures)])
+
+
+def _surroundings(take: Take, render: bpy.types.RenderSettings) -> Scan:
+    """The engine blurs a stand-in as the camera and props move, but the splats' own motion must be in its picture."""
+    first, *others = ([group.signature() for group in moment.surroundings] for moment in take.moments)
+    times = () if all(each == first for each in others) else shutter_times(_STREAK_SAMPLES, render)
+    over_shutter = [Scan(moment.surroundings, moment.reflected_shadows) for moment in map(take.at, times)]
+    return Scan(take.middle.surroundings, take.middle.reflected_shadows, over_shutter)
 
 
 def _pinholes(camera: Camera) -> list[Camera]:
@@ -83,16 +94,10 @@ def _stand_in(stage: Stage, take: Take, splat_light: Transform) -> Triangles | N
     cameras = [replace(each, aperture=0.0) for each in moment.cameras.values()]
     finishes = _finishes([prop for prop in moment.props if prop.kind != Kind.HOLDOUT or prop.materials], engine)
     shown = optics.seen(finishes, [pinhole for each in cameras for pinhole in _pinholes(each)])
-    if (
-        shown and moment.surroundings and not stage.layer.material_override
-    ):  # which would replace the stand-ins' materials too
+    is_overridden = stage.layer.material_override  # which would replace the stand-ins' materials too
+    if shown and moment.surroundings and not is_overridden:
         add = traced.add if engine == "CYCLES" else probes.add
-        add(
-            Painter(stage, splat_light, take.has_catcher),
-            Scan(moment.surroundings, moment.reflected_shadows),
-            shown,
-            cameras[0],
-        )
+        add(Painter(stage, splat_light, take.has_catcher), _surroundings(take, stage.scene.render), shown, cameras[0])
     return _add_blocker(stage, take, cameras[0]) if _needs_blocker(stage, take, finishes) else None
 
 

@@ -88,7 +88,7 @@ def _in_mirror(scan: Scan, prop: Optics, camera: Camera) -> Window | None:
     depths = np.where(total > FAINT, bare.depth(rough, total / 2, 2, whole_span(view)), np.inf)
     if not np.isfinite(depths).any():
         return None
-    relief = _relief(view, grids.filled(depths), Scan(scan.groups).picture(view.beyond(in_view)))
+    relief = _relief(view, grids.filled(depths), scan.unshadowed().picture(view.beyond(in_view)))
     return Window(prop, view, relief, plane)
 
 

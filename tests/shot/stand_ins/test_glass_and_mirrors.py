@@ -139,6 +139,38 @@ def test_a_flat_mirror_is_as_sharp_as_the_frame(tmp_path):
     assert psnr(rendered(tmp_path), wanted) >= 33
 
 
+@pytest.mark.parametrize(("prop", "is_blurred"), [("pane", True), ("mirror", True), ("pane", False)])
+def test_a_moving_capture_is_as_blurred_in_a_prop_as_it_is_directly(tmp_path, prop, is_blurred):
+    capture, scene = set_up(tmp_path, "CYCLES"), bpy.context.scene
+    scene.view_settings.view_transform = "Standard"
+    shots.colour_world((0, 0, 0))
+    shots.move(capture, "location", 0, 1)
+    seen = {}
+    for capture.cycles.use_motion_blur in (not is_blurred, is_blurred):
+        seen[capture.cycles.use_motion_blur] = rendered(tmp_path)[PANE]
+    if prop == "pane":
+        add_box(glass(), (0, -1.5, 0), (1.4, 0.01, 1.05))
+    else:
+        capture.delta_location.y, capture.scale.y, capture.visible_camera = -6, -1, False
+        add_box(chrome(), (0, -2.995, 0), (3, 0.01, 3))
+    assert psnr(seen[True], seen[False]) < 25
+    assert psnr(rendered(tmp_path)[PANE], seen[is_blurred]) >= 30
+
+
+def test_a_moving_capture_is_blurred_in_a_chrome_ball(tmp_path):
+    capture, scene = set_up_room(tmp_path), bpy.context.scene
+    scene.view_settings.view_transform = "Standard"
+    add_ball(chrome(), BALL, 0.4)
+    shots.move(capture, "rotation_euler", 2, 2)
+    picture, (ball, _), views = rendered(tmp_path), in_a_chrome_ball(), []
+    scene.render.use_motion_blur = False
+    for time in 1.6 + 0.8 * (np.arange(5) + 0.5) / 5:
+        scene.frame_set(int(time), subframe=time % 1)
+        views.append(rendered(tmp_path))
+    mean = np.mean(np.power(views, 2.2), axis=0) ** (1 / 2.2)
+    assert psnr(views[2], mean, ball) < 28 and psnr(picture, mean, ball) >= 40
+
+
 def test_the_splats_give_a_matte_prop_no_light(tmp_path):
     set_up_room(tmp_path)
     bpy.context.scene.world = None
