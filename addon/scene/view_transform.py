@@ -51,9 +51,9 @@ def viewing(scene: bpy.types.Scene) -> Iterator[Transform]:
         yield (lambda light: to_srgb(light * 2.0**exposure).clip(0, 1)) if is_plain else shown
 
 
-def _from_srgb(colours: np.ndarray) -> np.ndarray:
+def _from_srgb() -> Transform:
     primaries = np.array([Color(row).from_rec709_linear_to_scene_linear() for row in np.eye(3)], np.float32)
-    return to_linear(colours) @ primaries
+    return lambda colours: to_linear(colours) @ primaries
 
 
 def _light_at(places: np.ndarray, exposure: float) -> np.ndarray:
@@ -83,9 +83,10 @@ class SplatLight:
         """From trained colours (..., 3) to the scene-linear light that this scene's files show as those colours.
 
         A transform such as AgX cannot show the brightest saturated ones, which get the nearest light.
+        Any thread may call the result.
         """
         if is_linear(scene):
-            return _from_srgb
+            return _from_srgb()
         exposure = _exposure_of(scene)
         with viewing(scene) as shown:
             probe = _measured(shown, _PROBE_SIDE, exposure)

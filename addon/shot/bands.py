@@ -7,13 +7,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
+from ..core import parallel
+from ..core.splats import blocks
 from ..render.device.programs import drawing_to
 from ..render.device.read_back import readable
 from ..render.device.textures import Texture, as_array
 from ..render.passes.occluders import Rectangle
 
 MARGIN = 16  # rows; no filter looks farther
-_PIXELS = 500_000
+_PIXELS, _STRIP = 500_000, 30_000
 
 
 class Band(NamedTuple):
@@ -32,6 +34,13 @@ def bands_of(size: tuple[int, int]) -> Iterator[Band]:
     for top in range(0, height, step):
         bottom = min(top + step, height)
         yield Band(slice(top, bottom), slice(max(top - MARGIN, 0), min(bottom + MARGIN, height)))
+
+
+def pointwise(convert: Callable[..., np.ndarray], *pictures: np.ndarray) -> np.ndarray:
+    """Converts strips of them that fit the processor's cache, on several threads. So it must not call Blender."""
+    height, width = pictures[0].shape[:2]
+    strips = list(blocks(height, max(_STRIP // width, 1)))
+    return np.concatenate(parallel.each(lambda rows: convert(*(each[rows] for each in pictures)), strips))
 
 
 def read_texture(

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..scene.view_transform import Transform
 from . import depth_passes, pixels, splat_passes, trained_colours
-from .bands import Sheet, bands_of
+from .bands import Sheet, bands_of, pointwise
 from .depths import coverage_of, depths_of
 from .exposing import Exposed
 from .layers import Layers, layers_of
@@ -31,8 +31,8 @@ class Target:
     def in_scene_light(self, picture: np.ndarray, counts: np.ndarray) -> np.ndarray:
         where, converted = (picture[..., 3] > 0) & counts, np.zeros_like(picture)
         converted[..., 3] = picture[..., 3]
-        converted[where] = pixels.light_to_scene(picture[where], self.splat_light, is_linear=not self.shown)
-        return converted
+        light = pixels.light_to_scene(pixels.chosen(picture, where), self.splat_light, is_linear=not self.shown)
+        return pixels.placed(light, where, converted)
 
 
 @dataclass
@@ -61,7 +61,7 @@ def _made(
     for mask in masks:
         grey = pixels.light_to_display(merged(mask, meshes, depth, world).splats)
         layers.held = grey[..., 0] * grey[..., 3]
-    linear_layers = layers.converted(target.in_scene_light, meshes[..., 3])
+    linear_layers = layers.converted(partial(pointwise, target.in_scene_light), meshes[..., 3])
     linear = merged(linear_layers, meshes, depth, world)
     made = {"Combined": linear.picture}
     if target.shown:

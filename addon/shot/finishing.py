@@ -1,6 +1,7 @@
 """Saves the finished Render Result, with the splats' trained colours and their own passes."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -11,7 +12,7 @@ from ..data.overrides import scratch, set_format
 from ..formats.exr import write_passes
 from ..scene.view_transform import is_linear
 from . import output, results, shown_scenes, splat_passes, trained_colours
-from .bands import bands_of
+from .bands import bands_of, pointwise
 from .developing import NOTES, Developed
 from .framing import border_in_output, border_of, output_size
 from .player import playing
@@ -28,10 +29,11 @@ def _in_output(scene: bpy.types.Scene, layers: Sequence[Layer], view: str) -> li
 def _restore(scene: bpy.types.Scene, picture: np.ndarray, layers: Sequence[Developed], bits: int) -> None:
     dither = (0.6 + scene.render.dither_intensity) / 255 if bits == 8 else 1e-3
     is_processed = bool(shown_scenes.compositor_trees(scene)) or shown_scenes.shows_strips(scene)
+    restored = partial(trained_colours.restored, dither=dither, is_processed=is_processed)
     colours = picture[border_in_output(scene)][..., :3]
     for rows, _ in bands_of(colours.shape[1::-1]) if layers else ():
         notes = [layer.sheets[NOTES][rows] for layer in layers]
-        colours[rows] = trained_colours.restored(colours[rows], notes, dither, is_processed)
+        colours[rows] = pointwise(restored, colours[rows], *notes)
 
 
 def _finish_display(scene: bpy.types.Scene, layers: Sequence[Layer], folder: Path, path: Path | None) -> None:

@@ -14,7 +14,6 @@ from ..render.triangles import Triangles
 from ..scene.panoramic_lens import PanoramicCamera
 from ..scene.props import Prop
 from ..viewport.live_shadows import seen_through
-from . import pixels
 from .bands import read_texture
 from .exposing import Exposed, exposed
 from .framing import from_top
@@ -52,7 +51,7 @@ class PanoramicLayer(SplatLayer):
                 texture = face.picture(facing.occluders).texture
                 facing.add(
                     whole,
-                    read_texture(texture, face.border, lambda band, _: pixels.trained_to_light(band, self.ceiling)),
+                    read_texture(texture, face.border, self.in_light),
                 )
         light = whole[self.inside]
         if depth is None:

@@ -11,6 +11,20 @@ BRIGHTEST = 100.0  # of a splat's colour in a linear file, since halves must hol
 _GAMMA = 2.2
 
 
+def chosen(picture: np.ndarray, where: np.ndarray) -> np.ndarray:
+    """As `picture[where]`, which is several times slower."""
+    flat = picture.reshape(-1, picture.shape[-1])
+    return flat if where.all() else flat.compress(where.ravel(), axis=0)
+
+
+def placed(values: np.ndarray, where: np.ndarray, picture: np.ndarray) -> np.ndarray:
+    """That picture with the values at the chosen pixels. It may be changed."""
+    if where.all():
+        return values.reshape(picture.shape).astype(picture.dtype, copy=False)
+    picture[where] = values
+    return picture
+
+
 def straight(picture: np.ndarray) -> np.ndarray:
     result = np.maximum(picture, 0)  # numpy is far faster on all four channels than on three of them
     result /= np.maximum(picture[..., 3:], 1e-6)

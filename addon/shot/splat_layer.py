@@ -22,7 +22,7 @@ from ..scene.snapshot import Snapshot
 from ..viewport.drawing import demand_of
 from ..viewport.gpu_budget import bytes_needed, stride_within
 from . import pixels
-from .bands import read_texture
+from .bands import pointwise, read_texture
 from .errors import ShotError
 
 NO_DEPTH = 1e10  # as Blender writes it
@@ -99,7 +99,10 @@ class SplatLayer:
     def light(self, depth: np.ndarray | None) -> np.ndarray:
         """Of the splats before that depth: premultiplied, in halves."""
         texture = self.picture(self._occluders(depth)).texture
-        return read_texture(texture, self.border, lambda band, _: pixels.trained_to_light(band, self.ceiling))
+        return read_texture(texture, self.border, self.in_light)
+
+    def in_light(self, band: np.ndarray, _rows: slice) -> np.ndarray:
+        return pointwise(lambda strip: pixels.trained_to_light(strip, self.ceiling).astype(np.float16), band)
 
     def distances(self, depth: np.ndarray | None) -> np.ndarray:
         """Their mean depth, weighted as the colours are."""

@@ -4,12 +4,11 @@ The compositor gets splats as the light that the view shows as their colour. A v
 soft edges in another way than the viewport, so the difference is noted and added to the finished picture.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ..scene.view_transform import Transform
 from . import pixels
+from .bands import pointwise
 from .depths import coverage_of
 from .layers import Layers
 from .merging import Merged, merged
@@ -20,7 +19,7 @@ _ALIKE = 0.06  # the change of hue, in display values, at which the difference h
 
 def _shown_at(shown: Transform, picture: np.ndarray, where: np.ndarray, has_alpha: bool) -> np.ndarray:
     """(n, 3) display values. A file without alpha shows the picture over black."""
-    chosen = picture[where]
+    chosen = pixels.chosen(picture, where)
     colours = (pixels.straight(chosen) if has_alpha else chosen)[:, :3]
     if not len(colours):
         return colours
@@ -33,8 +32,13 @@ def _shown_at(shown: Transform, picture: np.ndarray, where: np.ndarray, has_alph
 
 def _in_light(shown: Transform, picture: np.ndarray, where: np.ndarray) -> np.ndarray:
     light = np.zeros_like(picture)
-    light[where] = pixels.display_to_light(_shown_at(shown, picture, where, has_alpha=True), picture[where][:, 3])
+    light[where] = pixels.display_to_light(_shown_at(shown, picture, where, has_alpha=True), picture[..., 3][where])
     return light
+
+
+def _notes(plain: np.ndarray, wanted: np.ndarray, splat_alpha: np.ndarray) -> np.ndarray:
+    lacking, share = pixels.light_to_display(wanted)[..., :3] - plain, splat_alpha / np.maximum(wanted[..., 3:], 1e-6)
+    return np.where(splat_alpha > 0, np.dstack([plain, lacking, share]), 0).astype(np.float16)
 
 
 def noted(
@@ -62,16 +66,12 @@ def noted(
     wanted = merged(layers, seen_meshes, depth, seen_world).picture
     if not has_alpha:
         wanted[..., 3] = 1
-    notes = np.zeros((*has_splats.shape, 7), np.float32)
     plain = _shown_at(shown, linear.picture, has_splats, has_alpha)
-    lacking = pixels.light_to_display(wanted[has_splats])[:, :3] - plain
-    notes[has_splats] = np.column_stack(
-        [plain, lacking, (linear.splats[..., 3] / np.maximum(wanted[..., 3], 1e-6))[has_splats]]
-    )
-    return notes
+    plain = pixels.placed(plain, has_splats, np.zeros((*has_splats.shape, 3), np.float32))
+    return pointwise(_notes, plain, wanted, linear.splats[..., 3:])
 
 
-def restored(finished: np.ndarray, notes: Sequence[np.ndarray], dither: float, is_processed: bool) -> np.ndarray:
+def restored(finished: np.ndarray, *notes: np.ndarray, dither: float, is_processed: bool) -> np.ndarray:
     """Display colours, from the notes on each view layer. `dither` is the most by which that can change a value.
 
     Where the compositor, a strip or the burn-in has put something else, nothing is added.
