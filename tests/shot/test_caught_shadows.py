@@ -43,3 +43,14 @@ def test_an_unlit_catcher_does_not_flare_where_a_prop_bounces_light(tmp_path):
     bpy.context.object.data.energy, bpy.context.object.data.spot_size = 500, 0.5
     found = kept(tmp_path)[points[..., 0] < -0.4]
     assert 0.98 < found.min() <= found.max() < 1.02
+
+
+def test_a_capture_that_the_camera_does_not_see_leaves_its_surface_meshs_shadow(tmp_path):
+    x, y, _ = set_up(tmp_path, is_denoised=False).transpose(2, 0, 1)
+    scene = bpy.context.scene
+    scene.objects["Splats"].visible_camera, scene.render.film_transparent = False, True
+    bpy.ops.object.light_add(type="SUN", rotation=(0, -1, 0))
+    bpy.context.object.data.energy = 2
+    alpha = shots.rendered(tmp_path)[..., 3]
+    assert alpha[(np.abs(x - 0.8) < 0.35) & (np.abs(y) < 0.22)].min() > 0.5
+    assert alpha[(x < -0.4) | (np.abs(y) > 0.4)].max() < 0.05
