@@ -50,8 +50,11 @@ class _Reader(NamedTuple):
     viewport: bpy.types.SpaceView3D | None
     cache: MeshCache
     opacities: dict[bpy.types.Material | None, float]
+    override: float | None
 
     def opacity(self, material: bpy.types.Material | None) -> float:
+        if self.override is not None:
+            return self.override
         if material not in self.opacities:
             self.opacities[material] = opacity_of(material)
         return self.opacities[material]
@@ -68,7 +71,7 @@ class _Reader(NamedTuple):
             return None
         # A shape has one opacity, so a window casts its frame and a tumbler its glass.
         opacities = [self.opacity(slot.material) for slot in obj.material_slots]
-        while (most := max(opacities, default=1.0)) > _CLEAR:
+        while (most := max(opacities, default=self.opacity(None))) > _CLEAR:
             slots = [each > most / 2 for each in opacities]
             faces = self.cache.of(obj, maker, self.snapshot.inventory, self.snapshot.depsgraph.mode, slots)
             if faces.has_faces:
@@ -86,8 +89,9 @@ class _Reader(NamedTuple):
 class Casters:
     """Of one view. Python can list instances only all together, so it reads an object alone where that is enough."""
 
-    def __init__(self, cache: MeshCache) -> None:
-        self._cache, self._is_stale, self._has_scene = cache, True, False
+    def __init__(self, cache: MeshCache, override: float | None = None) -> None:
+        """`override` is the opacity of a material that replaces all others."""
+        self._cache, self._override, self._is_stale, self._has_scene = cache, override, True, False
         self._own: dict[int, _Copies | Lamp | None] = {}  # of each object, by its session_uid
         self._objects: Meshes | None = None
         self._instances: Meshes | None = None
@@ -113,7 +117,7 @@ class Casters:
 
     def current(self, snapshot: Snapshot, viewport: bpy.types.SpaceView3D | None) -> tuple[list[Meshes], list[Lamp]]:
         """Objects and instances come apart, and each stays the same `Meshes` until it changes."""
-        reader = _Reader(snapshot, viewport, self._cache, {})
+        reader = _Reader(snapshot, viewport, self._cache, {}, self._override)
         if self._is_stale or self._has_toggled(reader):
             self._is_stale = True  # until it is whole
             self._cache.forget_changed(snapshot.inventory)

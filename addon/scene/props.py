@@ -13,7 +13,7 @@ from ..render.triangles import Triangles
 from .finishes import finish_of
 from .meshes import MeshCache, is_solid
 from .reader import stacked
-from .shader_graph import output_of, shaders_at
+from .shader_graph import output_of, override_of, shaders_at
 from .snapshot import Snapshot
 
 _BOX_FACES = np.array([(0, a, a | b, 7, 7 ^ a, 7 ^ (a | b)) for a in (1, 2, 4) for b in (1, 2, 4) if a != b])
@@ -68,7 +68,8 @@ def _parts(
     obj, owner, layer = instance.object, instance.parent or instance.object, snapshot.depsgraph.view_layer
     if not (obj.type == "VOLUME" or is_solid(obj)) or not _is_seen(obj, owner, layer, engine):
         return []
-    materials = [slot.material and slot.material.original for slot in obj.material_slots] or [None]
+    override = override_of(layer, engine)
+    materials = [override or (slot.material and slot.material.original) for slot in obj.material_slots] or [override]
     if obj.type == "VOLUME":
         box = np.sort(np.array(obj.bound_box), axis=0)[[0, -1]]
         return [(Triangles(box_corners(box), _BOX_FACES.reshape(-1, 3)), Kind.VOLUME, ())]

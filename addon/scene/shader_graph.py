@@ -23,6 +23,12 @@ def output_of(material: bpy.types.Material | None, engine: str) -> bpy.types.Nod
     return material.node_tree.get_output_node("CYCLES" if engine == "CYCLES" else "EEVEE")
 
 
+def override_of(layer: bpy.types.ViewLayer, engine: str) -> bpy.types.Material | None:
+    """The material that this engine shades everything in the layer with."""
+    has_overrides = engine == "CYCLES" or ("EEVEE" in engine and bpy.app.version >= (5, 0))
+    return layer.material_override.original if has_overrides and layer.material_override else None
+
+
 def _twin(socket: bpy.types.NodeSocket, sockets: Iterable[bpy.types.NodeSocket]) -> bpy.types.NodeSocket | None:
     return next((each for each in sockets if each.identifier == socket.identifier), None)
 

@@ -17,10 +17,13 @@ from ..render.shadows.planning import Planner
 from ..render.shadows.shading import Shadows, margin_of
 from ..scene.casters import Casters
 from ..scene.meshes import MeshCache
+from ..scene.opacity import opacity_of
+from ..scene.shader_graph import override_of
 from ..scene.snapshot import Snapshot, snapshot_of
 from .boxes import which_on_screen
 from .scene_bounds import view_settings
 from .splat_bounds import SplatBounds
+from .view_camera import engine_of
 
 _MOST_VIEWS = 4
 
@@ -29,8 +32,8 @@ Plan = tuple[Sequence[Lamp], Sequence[Cast]]  # the shadows that there are, from
 
 
 class _View:
-    def __init__(self, cache: MeshCache) -> None:
-        self.casters, self._bounds, self._planner = Casters(cache), SplatBounds(), Planner()
+    def __init__(self, cache: MeshCache, override: float | None) -> None:
+        self.casters, self._bounds, self._planner = Casters(cache, override), SplatBounds(), Planner()
 
     def plan(self, snapshot: Snapshot, viewport: bpy.types.SpaceView3D | None, groups: Sequence[Group]) -> Plan | None:
         if not (groups := [group for group in groups if group.copies["shadows"].any()]):
@@ -45,6 +48,10 @@ def seen_through(plan: Plan | None, camera: Camera) -> Shadows | None:
     is_seen, seen = which_on_screen(np.array([cast.corners for cast in plan[1]]), camera, margin_of(camera))
     rectangles = [Rectangle(*each) for each in seen.rectangles.tolist()]
     return Shadows(*plan, dict(zip(np.flatnonzero(is_seen).tolist(), rectangles, strict=True))) or None
+
+
+def _overriding_opacity(layer: bpy.types.ViewLayer, engine: str) -> float | None:
+    return opacity_of(material) if (material := override_of(layer, engine)) else None
 
 
 def _engine_has_shadows(scene: bpy.types.Scene, engine: str) -> bool:
@@ -69,7 +76,7 @@ def rendered_plan(snapshot: Snapshot, groups: Sequence[Group], engine: str, cach
     """Of a render's own snapshot."""
     if not _engine_has_shadows(snapshot.depsgraph.scene_eval, engine):
         return None
-    return _View(cache).plan(snapshot, None, groups)
+    return _View(cache, _overriding_opacity(snapshot.depsgraph.view_layer, engine)).plan(snapshot, None, groups)
 
 
 class LiveShadows:
@@ -92,7 +99,8 @@ class LiveShadows:
         if not _has_shadows(space.shading, context.scene) or not works(Part.SHADOWS, self._renderer.broken):
             return None
         snapshot, is_local = snapshot_of(context), space.local_view or space.use_local_collections
-        key = view_settings(context), space.shading.type == "RENDERED", space.as_pointer() if is_local else 0
-        self._views[key] = view = self._views.pop(key, None) or _View(self._cache)
+        override = _overriding_opacity(context.view_layer, engine_of(context))
+        key = view_settings(context), space.shading.type == "RENDERED", space.as_pointer() if is_local else 0, override
+        self._views[key] = view = self._views.pop(key, None) or _View(self._cache, override)
         self._views = dict(list(self._views.items())[-_MOST_VIEWS:])
         return seen_through(view.plan(snapshot, space, groups), camera)

@@ -26,7 +26,7 @@ def shade(obj, kind, socket):
 
 @pytest.mark.parametrize(
     ("engine", "kind"),
-    [("CYCLES", "object"), ("CYCLES", "collection"), ("CYCLES", "material"), ("CYCLES", "reroute"), (EEVEE, "object")],
+    [*(("CYCLES", kind) for kind in ("object", "collection", "material", "reroute", "override")), (EEVEE, "object")],
 )
 def test_a_holdout_cuts_splats_at_its_depth(tmp_path, engine, kind):
     scene, wall = set_up(tmp_path, engine), shots.add_wall(y=-0.4)
@@ -36,6 +36,9 @@ def test_a_holdout_cuts_splats_at_its_depth(tmp_path, engine, kind):
         bpy.context.view_layer.layer_collection.children["Holdouts"].holdout = True
     elif kind == "material":
         shade(wall, "ShaderNodeHoldout", "Surface")
+    elif kind == "override":
+        shade(wall, "ShaderNodeHoldout", "Surface")
+        bpy.context.view_layer.material_override = wall.data.materials.pop()
     elif kind == "reroute":
         tree, reroute = wall.active_material.node_tree, shade(wall, "NodeReroute", "Surface")
         tree.links.new(tree.nodes.new("ShaderNodeHoldout").outputs[0], reroute.inputs[0])

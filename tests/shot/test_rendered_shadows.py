@@ -5,6 +5,7 @@ import pytest
 
 from support import shadows, shots
 from support.blender import add_splats, bpy, module
+from support.materials import glass, principled
 from support.scenes import floor
 
 PLATE = np.array([-0.8, 0.1, 1.2])
@@ -37,6 +38,14 @@ def test_a_render_has_the_viewports_shadows(tmp_path, engine):
         shots.skip_eevee_on_software_vulkan()
     set_up(tmp_path, engine)
     bpy.data.objects["Plane"].hide_viewport = True  # a render has its own visibility
+    assert kept_in_umbra(shots.rendered(tmp_path)) == DARK
+
+
+def test_glass_casts_a_full_shadow_under_a_clay_override(tmp_path):
+    set_up(tmp_path, "CYCLES")
+    bpy.data.objects["Plane"].data.materials.append(glass())
+    assert kept_in_umbra(shots.rendered(tmp_path)) > 0.9
+    bpy.context.view_layer.material_override = principled({})
     assert kept_in_umbra(shots.rendered(tmp_path)) == DARK
 
 

@@ -14,7 +14,7 @@ from ...render.triangles import Triangles
 from ...scene.finishes import Finish, finish_of
 from ...scene.panoramic_lens import PanoramicCamera
 from ...scene.props import Kind, Prop
-from ...scene.shader_graph import has_nodes
+from ...scene.shader_graph import has_nodes, override_of
 from ...scene.view_transform import Transform
 from ..samples import shutter_times
 from ..takes import Shot, Take
@@ -94,7 +94,7 @@ def _stand_in(stage: Stage, take: Take, splat_light: Transform) -> Triangles | N
     cameras = [replace(each, aperture=0.0) for each in moment.cameras.values()]
     finishes = _finishes([prop for prop in moment.props if prop.kind != Kind.HOLDOUT or prop.materials], engine)
     shown = optics.seen(finishes, [pinhole for each in cameras for pinhole in _pinholes(each)])
-    is_overridden = stage.layer.material_override  # which would replace the stand-ins' materials too
+    is_overridden = override_of(stage.layer, engine)  # which would replace the stand-ins' materials too
     if shown and moment.surroundings and not is_overridden:
         add = traced.add if engine == "CYCLES" else probes.add
         add(Painter(stage, splat_light, take.has_catcher), _surroundings(take, stage.scene.render), shown, cameras[0])
