@@ -22,6 +22,7 @@ _BOX_FACES = np.array([(0, a, a | b, 7, 7 ^ a, 7 ^ (a | b)) for a in (1, 2, 4) f
 class Kind(Enum):
     SURFACE = auto()
     HOLDOUT = auto()  # wherever the engine does not shade it
+    MATTE = auto()  # a holdout that may be clear in places, which only the engine can tell
     VOLUME = auto()  # its triangles only hold it
 
 
@@ -48,9 +49,9 @@ def _kind_of(material: bpy.types.Material | None, engine: str) -> Kind:
     if not (output := output_of(material, engine)):
         return Kind.SURFACE
     if (surface := output.inputs["Surface"]).is_linked:
-        holds_out = any(node.type == "HOLDOUT" for node, _ in shaders_at(surface, ()))
-        # The engine's alpha does not tell a clear part from one that is held out.
-        return Kind.HOLDOUT if holds_out and not finish_of(material, engine).is_blended else Kind.SURFACE
+        if all(node.type != "HOLDOUT" for node, _ in shaders_at(surface, ())):
+            return Kind.SURFACE
+        return Kind.MATTE if finish_of(material, engine).is_blended else Kind.HOLDOUT
     return Kind.VOLUME if output.inputs["Volume"].is_linked else Kind.SURFACE
 
 
@@ -99,8 +100,10 @@ def props_of(snapshot: Snapshot, cache: MeshCache, engine: str) -> list[Prop]:
                 parts[key] = _parts(instance, snapshot, cache, engine)
             if parts[key]:
                 matrices[key].append(instance.matrix_world.copy())
+    # What the engine tells of mattes includes every holdout.
+    has_mattes = any(kind == Kind.MATTE for each in parts.values() for _, kind, _ in each)
     return [
-        Prop(shape, stacked(copies), kind, materials)
+        Prop(shape, stacked(copies), Kind.MATTE if has_mattes and kind == Kind.HOLDOUT else kind, materials)
         for key, copies in matrices.items()
         for shape, kind, materials in parts[key]
     ]

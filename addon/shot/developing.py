@@ -49,7 +49,7 @@ def _distances(rendered: Rendered, near: np.ndarray) -> np.ndarray:
     """Of the splats before the meshes that cover most of a pixel."""
     limit = near.copy()
     for rows, _ in bands_of(rendered.splats.border.size):
-        limit[rows][rendered.read("Combined", rows)[..., 3] <= 0.5] = np.inf
+        limit[rows][rendered.meshes(rows)[..., 3] <= 0.5] = np.inf
     return rendered.splats.distances(limit)
 
 
@@ -83,9 +83,7 @@ def developed(
     """`drawn` has the splats, and then any mask of their holdouts. `added` names the passes rendered only for us."""
     size = rendered.splats.border.size
     kept = {name: letters for name, letters in rendered.letters.items() if name not in added}
-    depths = depths_of(
-        size, rendered.depth, lambda rows: coverage_of(rendered.read("Combined", rows)), rendered.drawn_depth
-    )
+    depths = depths_of(size, rendered.depth, lambda rows: coverage_of(rendered.meshes(rows)), rendered.drawn_depth)
     pictures, sheets = [layers_of(splats, depths, exposed) for splats, exposed in drawn], dict[str, Sheet]()
     del depths
     has_passes = not target.shown or not kept.keys().isdisjoint(["Depth", "Mist", *splat_passes.NAMES])

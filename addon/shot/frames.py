@@ -18,7 +18,7 @@ from ..scene import view_transform
 from ..scene.geometry_cache import GeometryCache
 from ..scene.panoramic_lens import PanoramicCamera
 from ..viewport.live_shadows import seen_through
-from . import delivery, finishing, pixels, relay, shown_scenes, survey, worlds
+from . import delivery, finishing, pixels, relay, shown_scenes, side_renders, survey, worlds
 from .developing import Developed, Target, developed
 from .errors import ShotError
 from .exposing import exposed
@@ -95,6 +95,8 @@ def _developed(
         with staged(shot, target.splat_light) as blockers, _for_merging(shot) as added:
             yield scene
             dumps = relay.taken(scene, folder / "passes.exr")
+        has_mattes = any(take.has_mattes for take in shot.takes)
+        opaque = side_renders.on_opaque_film(scene, folder / "opaque.exr") if has_mattes else {}
         backgrounds = worlds.Worlds(scene, folder)
         for take, view in product(shot.takes, view_suffixes(scene)):
             if "Combined" not in dumps[view].passes_of(take.layer):
@@ -104,7 +106,8 @@ def _developed(
                 splats = _splats_of(shot, each, view, target)
                 expose = exposed_by_faces if isinstance(splats, PanoramicLayer) else exposed
                 drawn.append((splats, (yield from expose(each, view, scene, splats, blocker))))
-            rendered = Rendered(scene, take, view, dumps[view], backgrounds, drawn[0][0], blocker)
+            mattes = opaque[view] if take.has_mattes else None
+            rendered = Rendered(scene, take, view, dumps[view], backgrounds, drawn[0][0], blocker, mattes)
             layers[take.layer][view] = developed(rendered, drawn, target, added[take.layer], Path(mkdtemp(dir=folder)))
     return layers
 

@@ -26,6 +26,7 @@ class Layers:
     edges: np.ndarray | None = None
     shares: np.ndarray | None = None  # as `Exposed` has them
     held: np.ndarray | None = None  # the share of each pixel that shows the splats of a holdout
+    matte: np.ndarray | None = None  # the part of the meshes' coverage that is held out
 
     def __getitem__(self, rows: slice) -> "Layers":
         """A copy, in full floats."""

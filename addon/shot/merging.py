@@ -56,6 +56,8 @@ def merged(layers: Layers, meshes: np.ndarray, depth: np.ndarray, world: np.ndar
             between = layers.farther[at] - front[at]
             splats[at] += parts[:, 3:] * between
             rest[at] -= between[:, 3:] * parts
+    if layers.matte is not None:
+        rest[..., 3] = np.maximum(rest[..., 3] - (1 - front[..., 3]) * layers.matte, 0)
     if layers.held is not None:
         splats[..., 3] = np.maximum(splats[..., 3] - layers.held, 0)
     return Merged(splats + rest, splats)

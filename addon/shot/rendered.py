@@ -35,12 +35,28 @@ class Rendered:
     worlds: Worlds
     splats: SplatLayer
     blocker: Triangles | None
+    on_opaque_film: Dump | None  # where the take has mattes
 
     def __post_init__(self) -> None:
         self.border, self.letters = border_in_output(self.scene), self.dump.passes_of(self.take.layer)
 
     def read(self, name: str, rows: slice) -> np.ndarray:
         return read_pass(self.border, rows, self.dump, self.take.layer, name)
+
+    def _matte(self, rows: slice) -> np.ndarray | None:
+        """The share of each pixel that shows one."""
+        if not self.on_opaque_film:
+            return None
+        clear = 1 - self.read("Combined", rows)[..., 3]
+        held = 1 - read_pass(self.border, rows, self.on_opaque_film, self.take.layer, "Combined")[..., 3]
+        return np.minimum(held, clear).clip(0, 1)
+
+    def meshes(self, rows: slice) -> np.ndarray:
+        """Until the merge, a matte counts as a black one."""
+        meshes = self.read("Combined", rows)
+        if (matte := self._matte(rows)) is not None:
+            meshes[..., 3] += matte
+        return meshes
 
     @cached_property
     def _drawn_depth(self) -> np.ndarray | None:
@@ -75,7 +91,8 @@ class Rendered:
 
     def parts(self, rows: slice, layers: Layers) -> tuple[np.ndarray, np.ndarray]:
         """The meshes, and what the world adds to them. Caught shadows darken that, and the splats of `layers`."""
-        scene, layer, meshes = self.scene, self.scene.view_layers[self.take.layer], self.read("Combined", rows)
+        scene, layer, meshes = self.scene, self.scene.view_layers[self.take.layer], self.meshes(rows)
+        layers.matte = self._matte(rows)
         is_denoised = scene.render.engine == "CYCLES" and scene.cycles.use_denoising and layer.cycles.use_denoising
         caught = self.read(CATCHER_PASS, rows) if self.take.has_catcher else None
         shade = caught_shadows.shade_of(caught, meshes[..., 3], is_denoised)

@@ -73,6 +73,10 @@ class Take:
     def has_holdouts(self) -> bool:
         return any(prop.kind == Kind.HOLDOUT for prop in self.middle.props)
 
+    @property
+    def has_mattes(self) -> bool:
+        return any(prop.kind == Kind.MATTE for prop in self.middle.props)
+
     def holdout_mask(self) -> "Take | None":
         """The same with white holdouts among black splats, if some captures are holdouts."""
         if not any(group.is_flat for group in self.middle.groups):

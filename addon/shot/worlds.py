@@ -7,10 +7,9 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ..data.overrides import scratch
 from ..formats.exr import Dump
-from . import relay, results
 from .framing import is_large
+from .side_renders import bare_copy, passes_of
 from .takes import Take
 
 PASS = "Environment" if bpy.app.version >= (5, 0) else "Env"
@@ -24,7 +23,7 @@ def takes_pass(scene: bpy.types.Scene, take: Take) -> bool:
 
     It takes half as much memory again as the render does.
     """
-    is_cut = take.has_catcher or take.has_holdouts or is_large(scene)
+    is_cut = take.has_catcher or take.has_holdouts or take.has_mattes or is_large(scene)
     return scene.render.engine == "CYCLES" and not scene.render.film_transparent and not is_cut
 
 
@@ -42,20 +41,17 @@ class Worlds:
 
     def _rendered(self) -> dict[str, Dump]:
         """A render with no objects and few samples."""
-        with scratch(self._scene) as copy:
+        with bare_copy(self._scene) as copy:
             for collection in list(copy.collection.children):
                 copy.collection.children.unlink(collection)
             for obj in list(copy.collection.objects):
                 copy.collection.objects.unlink(obj)
-            render, copy.background_set, copy.cycles.use_denoising = copy.render, None, False
-            render.use_compositing = render.use_sequencer = render.use_stamp = render.use_freestyle = False
+            copy.background_set = None
             for owner, name in ((copy.cycles, "samples"), (copy.eevee, "taa_render_samples")):
                 setattr(owner, name, min(max(getattr(owner, name) // _FEWER_SAMPLES, 1), _MOST_SAMPLES))
             for layer in copy.view_layers:
                 layer.samples, layer.use_volumes = 0, False
-            render.use_single_layer = False
-            results.render(copy)
-            return relay.taken(copy, self._folder / "world.exr")
+            return passes_of(copy, self._folder / "world.exr")
 
     def behind(self, take: Take, view: str, dump: Dump, read: Read | None, uncovered: np.ndarray) -> np.ndarray:
         """Premultiplied, in the share of each pixel that the meshes leave. Without `read`, any colour will do."""

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from addon.core.srgb import to_linear
 from support import reference, shots
 from support.blender import bpy, module
 from support.shots import EEVEE, OFF_THE_EDGE, SIZE, expected, plain, rendered, wall_depth
@@ -59,13 +60,21 @@ def mix_in_holdout(obj, share):
         checks = tree.nodes.new("ShaderNodeTexChecker")
         checks.inputs["Scale"].default_value = 31
         tree.links.new(checks.outputs[1], mix.inputs[0])
+    elif share == "textured alpha":
+        texture = tree.nodes.new("ShaderNodeTexImage")
+        texture.image = bpy.data.images.new("Opaque", 4, 4)
+        tree.links.new(texture.outputs["Alpha"], tree.nodes["Principled BSDF"].inputs["Alpha"])
     else:
         mix.inputs[0].default_value = share
 
 
 @pytest.mark.parametrize(
     ("engine", "share", "is_blurred"),
-    [("CYCLES", 0.3, True), ("CYCLES", 0.8, False), ("CYCLES", "checks", False), (EEVEE, 0.3, False)],
+    [
+        ("CYCLES", 0.3, True),
+        *(("CYCLES", each, False) for each in (0.8, "checks", "textured alpha")),
+        (EEVEE, 0.3, False),
+    ],
 )
 def test_a_holdout_mixed_with_a_surface_cuts_splats_by_its_share(tmp_path, engine, share, is_blurred):
     scene, wall = set_up(tmp_path, engine), shots.add_wall(y=-0.4)
@@ -80,6 +89,25 @@ def test_a_holdout_mixed_with_a_surface_cuts_splats_by_its_share(tmp_path, engin
     wanted = near + (1 - front[..., 3:]) * alone[..., :3] ** 2.2 * alone[..., 3:]
     light = picture[..., :3] ** 2.2 * picture[..., 3:]
     assert reference.psnr(light ** (1 / 2.2), wanted ** (1 / 2.2)) >= 40
+
+
+@pytest.mark.parametrize(("engine", "is_blurred"), [("CYCLES", False), ("CYCLES", True), (EEVEE, False)])
+def test_a_holdout_with_clear_parts_cuts_splats_as_it_cuts_a_mesh(tmp_path, engine, is_blurred):
+    scene = set_up(tmp_path, engine, splats=shots.backdrop())
+    scene.view_settings.view_transform, scene.render.image_settings.color_mode = "Standard", "RGBA"
+    scene.camera.data.dof.use_dof, scene.camera.data.dof.focus_distance = is_blurred, 3
+    card, solid = shots.add_wall(y=-1), shots.add_box(None, (-0.8, -1, 0), (0.3, 0.1, 0.3))
+    card.location.x, solid.is_holdout, tree = 9.6, True, card.active_material.node_tree
+    mix_in_holdout(card, "checks")
+    tree.links.new(tree.nodes.new("ShaderNodeBsdfTransparent").outputs[0], tree.nodes["Mix Shader"].inputs[1])
+    colour, inside = expected((shots.backdrop(), np.eye(4)))[60, 40, :3], np.s_[:, :110]
+    picture = rendered(tmp_path)[inside]
+    scene.objects["Splats"].hide_render = True
+    shots.add_wall(y=1, colour=to_linear(colour)).location.x = 0
+    wanted = plain(tmp_path)[inside]
+    assert 0.3 < wanted[:, 60:, 3].mean() < 0.7 and wanted[60, 20, 3] == 0
+    np.testing.assert_allclose(picture[..., 3], wanted[..., 3], atol=0.03)
+    assert reference.psnr(picture * picture[..., 3:], wanted * wanted[..., 3:]) >= 40
 
 
 @pytest.mark.parametrize("target", ["CYCLES", "EEVEE"])
