@@ -43,20 +43,19 @@ class Rendered:
     def read(self, name: str, rows: slice) -> np.ndarray:
         return read_pass(self.border, rows, self.dump, self.take.layer, name)
 
-    def _matte(self, rows: slice) -> np.ndarray | None:
-        """The share of each pixel that shows one."""
+    def _meshes_and_matte(self, rows: slice) -> tuple[np.ndarray, np.ndarray | None]:
+        """The second is the share of each pixel that shows a matte."""
+        meshes = self.read("Combined", rows)
         if not self.on_opaque_film:
-            return None
-        clear = 1 - self.read("Combined", rows)[..., 3]
+            return meshes, None
         held = 1 - read_pass(self.border, rows, self.on_opaque_film, self.take.layer, "Combined")[..., 3]
-        return np.minimum(held, clear).clip(0, 1)
+        matte = np.minimum(held, 1 - meshes[..., 3]).clip(0, 1)
+        meshes[..., 3] += matte
+        return meshes, matte
 
     def meshes(self, rows: slice) -> np.ndarray:
         """Until the merge, a matte counts as a black one."""
-        meshes = self.read("Combined", rows)
-        if (matte := self._matte(rows)) is not None:
-            meshes[..., 3] += matte
-        return meshes
+        return self._meshes_and_matte(rows)[0]
 
     @cached_property
     def _drawn_depth(self) -> np.ndarray | None:
@@ -91,8 +90,8 @@ class Rendered:
 
     def parts(self, rows: slice, layers: Layers) -> tuple[np.ndarray, np.ndarray]:
         """The meshes, and what the world adds to them. Caught shadows darken that, and the splats of `layers`."""
-        scene, layer, meshes = self.scene, self.scene.view_layers[self.take.layer], self.meshes(rows)
-        layers.matte = self._matte(rows)
+        scene, layer = self.scene, self.scene.view_layers[self.take.layer]
+        meshes, layers.matte = self._meshes_and_matte(rows)
         is_denoised = scene.render.engine == "CYCLES" and scene.cycles.use_denoising and layer.cycles.use_denoising
         caught = self.read(CATCHER_PASS, rows) if self.take.has_catcher else None
         shade = caught_shadows.shade_of(caught, meshes[..., 3], is_denoised)
